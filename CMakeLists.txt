@@ -1,0 +1,49 @@
+cmake_minimum_required(VERSION 3.25)
+project(proclens VERSION 0.1.0 LANGUAGES C)
+
+option(SANITIZE "Build proclens with ASan and UBSan" OFF)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-O2 -g -Wall -Wextra -Werror -ffile-prefix-map=${CMAKE_SOURCE_DIR}/=)
+add_compile_definitions(_GNU_SOURCE PROCLENS_VERSION="${PROJECT_VERSION}")
+include_directories(src)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+    glib-2.0 jansson libdw libelf libprotobuf-c libzstd sqlite3 zlib)
+
+# Files that ASSET() puts into the program. `user` is the source file that names the asset.
+set(ASSETS ${CMAKE_BINARY_DIR}/assets)
+file(MAKE_DIRECTORY ${ASSETS})
+function(add_asset file user)
+    set_property(SOURCE ${user} APPEND PROPERTY OBJECT_DEPENDS ${ASSETS}/${file})
+endfunction()
+
+file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS src/*.c)
+list(FILTER CORE_SOURCES EXCLUDE REGEX "/src/(cli|target)/")
+add_library(core STATIC ${CORE_SOURCES})
+target_compile_options(core PRIVATE -Wa,-I${ASSETS})
+target_link_libraries(core PUBLIC PkgConfig::LIBRARIES iberty m)
+if(SANITIZE)
+    target_compile_options(core PUBLIC -O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+    target_link_options(core PUBLIC -fsanitize=address,undefined)
+endif()
+
+file(GLOB CLI_SOURCES CONFIGURE_DEPENDS src/cli/*.c)
+if(CLI_SOURCES)
+    add_executable(proclens ${CLI_SOURCES})
+    target_link_libraries(proclens PRIVATE core)
+endif()
+
+# Each file in tests/unit is a GLib test program, which tests/test_unit.py runs.
+add_custom_target(unit-tests)
+file(GLOB UNIT_TESTS CONFIGURE_DEPENDS tests/unit/*.c)
+foreach(source ${UNIT_TESTS})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(unit-${name} EXCLUDE_FROM_ALL ${source})
+    set_target_properties(unit-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY unit OUTPUT_NAME ${name})
+    target_link_libraries(unit-${name} PRIVATE core)
+    add_dependencies(unit-tests unit-${name})
+endforeach()

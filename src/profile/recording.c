@@ -1,0 +1,162 @@
+#include "profile/recording.h"
+
+static void image_clear(void *item)
+{
+    struct image *image = item;
+    g_free(image->machine);
+    g_free(image->name);
+    g_free(image->executable);
+    g_strfreev(image->arguments);
+}
+
+static void snapshot_clear(void *item)
+{
+    g_free(((struct snapshot *)item)->label);
+}
+
+static void tree_item_clear(void *item)
+{
+    tree_clear(item);
+}
+
+static void profile_metric_clear(void *item)
+{
+    struct profile_metric *metric = item;
+    g_free(metric->name);
+    column_clear(&metric->values);
+}
+
+static void profile_clear(void *item)
+{
+    struct profile *profile = item;
+    g_free(profile->name);
+    column_clear(&profile->nodes);
+    g_array_unref(profile->metrics);
+}
+
+static void timeline_clear(void *item)
+{
+    struct timeline *timeline = item;
+    g_free(timeline->profile);
+    g_free(timeline->metric);
+    column_clear(&timeline->times);
+    column_clear(&timeline->totals);
+    column_clear(&timeline->change_counts);
+    column_clear(&timeline->nodes);
+    column_clear(&timeline->changes);
+}
+
+static void note_clear(void *item)
+{
+    g_free(((struct note *)item)->text);
+}
+
+static GArray *list_new(size_t item_size, GDestroyNotify clear)
+{
+    GArray *list = g_array_new(FALSE, FALSE, item_size);
+    g_array_set_clear_func(list, clear);
+    return list;
+}
+
+struct recording *recording_new(const char *recorder)
+{
+    struct recording *recording = g_new(struct recording, 1);
+    *recording = (struct recording){
+        .recorder = g_strdup(recorder),
+        .start_time = g_get_real_time() * 1000,
+        .wait_status = -1,
+        .images = list_new(sizeof(struct image), image_clear),
+        .snapshots = list_new(sizeof(struct snapshot), snapshot_clear),
+        .trees = list_new(sizeof(struct tree), tree_item_clear),
+        .profiles = list_new(sizeof(struct profile), profile_clear),
+        .timelines = list_new(sizeof(struct timeline), timeline_clear),
+        .notes = list_new(sizeof(struct note), note_clear),
+    };
+    frames_init(&recording->frames);
+    return recording;
+}
+
+void recording_free(struct recording *recording)
+{
+    g_free(recording->source);
+    g_free(recording->recorder);
+    g_strfreev(recording->command);
+    frames_clear(&recording->frames);
+    g_array_unref(recording->images);
+    g_array_unref(recording->snapshots);
+    g_array_unref(recording->trees);
+    g_array_unref(recording->profiles);
+    g_array_unref(recording->timelines);
+    g_array_unref(recording->notes);
+    g_free(recording);
+}
+
+uint32_t recording_add_image(struct recording *recording, struct image image)
+{
+    return g_array_append_val(recording->images, image)->len - 1;
+}
+
+uint32_t recording_add_snapshot(struct recording *recording, struct snapshot snapshot)
+{
+    return g_array_append_val(recording->snapshots, snapshot)->len - 1;
+}
+
+uint32_t recording_add_tree(struct recording *recording, struct tree tree)
+{
+    return g_array_append_val(recording->trees, tree)->len - 1;
+}
+
+uint32_t recording_add_profile(struct recording *recording, struct profile profile)
+{
+    return g_array_append_val(recording->profiles, profile)->len - 1;
+}
+
+uint32_t recording_add_timeline(struct recording *recording, struct timeline timeline)
+{
+    return g_array_append_val(recording->timelines, timeline)->len - 1;
+}
+
+void recording_add_note(struct recording *recording, enum note_kind kind, uint32_t image,
+                        const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    struct note note = {kind, image, g_strdup_vprintf(format, arguments)};
+    va_end(arguments);
+    for (size_t i = 0; i < recording->notes->len; i++) {
+        const struct note *other = &g_array_index(recording->notes, struct note, i);
+        if (other->kind == kind && other->image == image && g_str_equal(other->text, note.text)) {
+            note_clear(&note);
+            return;
+        }
+    }
+    g_array_append_val(recording->notes, note);
+}
+
+struct profile profile_make(const char *name, uint32_t image, uint32_t snapshot, uint32_t tree)
+{
+    return (struct profile){
+        .name = g_strdup(name),
+        .image = image,
+        .snapshot = snapshot,
+        .tree = tree,
+        .metrics = list_new(sizeof(struct profile_metric), profile_metric_clear),
+    };
+}
+
+void profile_add_metric(struct profile *profile, const struct metric *metric, struct column values)
+{
+    struct profile_metric added = {g_strdup(metric->name), metric->unit, metric->merge, values};
+    g_array_append_val(profile->metrics, added);
+}
+
+const struct profile_metric *profile_find_metric(const struct profile *profile, const char *name)
+{
+    for (size_t i = 0; i < profile->metrics->len; i++) {
+        const struct profile_metric *metric =
+            &g_array_index(profile->metrics, struct profile_metric, i);
+        if (g_ascii_strcasecmp(metric->name, name) == 0)
+            return metric;
+    }
+    return NULL;
+}
