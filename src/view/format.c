@@ -1,0 +1,5 @@
+#include "view/format.h"
+
+const struct format formats[] = {
+    {0},
+};

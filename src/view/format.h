@@ -1,0 +1,24 @@
+/* The formats in which a view can be written. Adding one takes a file and a row in format.c. */
+#pragma once
+
+#include "view/output.h"
+#include "view/view.h"
+
+/* The caller flushes the output and reports a failed write. `error` is for any other failure. */
+typedef gboolean view_writer(const struct view *view, struct output *output, GError **error);
+
+struct format {
+    const char *name;
+    const char *meaning;
+    view_writer *write;
+    const char *suffixes[4]; /* of file names that imply this format, such as ".svg" */
+    bool all_metrics;        /* its view has every metric of the profile */
+    bool by_address;         /* its view is VIEW_BY_ADDRESS */
+    bool binary;             /* it must not go to a terminal */
+    bool shows_notes;        /* otherwise the caller has to tell the user about them */
+};
+
+/* The default is first. It ends with a row whose name is NULL. */
+extern const struct format formats[];
+
+view_writer top_write, tree_write, json_write, csv_write, folded_write;

@@ -1,0 +1,15 @@
+#include "view/output.h"
+
+#include <errno.h>
+
+bool output_flush(struct output *output)
+{
+    if (!output->file)
+        return true;
+    GString *text = output->text;
+    if (!output->failure &&
+        (fwrite(text->str, 1, text->len, output->file) != text->len || fflush(output->file) != 0))
+        output->failure = errno ? errno : EIO;
+    g_string_truncate(text, 0);
+    return !output->failure;
+}

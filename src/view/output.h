@@ -1,0 +1,28 @@
+/* Where a view goes, and how it should look there. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+#define OUTPUT_NO_LIMIT SIZE_MAX
+
+struct output {
+    GString *text; /* writers append here, and call output_drain after each row */
+    FILE *file;    /* NULL keeps everything in `text` */
+    int failure;   /* the errno of the first write that failed */
+
+    /* For text that people read. */
+    size_t width; /* in columns; 0 shortens nothing */
+    size_t limit; /* of rows; 0 leaves it to the format */
+    bool colour;
+};
+
+/* Writes and empties `text`. Returns false once a write has failed: the writer should then stop. */
+bool output_flush(struct output *output);
+
+/* The same, but only when enough has gathered. */
+static inline bool output_drain(struct output *output)
+{
+    return output->text->len < 65536 ? !output->failure : output_flush(output);
+}

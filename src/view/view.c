@@ -1,0 +1,114 @@
+#include "view/view.h"
+
+#include <string.h>
+
+void view_free(struct view *view)
+{
+    for (size_t i = 0; i < view->metric_count; i++) {
+        g_free(view->metrics[i].self);
+        g_free(view->metrics[i].total);
+    }
+    g_free(view->metrics);
+    g_free(view->title);
+    g_free(view->frames);
+    g_free(view->nodes);
+    g_clear_pointer(&view->notes, g_array_unref);
+    g_clear_pointer(&view->text, g_string_chunk_free);
+    g_free(view);
+}
+
+bool view_has_note(const struct view *view, enum note_kind kind)
+{
+    for (size_t i = 0; i < view->notes->len; i++)
+        if (g_array_index(view->notes, struct view_note, i).kind == kind)
+            return true;
+    return false;
+}
+
+const char *view_note_kind_name(enum note_kind kind)
+{
+    return kind == NOTE_INCOMPLETE ? "incomplete" : kind == NOTE_ESTIMATED ? "estimated" : "note";
+}
+
+static int compare_labels(const void *left, const void *right, void *view)
+{
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    int order = strcmp(view_frame_of(view, a)->label, view_frame_of(view, b)->label);
+    return order ? order : (a > b) - (a < b);
+}
+
+static int compare_totals(const void *left, const void *right, void *view)
+{
+    const int64_t *total = ((const struct view *)view)->metrics[0].total;
+    int64_t a = view_magnitude(total[*(const uint32_t *)left]);
+    int64_t b = view_magnitude(total[*(const uint32_t *)right]);
+    return a != b ? (a < b) - (a > b) : compare_labels(left, right, view);
+}
+
+static void sort_children(struct view_walk *walk, uint32_t parent, enum view_order order,
+                          uint32_t *children)
+{
+    size_t count = 0;
+    for (uint32_t child = walk->first_child[parent]; child; child = walk->next_sibling[child])
+        children[count++] = child;
+    qsort_r(children, count, sizeof *children,
+            order == VIEW_ALPHABETICAL ? compare_labels : compare_totals, (void *)walk->view);
+    uint32_t *link = &walk->first_child[parent];
+    for (size_t i = 0; i < count; i++) {
+        *link = children[i];
+        link = &walk->next_sibling[children[i]];
+    }
+    *link = 0;
+}
+
+struct view_walk *view_walk_new(const struct view *view, enum view_order order)
+{
+    struct view_walk *walk = g_new(struct view_walk, 1);
+    *walk = (struct view_walk){
+        .view = view,
+        .first_child = g_new0(uint32_t, view->node_count),
+        .next_sibling = g_new0(uint32_t, view->node_count),
+    };
+    for (uint32_t node = view->node_count - 1; node > 0; node--) {
+        uint32_t *first = &walk->first_child[view->nodes[node].parent];
+        walk->next_sibling[node] = *first;
+        *first = node;
+    }
+    /* Siblings have different frames, so no node has more children than there are frames. */
+    g_autofree uint32_t *children = g_new(uint32_t, view->frame_count);
+    for (uint32_t node = 0; node < view->node_count; node++)
+        if (walk->next_sibling[walk->first_child[node]])
+            sort_children(walk, node, order, children);
+    return walk;
+}
+
+void view_walk_free(struct view_walk *walk)
+{
+    g_free(walk->first_child);
+    g_free(walk->next_sibling);
+    g_free(walk);
+}
+
+bool view_walk_next(struct view_walk *walk)
+{
+    if (!walk->started) {
+        walk->started = true;
+    } else if (!walk->leaving) {
+        uint32_t child = walk->skipping ? 0 : walk->first_child[walk->node];
+        walk->leaving = !child;
+        if (child) {
+            walk->node = child;
+            walk->depth++;
+        }
+    } else if (walk->node == 0) {
+        return false;
+    } else if (walk->next_sibling[walk->node]) {
+        walk->node = walk->next_sibling[walk->node];
+        walk->leaving = false;
+    } else {
+        walk->node = walk->view->nodes[walk->node].parent;
+        walk->depth--;
+    }
+    walk->skipping = false;
+    return true;
+}

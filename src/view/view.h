@@ -1,0 +1,116 @@
+/*
+ * view/ selects, filters, compares and draws recordings. A query (query.h) turns recordings into a
+ * view, and a format (format.h) writes it.
+ *
+ * A view is one merged tree. Node 0 is the root, a parent comes before its children, and siblings
+ * have different frames. Inlined calls have nodes of their own. The root holds no value itself.
+ * Values are signed, and may be METRIC_UNKNOWN. Paths can be thousands of frames deep: never
+ * recurse.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "profile/recording.h"
+
+/* What tells two frames apart. */
+enum view_detail {
+    VIEW_BY_NAME,
+    VIEW_BY_LINE,    /* also the source line, which becomes part of the label */
+    VIEW_BY_ADDRESS, /* everything that the recording knows */
+};
+
+/* Strings are untrusted bytes, "" if absent. A merged frame has the place of one of its parts. */
+struct view_frame {
+    const char *label; /* what to show: the name, and with VIEW_BY_LINE " (file:line)" */
+    const char *name, *file, *module, *build_id;
+    uint64_t address;
+    uint32_t line;
+    enum frame_kind kind;
+    bool inlined; /* into the frame of its node's parent; exact only with VIEW_BY_ADDRESS */
+};
+
+struct view_metric {
+    const char *name;
+    enum unit unit;
+    int64_t *self, *total; /* for each node: without its children, and with them */
+};
+
+/* Equal notes of many images are one, whose text says which processes it is about. */
+struct view_note {
+    enum note_kind kind;
+    char *text;
+};
+
+/* It borrows strings from the recordings that it was built from, which must outlive it. */
+struct view {
+    const char *profile;
+    char *title; /* the recorded command, or the names of the files; untrusted */
+    int64_t start_time, duration;
+    enum view_detail detail;
+    bool compared; /* a base was subtracted */
+
+    /* The first is the one that was asked for. Others are there if the format wants them all. */
+    struct view_metric *metrics;
+    size_t metric_count;
+
+    struct view_frame *frames; /* frame 0 is the root's, labelled "all" */
+    uint32_t frame_count;
+    struct tree_node *nodes;
+    uint32_t node_count;
+
+    GArray *notes; /* of struct view_note */
+    GStringChunk *text;
+};
+
+void view_free(struct view *view);
+DEFINE_OWNED(view)
+
+static inline const struct view_frame *view_frame_of(const struct view *view, uint32_t node)
+{
+    return &view->frames[view->nodes[node].frame];
+}
+
+/* For ranking. An unknown value ranks as 0. */
+static inline int64_t view_magnitude(int64_t value)
+{
+    return value == METRIC_UNKNOWN ? 0 : ABS(value);
+}
+
+bool view_has_note(const struct view *view, enum note_kind kind);
+
+/* "note", "incomplete" or "estimated". */
+const char *view_note_kind_name(enum note_kind kind);
+
+enum view_order {
+    VIEW_LARGEST_FIRST, /* by the magnitude of the first metric's total, then by label */
+    VIEW_ALPHABETICAL,
+};
+
+/*
+ * A depth-first walk, which meets each node twice: on the way down, and then `leaving`.
+ *
+ *     OWNED(view_walk) walk = view_walk_new(view, VIEW_LARGEST_FIRST);
+ *     while (view_walk_next(walk))
+ *         ...
+ */
+struct view_walk {
+    uint32_t node, depth; /* the root's depth is 0 */
+    bool leaving;
+    /* For each node; 0 for none. */
+    uint32_t *first_child, *next_sibling;
+    const struct view *view;
+    bool started, skipping;
+};
+
+struct view_walk *view_walk_new(const struct view *view, enum view_order order);
+void view_walk_free(struct view_walk *walk);
+DEFINE_OWNED(view_walk)
+
+bool view_walk_next(struct view_walk *walk);
+
+/* On the way down: the next step leaves this node, without meeting its children. */
+static inline void view_walk_skip_children(struct view_walk *walk)
+{
+    walk->skipping = true;
+}
