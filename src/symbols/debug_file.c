@@ -1,0 +1,116 @@
+#include "symbols/debug_file.h"
+
+#include <elfutils/libdwelf.h>
+#include <zlib.h>
+
+#include "symbols/debuginfod.h"
+
+#define DEBUG_ROOT "/usr/lib/debug"
+#define CHECKSUM_CHUNK (1 << 20)
+
+struct search {
+    int root_fd;
+    const char *build_id;
+    uint32_t checksum; /* stands in where there is no build id */
+    GPtrArray *paths;
+    struct elf_file *without_dwarf; /* a match with symbols alone, kept as a last resort */
+};
+
+static bool has_checksum(const struct elf_file *file, uint32_t expected)
+{
+    uLong checksum = 0;
+    uint64_t size = (uint64_t)file->status.st_size;
+    for (uint64_t offset = 0; offset < size; offset += CHECKSUM_CHUNK) {
+        uInt count = (uInt)MIN(size - offset, CHECKSUM_CHUNK);
+        g_autofree Bytef *chunk = elf_file_read(file, offset, count);
+        if (!chunk)
+            return false;
+        checksum = crc32(checksum, chunk, count);
+    }
+    return checksum == expected;
+}
+
+static bool is_same_build(const struct search *search, const struct elf_file *file)
+{
+    return search->build_id ? g_strcmp0(file->build_id, search->build_id) == 0
+                            : has_checksum(file, search->checksum);
+}
+
+/* Takes over `candidate`, and gives it back if it ends the search. */
+static struct elf_file *consider(struct search *search, struct elf_file *candidate)
+{
+    OWNED(elf_file) file = candidate;
+    if (!file || !is_same_build(search, file))
+        return NULL;
+    if (elf_file_section_named(file, ".debug_info") || elf_file_section_named(file, ".debug_str") ||
+        elf_file_section_named(file, ".zdebug_info"))
+        return g_steal_pointer(&file);
+    if (!search->without_dwarf && elf_file_section_of_type(file, SHT_SYMTAB))
+        search->without_dwarf = g_steal_pointer(&file);
+    return NULL;
+}
+
+static struct elf_file *search_below(struct search *search, int root_fd)
+{
+    struct elf_file *found = NULL;
+    for (guint i = 0; !found && i < search->paths->len; i++)
+        found = consider(search, elf_file_open(root_fd, search->paths->pdata[i]));
+    return found;
+}
+
+static struct elf_file *search_everywhere(struct search *search)
+{
+    struct elf_file *found = search->root_fd >= 0 ? search_below(search, search->root_fd) : NULL;
+    if (!found)
+        found = search_below(search, -1);
+    if (!found && search->build_id)
+        found = consider(search, elf_file_new(debuginfod_fetch(search->build_id)));
+    OWNED(elf_file) last_resort = search->without_dwarf;
+    return found ?: g_steal_pointer(&last_resort);
+}
+
+static GPtrArray *paths_by_build_id(const char *build_id)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    if (build_id && strlen(build_id) > 2)
+        g_ptr_array_add(
+            paths, g_strdup_printf(DEBUG_ROOT "/.build-id/%.2s/%s.debug", build_id, build_id + 2));
+    return paths;
+}
+
+struct elf_file *debug_file_find(int root_fd, const char *path, const char *build_id,
+                                 const struct elf_file *binary)
+{
+    g_autoptr(GPtrArray) paths = paths_by_build_id(build_id);
+    struct search search = {.root_fd = root_fd, .build_id = build_id, .paths = paths};
+    const char *link = binary ? dwelf_elf_gnu_debuglink(binary->elf, &search.checksum) : NULL;
+    if (link) {
+        g_autofree char *folder = g_path_get_dirname(path);
+        g_ptr_array_add(paths, g_build_filename(folder, link, NULL));
+        g_ptr_array_add(paths, g_build_filename(folder, ".debug", link, NULL));
+        g_ptr_array_add(paths, g_build_filename(DEBUG_ROOT, folder, link, NULL));
+    }
+    return search_everywhere(&search);
+}
+
+static char *folder_of(const struct elf_file *file)
+{
+    g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", file->fd);
+    g_autofree char *path = g_file_read_link(link, NULL);
+    return g_path_get_dirname(path ?: "/");
+}
+
+struct elf_file *debug_file_find_shared(int root_fd, const struct elf_file *debug)
+{
+    struct cursor link =
+        elf_file_section_bytes(debug, elf_file_section_named(debug, ".gnu_debugaltlink"));
+    const char *name = cursor_string(&link);
+    g_autofree char *build_id = build_id_format(link);
+    if (!build_id)
+        return NULL;
+    g_autoptr(GPtrArray) paths = paths_by_build_id(build_id);
+    g_autofree char *folder = g_path_is_absolute(name) ? g_strdup("/") : folder_of(debug);
+    g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+    struct search search = {.root_fd = root_fd, .build_id = build_id, .paths = paths};
+    return search_everywhere(&search);
+}
