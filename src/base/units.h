@@ -13,7 +13,12 @@ enum unit {
 /* "bytes", "nanoseconds" or "count". */
 const char *unit_name(enum unit unit);
 
-/* Reads `512k`, `1.5 GiB`, `100MB`, `250ms`, `1m30s` or `10,000`. Fails with ERROR_USAGE. */
+/*
+ * Reads `512k`, `1.5 GiB`, `100MB`, `250ms`, `1m30s` or `10,000`, in any letter case, and rounds to
+ * the nearest whole unit. As in GNU coreutils, `k` and `KiB` are 1024 bytes and `kB` is 1000; in a
+ * count, `k` is 1000. A time without a unit is in seconds. Anything else, a negative amount and one
+ * that is too large fail with ERROR_USAGE.
+ */
 gboolean unit_parse(enum unit unit, const char *text, int64_t *value, GError **error);
 
 struct unit_text {

@@ -3,21 +3,28 @@
 
 #include "profile/recording.h"
 
-/* Reads a whole recording. One whose writer never finished gets a note that it is incomplete. */
+/*
+ * Reads a whole recording, and writes nothing. One whose writer never finished gets a note that it
+ * is incomplete. Every index and enum is in range, columns that go together are equally long, and
+ * only `command` and a snapshot's label can be NULL. What is inside a column is checked by whoever
+ * unpacks it.
+ */
 struct recording *recording_read(const char *path, GError **error);
 
 struct recording_writer;
 
 /*
- * Finds out now whether `path` can be written, by making a private file beside it. Nothing that is
- * at `path` changes before the first save.
+ * Finds out now whether `path` can be written. Only a regular file may be there: no device and no
+ * symbolic link. Nothing in the folder changes before the first save.
  */
 struct recording_writer *recording_writer_open(const char *path, GError **error);
 
 /*
  * Stores what was added to `recording` since the last save, as one transaction. The first save
  * gives the file its name, and keeps a file that was there as `path`.old. After a failure the file
- * still opens, with all earlier saves, and a later save tries the same additions again.
+ * still opens, with all earlier saves, and a later save tries the same additions again. If the
+ * file was removed or replaced meanwhile, the whole recording is stored anew. The text of an image
+ * that changed may wait for the last save.
  */
 gboolean recording_writer_save(struct recording_writer *writer, const struct recording *recording,
                                GError **error);
@@ -26,6 +33,5 @@ gboolean recording_writer_save(struct recording_writer *writer, const struct rec
 gboolean recording_writer_finish(struct recording_writer *writer, const struct recording *recording,
                                  GError **error);
 
-/* Removes the private file if nothing was ever saved. */
 void recording_writer_free(struct recording_writer *writer);
 DEFINE_OWNED(recording_writer)
