@@ -4,79 +4,190 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "symbols/debug_file.h"
-#include "symbols/demangle.h"
-#include "symbols/function_starts.h"
-#include "symbols/symbol_table.h"
+#include "symbols/bus_guard.h"
+#include "symbols/call.h"
+#include "symbols/resolver.h"
+
+#define MOST_ATTEMPTS 3
+
+G_STATIC_ASSERT(sizeof(gpointer) == sizeof(uint64_t)); /* addresses are the keys of a GHashTable */
 
 struct binary {
-    char *path;
-    int fd;
+    char *path, *build_id;
+    int fd, root_fd;
+    struct stat status; /* tells the build of a file that has no id */
     uint32_t module;
-    struct elf_file *file;
-    struct symbol_table *symbols;
+    GHashTable *resolved; /* from address to frame */
+    struct resolver *resolver;
 };
 
 struct binary *binary_new(const char *path, const char *build_id, int fd, int root_fd)
 {
-    struct binary *binary = g_new0(struct binary, 1);
-    binary->path = g_strdup(path);
-    if (root_fd >= 0)
-        close(root_fd);
-    binary->file = elf_file_new(fd);
-    if (binary->file && build_id && g_strcmp0(build_id, binary->file->build_id) != 0)
-        g_clear_pointer(&binary->file, elf_file_free);
+    struct binary *binary = g_new(struct binary, 1);
+    *binary = (struct binary){
+        .path = g_strdup(path),
+        .build_id = build_id && *build_id ? g_ascii_strdown(build_id, -1) : NULL,
+        .fd = fd,
+        .root_fd = root_fd,
+        .resolved = g_hash_table_new(NULL, NULL),
+    };
+    if (fd >= 0)
+        fstat(fd, &binary->status);
     return binary;
 }
 
 void binary_free(struct binary *binary)
 {
     binary_trim(binary);
-    g_clear_pointer(&binary->file, elf_file_free);
+    if (binary->fd >= 0)
+        close(binary->fd);
+    if (binary->root_fd >= 0)
+        close(binary->root_fd);
+    g_hash_table_unref(binary->resolved);
     g_free(binary->path);
+    g_free(binary->build_id);
     g_free(binary);
 }
 
-static struct symbol_table *symbols_of(struct binary *binary)
+void binary_trim(struct binary *binary)
 {
-    if (!binary->symbols && binary->file)
-        binary->symbols = symbol_table_new(binary->file, SHT_SYMTAB)
-                              ?: symbol_table_new(binary->file, SHT_DYNSYM);
-    return binary->symbols;
+    g_clear_pointer(&binary->resolver, resolver_free);
+}
+
+/* The file, if it still holds the build that the program ran. */
+static struct elf_file *open_same_build(struct binary *binary)
+{
+    OWNED(elf_file) file = elf_file_new(fcntl(binary->fd, F_DUPFD_CLOEXEC, 0));
+    if (!file)
+        return NULL;
+    if (binary->build_id)
+        return g_strcmp0(file->build_id, binary->build_id) == 0 ? g_steal_pointer(&file) : NULL;
+    if (elf_file_changed_since(file, &binary->status))
+        return NULL;
+    binary->build_id = g_strdup(file->build_id);
+    return g_steal_pointer(&file);
+}
+
+static struct resolver *fresh_resolver(struct binary *binary)
+{
+    if (binary->resolver && resolver_is_stale(binary->resolver))
+        binary_trim(binary);
+    if (!binary->resolver) {
+        struct elf_file *file = open_same_build(binary);
+        binary->resolver = resolver_new(file, binary->path, binary->build_id, binary->root_fd);
+    }
+    return binary->resolver;
+}
+
+bool binary_defines(struct binary *binary, const char *symbol)
+{
+    return resolver_defines(fresh_resolver(binary), symbol);
+}
+
+static uint32_t intern_address_name(const struct binary *binary, uint64_t address,
+                                    struct frames *frames)
+{
+    g_autofree char *name = g_strdup_printf("%s+0x%" PRIx64, basename(binary->path), address);
+    return frames_intern(frames, name);
+}
+
+static uint32_t add_frames(struct binary *binary, uint64_t address, struct frames *frames)
+{
+    const GArray *calls = resolver_describe(binary->resolver, address);
+    uint32_t outer = 0;
+    for (guint i = 0; i < calls->len; i++) {
+        const struct call *call = &g_array_index(calls, struct call, i);
+        struct frame frame = {
+            .address = address,
+            .kind = FRAME_FUNCTION,
+            .name = frames_intern(frames, call->name),
+            .file = frames_intern(frames, call->file),
+            .line = call->line,
+            .module = binary->module,
+            .inlined_into = outer,
+        };
+        if (!frame.name) {
+            frame.kind = FRAME_ADDRESS;
+            frame.name = intern_address_name(
+                binary, resolver_function_start(binary->resolver, address), frames);
+        }
+        outer = frames_add(frames, frame);
+    }
+    return outer;
+}
+
+struct batch {
+    const uint64_t *addresses;
+    size_t count;
+    uint32_t *result; /* 0 where the address is not resolved yet */
+};
+
+static uint32_t frame_of(const struct binary *binary, uint64_t address)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(binary->resolved, GSIZE_TO_POINTER(address)));
+}
+
+static void remember(struct binary *binary, uint64_t address, uint32_t frame)
+{
+    g_hash_table_insert(binary->resolved, GSIZE_TO_POINTER(address), GUINT_TO_POINTER(frame));
+}
+
+/* Takes the frames that are known by now, and returns whether that was all. */
+static bool fill(const struct binary *binary, struct batch batch)
+{
+    bool complete = true;
+    for (size_t i = 0; i < batch.count; i++)
+        complete &= (batch.result[i] = frame_of(binary, batch.addresses[i])) != 0;
+    return complete;
+}
+
+/* If a file changes meanwhile, it takes back all that it did. */
+static bool try_to_resolve(struct binary *binary, struct batch batch, struct frames *frames)
+{
+    guint earlier_frames = frames->list->len;
+    struct resolver *resolver = fresh_resolver(binary);
+    bus_guard_begin();
+    for (size_t i = 0; i < batch.count; i++)
+        if (!frame_of(binary, batch.addresses[i]))
+            remember(binary, batch.addresses[i], add_frames(binary, batch.addresses[i], frames));
+    enum module_detail detail = resolver_detail(resolver);
+    if (bus_guard_end() && !resolver_is_stale(resolver)) {
+        struct module *module = frames_module(frames, binary->module);
+        module->build_id = frames_intern(frames, binary->build_id);
+        module->detail = MIN(module->detail, (uint32_t)detail);
+        return true;
+    }
+    for (size_t i = 0; i < batch.count; i++)
+        if (!batch.result[i])
+            g_hash_table_remove(binary->resolved, GSIZE_TO_POINTER(batch.addresses[i]));
+    g_array_set_size(frames->list, earlier_frames);
+    binary_trim(binary);
+    return false;
+}
+
+static void resolve_without_files(struct binary *binary, struct batch batch, struct frames *frames)
+{
+    frames_module(frames, binary->module)->detail = MODULE_MISSING;
+    binary->resolver = resolver_new(NULL, binary->path, NULL, -1);
+    try_to_resolve(binary, batch, frames);
+    binary_trim(binary);
 }
 
 void binary_resolve(struct binary *binary, const uint64_t *addresses, size_t count,
                     struct frames *frames, uint32_t *result)
 {
+    struct batch batch = {addresses, count, result};
+    if (fill(binary, batch) && binary->module)
+        return;
+    /* The detail only falls from here, so that it holds for every frame of the module. */
     if (!binary->module)
-        binary->module = frames_add_module(
-            frames, (struct module){.path = frames_intern(frames, binary->path),
-                                    .detail = !binary->file ? MODULE_MISSING
-                                              : elf_file_section_of_type(binary->file, SHT_SYMTAB)
-                                                  ? MODULE_NAMES
-                                                  : MODULE_EXPORTS});
-    for (size_t i = 0; i < count; i++) {
-        struct symbol symbol;
-        bool named = symbols_of(binary) &&
-                     symbol_table_at(binary->symbols, SYMBOL_FUNCTION, addresses[i], &symbol);
-        g_autofree char *name =
-            named ? demangle(symbol.name)
-                  : g_strdup_printf("%s+0x%" PRIx64, basename(binary->path), addresses[i]);
-        result[i] =
-            frames_add(frames, (struct frame){.address = addresses[i],
-                                              .kind = named ? FRAME_FUNCTION : FRAME_ADDRESS,
-                                              .name = frames_intern(frames, name),
-                                              .module = binary->module});
-    }
-}
-
-bool binary_defines(struct binary *binary, const char *name)
-{
-    struct symbol symbol;
-    return symbols_of(binary) && symbol_table_named(binary->symbols, name, &symbol);
-}
-
-void binary_trim(struct binary *binary)
-{
-    g_clear_pointer(&binary->symbols, symbol_table_free);
+        binary->module =
+            frames_add_module(frames, (struct module){.path = frames_intern(frames, binary->path),
+                                                      .detail = MODULE_LINES});
+    bool done = false;
+    for (int attempt = 0; !done && attempt < MOST_ATTEMPTS; attempt++)
+        done = try_to_resolve(binary, batch, frames);
+    if (!done)
+        resolve_without_files(binary, batch, frames);
+    fill(binary, batch);
 }

@@ -13,7 +13,8 @@ struct search {
     const char *build_id;
     uint32_t checksum; /* stands in where there is no build id */
     GPtrArray *paths;
-    struct elf_file *without_dwarf; /* a match with symbols alone, kept as a last resort */
+    struct elf_file
+        *without_dwarf; /* a match with symbols or strings alone, kept as a last resort */
 };
 
 static bool has_checksum(const struct elf_file *file, uint32_t expected)
@@ -42,10 +43,9 @@ static struct elf_file *consider(struct search *search, struct elf_file *candida
     OWNED(elf_file) file = candidate;
     if (!file || !is_same_build(search, file))
         return NULL;
-    if (elf_file_section_named(file, ".debug_info") || elf_file_section_named(file, ".debug_str") ||
-        elf_file_section_named(file, ".zdebug_info"))
+    if (elf_file_has_dwarf(file))
         return g_steal_pointer(&file);
-    if (!search->without_dwarf && elf_file_section_of_type(file, SHT_SYMTAB))
+    if (!search->without_dwarf)
         search->without_dwarf = g_steal_pointer(&file);
     return NULL;
 }
@@ -93,23 +93,15 @@ struct elf_file *debug_file_find(int root_fd, const char *path, const char *buil
     return search_everywhere(&search);
 }
 
-static char *folder_of(const struct elf_file *file)
-{
-    g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", file->fd);
-    g_autofree char *path = g_file_read_link(link, NULL);
-    return g_path_get_dirname(path ?: "/");
-}
-
 struct elf_file *debug_file_find_shared(int root_fd, const struct elf_file *debug)
 {
-    struct cursor link =
-        elf_file_section_bytes(debug, elf_file_section_named(debug, ".gnu_debugaltlink"));
+    struct cursor link = elf_section_bytes(elf_file_section_named(debug, ".gnu_debugaltlink"));
     const char *name = cursor_string(&link);
     g_autofree char *build_id = build_id_format(link);
     if (!build_id)
         return NULL;
     g_autoptr(GPtrArray) paths = paths_by_build_id(build_id);
-    g_autofree char *folder = g_path_is_absolute(name) ? g_strdup("/") : folder_of(debug);
+    g_autofree char *folder = g_path_is_absolute(name) ? g_strdup("/") : elf_file_folder(debug);
     g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
     struct search search = {.root_fd = root_fd, .build_id = build_id, .paths = paths};
     return search_everywhere(&search);

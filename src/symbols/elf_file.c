@@ -35,7 +35,8 @@ static void read_sections(struct elf_file *file)
     file->sections = g_new(struct elf_section, count);
     for (; file->section_count < count; file->section_count++) {
         struct elf_section *section = &file->sections[file->section_count];
-        if (!gelf_getshdr(elf_getscn(file->elf, file->section_count), &section->header))
+        section->handle = elf_getscn(file->elf, file->section_count);
+        if (!gelf_getshdr(section->handle, &section->header))
             return;
         section->name = elf_strptr(file->elf, names, section->header.sh_name) ?: "";
     }
@@ -62,6 +63,11 @@ struct elf_file *elf_file_new(int fd)
     return g_steal_pointer(&file);
 }
 
+static char *link_to(int fd)
+{
+    return g_strdup_printf("/proc/self/fd/%d", fd);
+}
+
 /* O_PATH finds a file without opening it, which for a device can block or have effects. */
 static int locate(int root_fd, const char *path)
 {
@@ -82,7 +88,7 @@ struct elf_file *elf_file_open(int root_fd, const char *path)
     struct stat status;
     int fd = -1;
     if (fstat(location, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0) {
-        g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", location);
+        g_autofree char *link = link_to(location);
         fd = open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     }
     close(location);
@@ -107,21 +113,34 @@ bool elf_file_changed_since(const struct elf_file *file, const struct stat *stat
            now.st_mtim.tv_nsec != status->st_mtim.tv_nsec;
 }
 
-const struct elf_section *elf_file_section_named(const struct elf_file *file, const char *name)
+char *elf_file_folder(const struct elf_file *file)
+{
+    g_autofree char *link = link_to(file->fd);
+    g_autofree char *path = g_file_read_link(link, NULL);
+    return g_path_get_dirname(path ?: "/");
+}
+
+bool elf_file_has_dwarf(const struct elf_file *file)
+{
+    return elf_file_section_named(file, ".debug_info") ||
+           elf_file_section_named(file, ".zdebug_info");
+}
+
+Elf_Scn *elf_file_section_named(const struct elf_file *file, const char *name)
 {
     for (size_t i = 0; i < file->section_count; i++) {
         const struct elf_section *section = &file->sections[i];
         if (section->header.sh_type != SHT_NOBITS && g_str_equal(section->name, name))
-            return section;
+            return section->handle;
     }
     return NULL;
 }
 
-const struct elf_section *elf_file_section_of_type(const struct elf_file *file, uint32_t type)
+Elf_Scn *elf_file_section_of_type(const struct elf_file *file, uint32_t type)
 {
     for (size_t i = 0; i < file->section_count; i++)
         if (file->sections[i].header.sh_type == type)
-            return &file->sections[i];
+            return file->sections[i].handle;
     return NULL;
 }
 
@@ -133,11 +152,9 @@ const GElf_Phdr *elf_file_segment_of_type(const struct elf_file *file, uint32_t 
     return NULL;
 }
 
-struct cursor elf_file_section_bytes(const struct elf_file *file, const struct elf_section *section)
+struct cursor elf_section_bytes(Elf_Scn *section)
 {
-    Elf_Data *data = NULL;
-    if (section)
-        data = elf_getdata(elf_getscn(file->elf, (size_t)(section - file->sections)), NULL);
+    Elf_Data *data = elf_getdata(section, NULL);
     return data && data->d_buf ? cursor_over(data->d_buf, data->d_size) : cursor_over("", 0);
 }
 

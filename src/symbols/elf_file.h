@@ -14,6 +14,7 @@
 struct elf_section {
     const char *name;
     GElf_Shdr header;
+    Elf_Scn *handle;
 };
 
 struct elf_file {
@@ -39,14 +40,18 @@ DEFINE_OWNED(elf_file)
 /* Whether the file was written since `status` was taken. */
 bool elf_file_changed_since(const struct elf_file *file, const struct stat *status);
 
+/* The folder that holds the file now, to be freed with g_free. */
+char *elf_file_folder(const struct elf_file *file);
+
+bool elf_file_has_dwarf(const struct elf_file *file);
+
 /* Each gives the first match, or NULL. A section without bytes in the file matches no name. */
-const struct elf_section *elf_file_section_named(const struct elf_file *file, const char *name);
-const struct elf_section *elf_file_section_of_type(const struct elf_file *file, uint32_t type);
+Elf_Scn *elf_file_section_named(const struct elf_file *file, const char *name);
+Elf_Scn *elf_file_section_of_type(const struct elf_file *file, uint32_t type);
 const GElf_Phdr *elf_file_segment_of_type(const struct elf_file *file, uint32_t type);
 
-/* A section's contents, which last as long as `file`. Empty for NULL or a damaged section. */
-struct cursor elf_file_section_bytes(const struct elf_file *file,
-                                     const struct elf_section *section);
+/* A section's contents, which last as long as its file. Empty for NULL or a damaged section. */
+struct cursor elf_section_bytes(Elf_Scn *section);
 
 /* Where the byte that is loaded at `address` lies in the file. */
 bool elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t *offset);

@@ -15,12 +15,12 @@ struct symbol_table {
 
 struct symbol_table *symbol_table_new(const struct elf_file *file, uint32_t type)
 {
-    const struct elf_section *section = elf_file_section_of_type(file, type);
-    if (!section || section->header.sh_link >= file->section_count)
+    Elf_Scn *section = elf_file_section_of_type(file, type);
+    GElf_Shdr layout;
+    if (!gelf_getshdr(section, &layout))
         return NULL;
-    Elf_Data *entries =
-        elf_getdata(elf_getscn(file->elf, (size_t)(section - file->sections)), NULL);
-    struct cursor names = elf_file_section_bytes(file, &file->sections[section->header.sh_link]);
+    Elf_Data *entries = elf_getdata(section, NULL);
+    struct cursor names = elf_section_bytes(elf_getscn(file->elf, layout.sh_link));
     GElf_Ehdr header;
     if (!entries || !cursor_left(&names) || names.end[-1] || !gelf_getehdr(file->elf, &header))
         return NULL;
@@ -28,8 +28,8 @@ struct symbol_table *symbol_table_new(const struct elf_file *file, uint32_t type
     table->entries = entries;
     table->count = (uint32_t)(entries->d_size / gelf_fsize(file->elf, ELF_T_SYM, 1, EV_CURRENT));
     table->names = names;
-    table->versions = elf_file_section_bytes(
-        file, type == SHT_DYNSYM ? elf_file_section_of_type(file, SHT_GNU_versym) : NULL);
+    table->versions = elf_section_bytes(
+        type == SHT_DYNSYM ? elf_file_section_of_type(file, SHT_GNU_versym) : NULL);
     table->code_mask = header.e_machine == EM_ARM ? ~UINT64_C(1) : UINT64_MAX;
     return table;
 }

@@ -1,0 +1,26 @@
+/* Everything that is read to name the addresses of one binary. Each part is read when needed. */
+#pragma once
+
+#include "profile/frames.h"
+#include "symbols/elf_file.h"
+
+struct resolver;
+
+/* Takes over `file`, which is NULL if it is gone. The rest is as for binary_new, but borrowed. */
+struct resolver *resolver_new(struct elf_file *file, const char *path, const char *build_id,
+                              int root_fd);
+void resolver_free(struct resolver *resolver);
+
+/* Whether one of its files was written since it was opened, so that answers may be wrong. */
+bool resolver_is_stale(const struct resolver *resolver);
+
+bool resolver_defines(struct resolver *resolver, const char *symbol);
+
+/* These two need a bus guard. */
+enum module_detail resolver_detail(struct resolver *resolver);
+
+/* `struct call`s, at least one, which last until the next use. Only the first may lack a name. */
+const GArray *resolver_describe(struct resolver *resolver, uint64_t address);
+
+/* Where the function that holds `address` starts, if that is known; else `address`. */
+uint64_t resolver_function_start(struct resolver *resolver, uint64_t address);
