@@ -1,8 +1,22 @@
+import os
 import shutil
 import tempfile
 from pathlib import Path
 
 import pytest
+
+pytest.register_assert_rewrite("support")
+
+import support  # noqa: E402
+
+
+def pytest_configure(config):
+    is_worker = hasattr(config, "workerinput")
+    if not is_worker:
+        cache = tempfile.mkdtemp(prefix="proclens-programs-")
+        os.chmod(cache, 0o755)
+        os.environ[support.CACHE_VARIABLE] = cache
+        config.add_cleanup(lambda: shutil.rmtree(cache))
 
 
 @pytest.fixture
@@ -13,3 +27,9 @@ def folder(monkeypatch):
     monkeypatch.chdir(path)
     yield path
     shutil.rmtree(path, ignore_errors=True)
+
+
+@pytest.fixture(params=[pytest.param("root", marks=support.needs_root), "ordinary"])
+def launcher(request):
+    """The words that start proclens, once as root and once as an ordinary user."""
+    return [support.PROCLENS] if request.param == "root" else support.proclens_as_ordinary_user()

@@ -1,16 +1,34 @@
 """What the end-to-end tests share. PROCLENS_BUILD names the build folder under test."""
 
+import fcntl
+import hashlib
+import json
 import os
+import shutil
+import signal
 import subprocess
+import threading
+from collections import Counter
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("PROCLENS_BUILD", ROOT / "build")).resolve()
 PROCLENS = BUILD / "proclens"
 PROGRAMS = ROOT / "tests" / "programs"
 
+# Names a folder that any user can read, shared by all the workers of one test run.
+CACHE_VARIABLE = "PROCLENS_TEST_CACHE"
+HANG_SECONDS = 120
+NOBODY = 65534
+AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
 
-def run(*command, status=0, timeout=120, **options):
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+
+
+def run(*command, status=0, timeout=HANG_SECONDS, **options):
     """Runs a command, checks its exit status unless that is None, and returns the result."""
     result = subprocess.run(
         [str(word) for word in command],
@@ -33,3 +51,111 @@ def folded(recording, *options):
     lines = proclens("report", recording, "--format", "folded", *options).stdout.split("\n")[:-1]
     pairs = (line.rsplit(" ", 1) for line in lines)
     return {tuple(path.split(";")): int(value) for path, value in pairs}
+
+
+@contextmanager
+def started(*command, **options):
+    """A command on pipes, in a session of its own that is killed if it hangs, and at the end."""
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    words = [str(word) for word in command]
+    with subprocess.Popen(
+        words, text=True, bufsize=1, start_new_session=True, **{**pipes, **options}
+    ) as process:
+
+        def kill():
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+        guard = threading.Timer(HANG_SECONDS, kill)
+        guard.start()
+        try:
+            yield process
+        finally:
+            guard.cancel()
+            kill()
+
+
+def skip_unless_allowed(*command):
+    """Skips the test, with the command's own words for why, if it fails."""
+    result = run(*command, status=None)
+    if result.returncode:
+        pytest.skip(f"lacks a privilege: {result.stderr.strip()}")
+
+
+def cached(name, recipe, make):
+    """A file called `name`, which make(path) writes once in a test run for each `recipe`."""
+    key = hashlib.sha256(repr((name, recipe)).encode()).hexdigest()[:16]
+    path = Path(os.environ[CACHE_VARIABLE], key, name)
+    path.parent.mkdir(exist_ok=True)
+    path.parent.chmod(0o755)
+    with open(path.parent / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not path.exists():
+            make(path)
+            path.chmod(0o755)
+    return path
+
+
+def build(source, *flags, compiler=None, name=None):
+    """Compiles a file in tests/programs, optimised and without frame pointers."""
+    source = PROGRAMS / source
+    compiler = compiler or ("g++" if source.suffix == ".cpp" else "gcc")
+    usual = ["-O2", "-g", "-fomit-frame-pointer", "-pthread", "-D_GNU_SOURCE", "-Wall"]
+    command = [compiler, *usual, source, *flags]
+    return cached(name or source.stem, command, lambda path: run(*command, "-o", path))
+
+
+def build_library(source, *flags, name=None):
+    return build(source, "-shared", "-fPIC", *flags, name=name or f"lib{Path(source).stem}.so")
+
+
+def proclens_as_ordinary_user():
+    """The words that start proclens without root. It is one file, so a copy works anywhere."""
+    if os.geteuid() != 0:
+        return [PROCLENS]
+    return [*AS_NOBODY, cached("proclens", None, lambda path: shutil.copy(PROCLENS, path))]
+
+
+class Recording:
+    """A saved recording, with what the command that made it printed."""
+
+    def __init__(self, path, stdout="", stderr=""):
+        self.path, self.stdout, self.stderr = path, stdout, stderr
+
+    def stacks(self, metric, *options):
+        return folded(self.path, "--metric", metric, *options)
+
+    def by_leaf(self, metric, *options):
+        totals = Counter()
+        for stack, value in self.stacks(metric, *options).items():
+            totals[stack[-1]] += value
+        return totals
+
+    def by_function(self, metric, *options):
+        """What each function has together with all that it calls."""
+        totals = Counter()
+        for stack, value in self.stacks(metric, *options).items():
+            totals.update(dict.fromkeys(stack, value))
+        return totals
+
+    def json(self, *options):
+        return json.loads(proclens("report", self.path, "--format", "json", *options).stdout)
+
+    @property
+    def incomplete(self):
+        return self.json()["incomplete"]
+
+
+def heap_command(*command, launcher=(PROCLENS,), options=()):
+    return [*launcher, "heap", "-o", "heap.lens", *options, "--", *command]
+
+
+def heap(*command, launcher=(PROCLENS,), options=(), **run_options):
+    """Records a command's heap into heap.lens in the current folder."""
+    result = run(*heap_command(*command, launcher=launcher, options=options), **run_options)
+    return Recording("heap.lens", result.stdout, result.stderr)
+
+
+def named(totals, prefix):
+    """The entries whose names start with `prefix`, which leaves out the runtime's own blocks."""
+    return {name: value for name, value in totals.items() if name.startswith(prefix)}

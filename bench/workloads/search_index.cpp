@@ -17,8 +17,9 @@
 namespace
 {
 
-constexpr int producer_count = 2, worker_count = 4, documents_per_producer = 8000;
+constexpr int producer_count = 2, worker_count = 4;
 constexpr int words_per_document = 120, vocabulary_size = 20000;
+int documents_per_producer = 8000;
 
 struct Document {
     int number;
@@ -112,8 +113,10 @@ size_t count_matches(Index &index, const std::vector<std::string> &words)
 
 } // namespace
 
-int main()
+int main(int argc, char **argv)
 {
+    if (argc > 1)
+        documents_per_producer = std::stoi(argv[1]);
     Queue queue;
     std::vector<Index> parts(worker_count);
     std::vector<std::thread> producers, workers;
