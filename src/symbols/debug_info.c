@@ -3,34 +3,45 @@
 #include "symbols/dwarf_entry.h"
 #include "symbols/dwarf_unit.h"
 
-struct unit_slot {
-    Dwarf_Die entry;
-    struct dwarf_unit *unit; /* NULL until an address needs it */
-};
-
 struct debug_info {
     struct dwarf_file *file, *shared;
     char *folder;
     struct dwarf_names *names;
-    GArray *units; /* of struct unit_slot */
-    struct ranges unit_ranges;
+    GArray *offsets; /* of Dwarf_Off: for each item of `ranges`, its unit's entry */
+    struct ranges ranges;
+    bool all_indexed;
+    GHashTable *units; /* from such an offset to the unit, once an address has needed it */
 };
 
-static void unit_slot_clear(void *element)
+static void index_listed_units(struct debug_info *info)
 {
-    struct unit_slot *slot = element;
-    g_clear_pointer(&slot->unit, dwarf_unit_free);
+    Dwarf_Aranges *listed;
+    size_t count;
+    if (dwarf_getaranges(info->file->dwarf, &listed, &count) != 0)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        Dwarf_Addr start;
+        Dwarf_Word size;
+        Dwarf_Off offset;
+        if (dwarf_getarangeinfo(dwarf_onearange(listed, i), &start, &size, &offset) != 0 ||
+            is_discarded_address(start))
+            continue;
+        ranges_add(&info->ranges, start, start + size, info->offsets->len);
+        g_array_append_val(info->offsets, offset);
+    }
+    ranges_sort(&info->ranges);
 }
 
-/* `.debug_aranges` is no help: clang leaves it out, so it may cover only some of the units. */
-static void index_units(struct debug_info *info)
+/* clang writes no `.debug_aranges`, so that section may list only some of the units. */
+static void index_all_units(struct debug_info *info)
 {
-    struct unit_slot slot = {0};
+    Dwarf_Die entry;
     Dwarf_CU *unit = NULL;
-    while (dwarf_get_units(info->file->dwarf, unit, &unit, NULL, NULL, &slot.entry, NULL) == 0)
-        if (slot.entry.addr && entry_add_ranges(&slot.entry, &info->unit_ranges, info->units->len))
-            g_array_append_val(info->units, slot);
-    ranges_sort(&info->unit_ranges);
+    while (dwarf_get_units(info->file->dwarf, unit, &unit, NULL, NULL, &entry, NULL) == 0)
+        if (entry.addr && entry_add_ranges(&entry, &info->ranges, info->offsets->len))
+            g_array_append_vals(info->offsets, &(Dwarf_Off){dwarf_dieoffset(&entry)}, 1);
+    ranges_sort(&info->ranges);
+    info->all_indexed = true;
 }
 
 struct debug_info *debug_info_new(const struct elf_file *file, const struct elf_file *shared)
@@ -38,22 +49,25 @@ struct debug_info *debug_info_new(const struct elf_file *file, const struct elf_
     OWNED(debug_info) info = g_new0(struct debug_info, 1);
     info->folder = elf_file_folder(file);
     info->names = dwarf_names_new();
-    info->units = g_array_new(FALSE, FALSE, sizeof(struct unit_slot));
-    g_array_set_clear_func(info->units, unit_slot_clear);
+    info->offsets = g_array_new(FALSE, FALSE, sizeof(Dwarf_Off));
+    info->units = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)dwarf_unit_free);
     info->file = dwarf_file_new(file);
     if (!info->file || !info->file->dwarf)
         return NULL;
     info->shared = shared ? dwarf_file_new(shared) : NULL;
     if (info->shared && info->shared->dwarf)
         dwarf_setalt(info->file->dwarf, info->shared->dwarf);
-    index_units(info);
-    return info->units->len ? g_steal_pointer(&info) : NULL;
+    index_listed_units(info);
+    if (info->ranges.count == 0)
+        index_all_units(info);
+    return info->ranges.count ? g_steal_pointer(&info) : NULL;
 }
 
 void debug_info_free(struct debug_info *info)
 {
-    ranges_clear(&info->unit_ranges);
-    g_array_unref(info->units);
+    ranges_clear(&info->ranges);
+    g_array_unref(info->offsets);
+    g_hash_table_unref(info->units);
     dwarf_names_free(info->names);
     g_clear_pointer(&info->file, dwarf_file_free);
     g_clear_pointer(&info->shared, dwarf_file_free);
@@ -61,15 +75,28 @@ void debug_info_free(struct debug_info *info)
     g_free(info);
 }
 
+static struct dwarf_unit *unit_at(struct debug_info *info, uint64_t address)
+{
+    if (!info->all_indexed && !ranges_find(&info->ranges, address))
+        index_all_units(info);
+    const struct range *range = ranges_find(&info->ranges, address);
+    if (!range)
+        return NULL;
+    Dwarf_Off offset = g_array_index(info->offsets, Dwarf_Off, range->item);
+    struct dwarf_unit *unit = g_hash_table_lookup(info->units, GSIZE_TO_POINTER(offset));
+    Dwarf_Die entry;
+    if (!unit && dwarf_offdie(info->file->dwarf, offset, &entry)) {
+        unit =
+            dwarf_unit_new(&entry, line_table_new(&entry, info->file, info->shared), info->folder);
+        g_hash_table_insert(info->units, GSIZE_TO_POINTER(offset), unit);
+    }
+    return unit;
+}
+
 void debug_info_describe(struct debug_info *info, uint64_t address, bool name_function,
                          GArray *calls)
 {
-    const struct range *range = ranges_find(&info->unit_ranges, address);
-    if (!range)
-        return;
-    struct unit_slot *slot = &g_array_index(info->units, struct unit_slot, range->item);
-    if (!slot->unit)
-        slot->unit = dwarf_unit_new(
-            &slot->entry, line_table_new(&slot->entry, info->file, info->shared), info->folder);
-    dwarf_unit_describe(slot->unit, info->names, address, name_function, calls);
+    struct dwarf_unit *unit = unit_at(info, address);
+    if (unit)
+        dwarf_unit_describe(unit, info->names, address, name_function, calls);
 }

@@ -87,12 +87,13 @@ static void append(const char *text, size_t length, void *context)
         time_limit_give_up();
 }
 
-/* Rust's legacy names are valid C++ names too, so Rust goes first. */
+/* Rust's legacy names are valid C++ names too, which end with a hash of 17 letters from `h`. */
 static void demangle_rust_or_cpp(void *context)
 {
     struct demangling *work = context;
     work->length = 0;
-    work->succeeded = rust_demangle_callback(work->symbol, 0, append, work);
+    work->succeeded = (work->symbol[1] == 'R' || strstr(work->symbol, "17h")) &&
+                      rust_demangle_callback(work->symbol, 0, append, work);
     if (work->succeeded)
         return;
     work->length = 0;
@@ -115,7 +116,7 @@ static char *demangle_within_limits(const char *symbol)
     work.name[work.length] = '\0';
     if (g_str_has_prefix(symbol, "_ZT") || g_str_has_prefix(symbol, "_ZGT"))
         cut_parameters(work.name);
-    return work.name;
+    return g_realloc(work.name, work.length + 1);
 }
 
 /* This demangler allocates as it goes, so it cannot be interrupted: its input is limited. */

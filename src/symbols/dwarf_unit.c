@@ -125,7 +125,7 @@ static bool collect_inlined_call(Dwarf_Die *entry, unsigned depth, void *context
     return true;
 }
 
-/* Calls are added parents first, and a call's code lies within its parent's. */
+/* A call has a higher index than the one that it was inlined into. */
 static uint32_t innermost_call_at(struct function *function, uint64_t address)
 {
     if (!function->inlined) {
@@ -134,8 +134,12 @@ static uint32_t innermost_call_at(struct function *function, uint64_t address)
         entry_walk(&function->entry, collect_inlined_call, &walk);
         ranges_sort(&function->inlined_ranges);
     }
-    const struct range *range = ranges_find(&function->inlined_ranges, address);
-    return range ? range->item : NO_PARENT;
+    const struct ranges *ranges = &function->inlined_ranges;
+    const struct range *innermost = ranges_find(ranges, address);
+    for (const struct range *range = innermost; range;
+         range = ranges_find_earlier(ranges, range, address))
+        innermost = range->item > innermost->item ? range : innermost;
+    return innermost ? innermost->item : NO_PARENT;
 }
 
 void dwarf_unit_describe(struct dwarf_unit *unit, struct dwarf_names *names, uint64_t address,

@@ -68,8 +68,14 @@ const struct range *ranges_find(const struct ranges *ranges, uint64_t address)
         else
             high = middle;
     }
-    uint32_t found = last_ending_after(ranges, low, address);
-    return found ? &ranges->list[found - 1] : NULL;
+    return low ? ranges_find_earlier(ranges, &ranges->list[low], address) : NULL;
+}
+
+const struct range *ranges_find_earlier(const struct ranges *ranges, const struct range *found,
+                                        uint64_t address)
+{
+    uint32_t earlier = last_ending_after(ranges, (size_t)(found - ranges->list), address);
+    return earlier ? &ranges->list[earlier - 1] : NULL;
 }
 
 void ranges_clear(struct ranges *ranges)

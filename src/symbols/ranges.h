@@ -22,4 +22,7 @@ void ranges_add(struct ranges *ranges, uint64_t start, uint64_t end, uint32_t it
 void ranges_sort(struct ranges *ranges);
 /* Of the ranges that hold `address`, the last in order; else NULL. */
 const struct range *ranges_find(const struct ranges *ranges, uint64_t address);
+/* The next one that holds it, going backwards from `found`; else NULL. */
+const struct range *ranges_find_earlier(const struct ranges *ranges, const struct range *found,
+                                        uint64_t address);
 void ranges_clear(struct ranges *ranges);

@@ -15,7 +15,6 @@ struct resolver {
     struct function_starts *starts;
     bool info_read, starts_read;
     GHashTable *function_names; /* from the address of a symbol's name to what frames call it */
-    GHashTable *public_names;   /* from a reserved name in C to its public alias */
     GArray *calls;
 };
 
@@ -61,7 +60,6 @@ struct resolver *resolver_new(struct elf_file *file, const char *path, const cha
     if (file_with_dwarf(resolver))
         resolver->shared = debug_file_find_shared(root_fd, file_with_dwarf(resolver));
     resolver->function_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    resolver->public_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     resolver->calls = g_array_new(FALSE, TRUE, sizeof(struct call));
     return resolver;
 }
@@ -70,7 +68,6 @@ void resolver_free(struct resolver *resolver)
 {
     g_array_unref(resolver->calls);
     g_hash_table_unref(resolver->function_names);
-    g_hash_table_unref(resolver->public_names);
     g_clear_pointer(&resolver->starts, function_starts_free);
     g_clear_pointer(&resolver->info, debug_info_free);
     g_clear_pointer(&resolver->symbols, symbol_table_free);
@@ -104,20 +101,22 @@ enum module_detail resolver_detail(struct resolver *resolver)
     return resolver->file ? MODULE_EXPORTS : MODULE_MISSING;
 }
 
+static const char *demangled(struct resolver *resolver, const char *symbol)
+{
+    char *name = g_hash_table_lookup(resolver->function_names, symbol);
+    if (!name) {
+        name = demangle(symbol);
+        g_hash_table_insert(resolver->function_names, (char *)symbol, name);
+    }
+    return name;
+}
+
 /* A clone or an inlined copy of `__strdup` has that name alone, while the original has aliases. */
 static const char *public_name(struct resolver *resolver, const char *name)
 {
-    if (name[0] != '_' || strpbrk(name, ":<") || !symbols_of(resolver))
-        return name;
-    char *alias = g_hash_table_lookup(resolver->public_names, name);
-    if (!alias) {
-        struct symbol symbol;
-        bool found = symbol_table_named(resolver->symbols, name, &symbol) &&
-                     symbol_table_at(resolver->symbols, SYMBOL_FUNCTION, symbol.address, &symbol);
-        alias = found && !is_mangled(symbol.name) ? demangle(symbol.name) : g_strdup(name);
-        g_hash_table_insert(resolver->public_names, g_strdup(name), alias);
-    }
-    return alias;
+    const char *alias =
+        symbols_of(resolver) ? symbol_table_public_alias(resolver->symbols, name) : NULL;
+    return alias ? demangled(resolver, alias) : name;
 }
 
 static const char *symbol_name_at(struct resolver *resolver, uint64_t address)
@@ -126,11 +125,7 @@ static const char *symbol_name_at(struct resolver *resolver, uint64_t address)
     if (!symbols_of(resolver) ||
         !symbol_table_at(resolver->symbols, SYMBOL_FUNCTION, address, &symbol))
         return NULL;
-    char *name = g_hash_table_lookup(resolver->function_names, symbol.name);
-    if (!name) {
-        name = demangle(symbol.name);
-        g_hash_table_insert(resolver->function_names, (char *)symbol.name, name);
-    }
+    const char *name = demangled(resolver, symbol.name);
     bool is_clone = !is_mangled(symbol.name) && symbol.name[strlen(name)] == '.';
     return is_clone ? public_name(resolver, name) : name;
 }

@@ -1,5 +1,6 @@
 #include "symbols/symbol_table.h"
 
+#include "symbols/demangle.h"
 #include "symbols/ranges.h"
 
 #define VERSION_HIDDEN 0x8000
@@ -11,6 +12,8 @@ struct symbol_table {
     uint64_t code_mask; /* on 32-bit ARM, bit 0 of a function's address stands for Thumb */
     struct ranges by_address[SYMBOL_KIND_COUNT];
     bool indexed[SYMBOL_KIND_COUNT];
+    GHashTable
+        *aliased; /* from a reserved name that shares its address to its range; made on demand */
 };
 
 struct symbol_table *symbol_table_new(const struct elf_file *file, uint32_t type)
@@ -38,6 +41,7 @@ void symbol_table_free(struct symbol_table *table)
 {
     for (int kind = 0; kind < SYMBOL_KIND_COUNT; kind++)
         ranges_clear(&table->by_address[kind]);
+    g_clear_pointer(&table->aliased, g_hash_table_unref);
     g_free(table);
 }
 
@@ -121,6 +125,34 @@ bool symbol_table_at(struct symbol_table *table, enum symbol_kind kind, uint64_t
         }
     }
     return lowest != UINT64_MAX;
+}
+
+static GHashTable *index_aliased(struct symbol_table *table)
+{
+    GHashTable *aliased = g_hash_table_new(g_str_hash, g_str_equal);
+    const struct ranges *ranges = index_by_address(table, SYMBOL_FUNCTION);
+    for (size_t i = 0; i < ranges->count; i++) {
+        struct range *range = &ranges->list[i];
+        bool shared = (i > 0 && range[-1].start == range->start) ||
+                      (i + 1 < ranges->count && range[1].start == range->start);
+        struct entry entry;
+        if (shared && read_entry(table, range->item, &entry) && entry.symbol.name[0] == '_' &&
+            !is_mangled(entry.symbol.name))
+            g_hash_table_insert(aliased, (char *)entry.symbol.name, range);
+    }
+    return aliased;
+}
+
+const char *symbol_table_public_alias(struct symbol_table *table, const char *name)
+{
+    if (name[0] != '_')
+        return NULL;
+    if (!table->aliased)
+        table->aliased = index_aliased(table);
+    const struct range *range = g_hash_table_lookup(table->aliased, name);
+    struct symbol symbol;
+    return range && symbol_table_at(table, SYMBOL_FUNCTION, range->start, &symbol) ? symbol.name
+                                                                                   : NULL;
 }
 
 bool symbol_table_named(const struct symbol_table *table, const char *name, struct symbol *symbol)

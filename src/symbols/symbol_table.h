@@ -25,5 +25,8 @@ DEFINE_OWNED(symbol_table)
 bool symbol_table_at(struct symbol_table *table, enum symbol_kind kind, uint64_t address,
                      struct symbol *symbol);
 
+/* The most public alias of the function called `name`, if that is a reserved name; else NULL. */
+const char *symbol_table_public_alias(struct symbol_table *table, const char *name);
+
 /* Finds a symbol by name, whatever its version. It looks at every entry. */
 bool symbol_table_named(const struct symbol_table *table, const char *name, struct symbol *symbol);
