@@ -1,6 +1,6 @@
 /*
  * Reading a mapped file past its end raises SIGBUS, and anyone may shorten a file that libdw has
- * mapped. Between these two calls, this thread reads zeros there instead.
+ * mapped. Between these two calls, this thread reads zeros there instead, unless it blocks SIGBUS.
  */
 #pragma once
 

@@ -52,10 +52,10 @@ struct debug_info *debug_info_new(const struct elf_file *file, const struct elf_
     info->offsets = g_array_new(FALSE, FALSE, sizeof(Dwarf_Off));
     info->units = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)dwarf_unit_free);
     info->file = dwarf_file_new(file);
-    if (!info->file || !info->file->dwarf)
+    if (!info->file)
         return NULL;
     info->shared = shared ? dwarf_file_new(shared) : NULL;
-    if (info->shared && info->shared->dwarf)
+    if (info->shared)
         dwarf_setalt(info->file->dwarf, info->shared->dwarf);
     index_listed_units(info);
     if (info->ranges.count == 0)

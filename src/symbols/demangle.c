@@ -1,16 +1,12 @@
 #include "symbols/demangle.h"
 
 #include <glib.h>
-#include <libiberty/demangle.h>
 #include <pthread.h>
 
-#include "symbols/time_limit.h"
+#include "symbols/bounded_text.h"
+#include "symbols/deep_name.h"
 
-/* Back references let a short symbol stand for exponentially much text, or work. */
 #define LONGEST_SYMBOL (1 << 20)
-#define LONGEST_NAME (4 << 20)
-#define LONGEST_UNTIMED_SYMBOL 128
-#define TIME_LIMIT_MILLISECONDS 250
 #define MOST_D_BACK_REFERENCES 32
 
 /* libiberty keeps its tree on the stack, and recurses as deep as the name nests. */
@@ -21,13 +17,6 @@
 static const char *const clone_suffixes[] = {
     ".cold", ".isra",       ".constprop", ".part",        ".lto_priv",
     ".llvm", ".localalias", ".__uniq",    ".specialized", ".clone",
-};
-
-struct demangling {
-    const char *symbol;
-    char *name; /* of `capacity` bytes, so that output needs no allocator and can be interrupted */
-    size_t length, capacity;
-    bool succeeded;
 };
 
 bool is_mangled(const char *symbol)
@@ -77,46 +66,34 @@ static void cut_parameters(char *name)
     }
 }
 
-static void append(const char *text, size_t length, void *context)
+static int print_rust(const void *symbol, demangle_callbackref print, void *context)
 {
-    struct demangling *work = context;
-    if (work->length + length <= work->capacity)
-        memcpy(work->name + work->length, text, length);
-    work->length += length;
-    if (work->length > LONGEST_NAME)
-        time_limit_give_up();
+    return rust_demangle_callback(symbol, 0, print, context);
+}
+
+static int print_cpp(const void *symbol, demangle_callbackref print, void *context)
+{
+    return cplus_demangle_v3_callback(symbol, DMGL_NO_RECURSE_LIMIT, print, context);
 }
 
 /* Rust's legacy names are valid C++ names too, which end with a hash of 17 letters from `h`. */
-static void demangle_rust_or_cpp(void *context)
+static char *demangle_rust(const char *symbol)
 {
-    struct demangling *work = context;
-    work->length = 0;
-    work->succeeded = (work->symbol[1] == 'R' || strstr(work->symbol, "17h")) &&
-                      rust_demangle_callback(work->symbol, 0, append, work);
-    if (work->succeeded)
-        return;
-    work->length = 0;
-    work->succeeded = cplus_demangle_v3_callback(work->symbol, DMGL_NO_RECURSE_LIMIT, append, work);
+    bool exceeded;
+    if (symbol[1] != 'R' && !strstr(symbol, "17h"))
+        return NULL;
+    return bounded_text(print_rust, symbol, strlen(symbol), &exceeded);
 }
 
-static char *demangle_within_limits(const char *symbol)
+static char *demangle_cpp(const char *symbol)
 {
-    size_t length = strlen(symbol);
-    unsigned limit = length > LONGEST_UNTIMED_SYMBOL ? TIME_LIMIT_MILLISECONDS : 0;
-    struct demangling work = {.symbol = symbol, .length = 4 * length + 256};
-    while (work.length > work.capacity) {
-        work.capacity = work.length;
-        work.name = g_realloc(work.name, work.capacity + 1);
-        if (!time_limit_run(limit, demangle_rust_or_cpp, &work) || !work.succeeded) {
-            g_free(work.name);
-            return NULL;
-        }
-    }
-    work.name[work.length] = '\0';
-    if (g_str_has_prefix(symbol, "_ZT") || g_str_has_prefix(symbol, "_ZGT"))
-        cut_parameters(work.name);
-    return g_realloc(work.name, work.length + 1);
+    bool exceeded;
+    char *name = bounded_text(print_cpp, symbol, strlen(symbol), &exceeded);
+    if (!name && !exceeded)
+        name = deep_name_demangle(symbol);
+    if (name && (g_str_has_prefix(symbol, "_ZT") || g_str_has_prefix(symbol, "_ZGT")))
+        cut_parameters(name);
+    return name;
 }
 
 /* This demangler allocates as it goes, so it cannot be interrupted: its input is limited. */
@@ -134,7 +111,7 @@ static char *demangle_d(const char *symbol)
 static void *demangle_any(void *argument)
 {
     const char *symbol = argument;
-    return symbol[1] == 'D' ? demangle_d(symbol) : demangle_within_limits(symbol);
+    return symbol[1] == 'D' ? demangle_d(symbol) : demangle_rust(symbol) ?: demangle_cpp(symbol);
 }
 
 static char *demangle_on_large_stack(char *symbol, size_t length)

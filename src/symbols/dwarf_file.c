@@ -108,6 +108,32 @@ static void prepare_section(struct dwarf_file *file, const struct elf_file *sour
     gelf_update_shdr(section, &header);
 }
 
+/*
+ * dwz can make a shared file of strings alone, and libdw refuses one that has neither units nor
+ * lines. So in our private copy the build id's note poses as a line table, which nothing refers to.
+ */
+static void add_stand_in_lines(struct dwarf_file *file, const struct elf_file *source)
+{
+    Elf_Scn *note = elf_getscn(file->elf, elf_ndxscn(elf_file_section_of_type(source, SHT_NOTE)));
+    GElf_Shdr header;
+    size_t names;
+    if (!gelf_getshdr(note, &header) || elf_getshdrstrndx(file->elf, &names) != 0)
+        return;
+    char *name = elf_strptr(file->elf, names, header.sh_name);
+    if (g_strcmp0(name, ".note.gnu.build-id") != 0)
+        return;
+    g_strlcpy(name, ".debug_line", strlen(name));
+    header.sh_type = SHT_PROGBITS;
+    gelf_update_shdr(note, &header);
+}
+
+/* libdw trusts that the last string of a section ends inside it. */
+static bool strings_are_closed(const struct dwarf_file *file, enum dwarf_section section)
+{
+    struct cursor strings = dwarf_file_section(file, section);
+    return !cursor_left(&strings) || strings.end[-1] == '\0';
+}
+
 struct dwarf_file *dwarf_file_new(const struct elf_file *source)
 {
     OWNED(dwarf_file) file = g_new0(struct dwarf_file, 1);
@@ -116,7 +142,12 @@ struct dwarf_file *dwarf_file_new(const struct elf_file *source)
         return NULL;
     for (size_t i = 1; i < source->section_count; i++)
         prepare_section(file, source, i);
+    if (!file->sections[DWARF_INFO] && !file->sections[DWARF_LINE])
+        add_stand_in_lines(file, source);
     file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    if (!file->dwarf || !strings_are_closed(file, DWARF_STRINGS) ||
+        !strings_are_closed(file, DWARF_LINE_STRINGS))
+        return NULL;
     return g_steal_pointer(&file);
 }
 

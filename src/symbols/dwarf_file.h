@@ -23,7 +23,7 @@ enum dwarf_section {
 };
 
 struct dwarf_file {
-    Dwarf *dwarf; /* NULL for a file of strings alone, which dwz can make and libdw refuses */
+    Dwarf *dwarf;
     Elf *elf;
     Elf_Scn *sections[DWARF_SECTION_COUNT];
     GBytes *inflated[DWARF_SECTION_COUNT];

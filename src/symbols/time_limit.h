@@ -1,4 +1,5 @@
-/* Bounds the time of library code that hostile input can keep busy for ever. It uses SIGRTMAX. */
+/* Bounds the time of library code that hostile input can keep busy for ever. It takes over
+ * SIGRTMAX, which the calling thread must not block. */
 #pragma once
 
 #include <stdbool.h>
