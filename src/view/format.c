@@ -1,5 +1,36 @@
 #include "view/format.h"
 
+#include "base/suggest.h"
+
 const struct format formats[] = {
+    {"top", "the largest functions, by themselves and with their callees", top_write,
+     .shows_notes = true, .has_rows = true},
+    {"tree", "the call tree, from the root down", tree_write, .shows_notes = true,
+     .has_rows = true},
+    {"json", "the whole tree, for programs", json_write, {".json"}, .shows_notes = true},
+    {"csv", "every function, for spreadsheets", csv_write, {".csv"}, .has_rows = true},
+    {"folded", "one line for each path", folded_write, .suffixes = {".folded", ".collapsed"}},
     {0},
 };
+
+const struct format *format_find(const char *name, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (const struct format *format = formats; format->name; format++) {
+        if (g_ascii_strcasecmp(format->name, name) == 0)
+            return format;
+        g_ptr_array_add(names, (void *)format->name);
+    }
+    fail_unknown(error, "format", name, names);
+    return NULL;
+}
+
+const struct format *format_for_path(const char *path)
+{
+    g_autofree char *lower = g_ascii_strdown(path, -1);
+    for (const struct format *format = formats; format->name; format++)
+        for (size_t i = 0; i < G_N_ELEMENTS(format->suffixes) && format->suffixes[i]; i++)
+            if (g_str_has_suffix(lower, format->suffixes[i]))
+                return format;
+    return NULL;
+}

@@ -16,9 +16,15 @@ struct format {
     bool by_address;         /* its view is VIEW_BY_ADDRESS */
     bool binary;             /* it must not go to a terminal */
     bool shows_notes;        /* otherwise the caller has to tell the user about them */
+    bool has_rows;           /* which the output's limit can cut short */
 };
 
 /* The default is first. It ends with a row whose name is NULL. */
 extern const struct format formats[];
+
+/* Fails with ERROR_USAGE. */
+const struct format *format_find(const char *name, GError **error);
+/* The format that a file's name implies, or NULL. */
+const struct format *format_for_path(const char *path);
 
 view_writer top_write, tree_write, json_write, csv_write, folded_write;

@@ -5,12 +5,16 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#include "base/progress.h"
+
 #define OUTPUT_NO_LIMIT SIZE_MAX
 
 struct output {
     GString *text; /* writers append here, and call output_drain after each row */
     FILE *file;    /* NULL keeps everything in `text` */
     int failure;   /* the errno of the first write that failed */
+    size_t written;
+    struct progress *progress;
 
     /* For text that people read. */
     size_t width; /* in columns; 0 shortens nothing */
@@ -25,4 +29,9 @@ bool output_flush(struct output *output);
 static inline bool output_drain(struct output *output)
 {
     return output->text->len < 65536 ? !output->failure : output_flush(output);
+}
+
+static inline size_t output_limit(const struct output *output, size_t by_default)
+{
+    return output->limit ? output->limit : by_default;
 }

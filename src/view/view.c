@@ -76,7 +76,7 @@ struct view_walk *view_walk_new(const struct view *view, enum view_order order)
     }
     /* Siblings have different frames, so no node has more children than there are frames. */
     g_autofree uint32_t *children = g_new(uint32_t, view->frame_count);
-    for (uint32_t node = 0; node < view->node_count; node++)
+    for (uint32_t node = 0; order != VIEW_UNSORTED && node < view->node_count; node++)
         if (walk->next_sibling[walk->first_child[node]])
             sort_children(walk, node, order, children);
     return walk;

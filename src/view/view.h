@@ -27,6 +27,7 @@ struct view_frame {
     uint64_t address;
     uint32_t line;
     enum frame_kind kind;
+    enum module_detail module_detail;
     bool inlined; /* into the frame of its node's parent; exact only with VIEW_BY_ADDRESS */
 };
 
@@ -85,6 +86,7 @@ const char *view_note_kind_name(enum note_kind kind);
 enum view_order {
     VIEW_LARGEST_FIRST, /* by the magnitude of the first metric's total, then by label */
     VIEW_ALPHABETICAL,
+    VIEW_UNSORTED,
 };
 
 /*

@@ -1,0 +1,279 @@
+#include "view/builder.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "view/notes.h"
+
+enum {
+    FIRST_NODE_ROOM = 1024,
+    FIRST_SLOT_BITS = 10,
+};
+
+struct merged_frame {
+    struct view_frame frame;
+    enum view_detail detail;
+    uint32_t index;
+    double weight; /* of the place in `frame` */
+};
+
+static guint hash_frame(const void *key)
+{
+    const struct merged_frame *merged = key;
+    guint hash = g_str_hash(merged->frame.name);
+    if (merged->detail >= VIEW_BY_LINE)
+        hash = hash * 31 + merged->frame.line;
+    return merged->detail == VIEW_BY_ADDRESS ? hash * 31 + (guint)merged->frame.address : hash;
+}
+
+static gboolean same_frame(const void *left, const void *right)
+{
+    const struct merged_frame *first = left, *second = right;
+    const struct view_frame *a = &first->frame, *b = &second->frame;
+    if (first->detail != second->detail || !g_str_equal(a->name, b->name))
+        return FALSE;
+    if (first->detail >= VIEW_BY_LINE && (a->line != b->line || !g_str_equal(a->file, b->file)))
+        return FALSE;
+    return first->detail != VIEW_BY_ADDRESS ||
+           (a->address == b->address && a->inlined == b->inlined &&
+            g_str_equal(a->module, b->module) && g_str_equal(a->build_id, b->build_id));
+}
+
+static struct view_frame describe(const struct frames *frames, uint32_t index)
+{
+    const struct frame *frame = frames_get(frames, index);
+    const struct module *module = frames_module(frames, frame->module);
+    const char *name = frame->name ? frames_string(frames, frame->name) : "[unnamed]";
+    return (struct view_frame){
+        .label = name,
+        .name = name,
+        .file = frames_string(frames, frame->file),
+        .module = frames_string(frames, module->path),
+        .build_id = frames_string(frames, module->build_id),
+        .module_detail = module->detail,
+        .address = frame->address,
+        .line = frame->line,
+        .kind = frame->kind,
+        .inlined = frame->inlined_into != 0,
+    };
+}
+
+static struct view_frame describe_label(const char *label)
+{
+    return (struct view_frame){label, label, "", "", "", .kind = FRAME_LABEL};
+}
+
+static uint32_t intern(struct builder *builder, struct view_frame frame, enum view_detail detail)
+{
+    struct merged_frame key = {frame, detail, builder->frames->len, 0};
+    const struct merged_frame *known = g_hash_table_lookup(builder->frame_index, &key);
+    if (known)
+        return known->index;
+    if (detail == VIEW_BY_LINE && *frame.file) {
+        g_autofree char *label =
+            g_strdup_printf("%s (%s:%u)", frame.name, text_base_name(frame.file), frame.line);
+        key.frame.label = g_string_chunk_insert(builder->view->text, label);
+    }
+    struct merged_frame *added = g_memdup2(&key, sizeof key);
+    g_ptr_array_add(builder->frames, added);
+    g_hash_table_add(builder->frame_index, added);
+    return key.index;
+}
+
+uint32_t builder_frame(struct builder *builder, const struct frames *frames, uint32_t frame,
+                       enum view_detail detail)
+{
+    return intern(builder, describe(frames, frame), detail);
+}
+
+void builder_propose_place(struct builder *builder, uint32_t merged, const struct frames *frames,
+                           uint32_t frame, double weight)
+{
+    struct merged_frame *known = builder->frames->pdata[merged];
+    if (known->detail == VIEW_BY_NAME && weight > known->weight) {
+        known->frame = describe(frames, frame);
+        known->weight = weight;
+    }
+}
+
+static uint32_t add_node(struct builder *builder, uint32_t parent, uint32_t frame)
+{
+    struct view *view = builder->view;
+    if (view->node_count == builder->node_room) {
+        size_t room = builder->node_room = MAX(2 * builder->node_room, FIRST_NODE_ROOM);
+        view->nodes = g_renew(struct tree_node, view->nodes, room);
+        builder->first_child = g_renew(uint32_t, builder->first_child, room);
+        for (size_t i = 0; i < view->metric_count; i++)
+            view->metrics[i].self = g_renew(int64_t, view->metrics[i].self, room);
+    }
+    uint32_t node = view->node_count++;
+    view->nodes[node] = (struct tree_node){parent, frame};
+    builder->first_child[node] = 0;
+    for (size_t i = 0; i < view->metric_count; i++)
+        view->metrics[i].self[node] = 0;
+    return node;
+}
+
+/* A slot's place comes from the top of its hash, so growing goes through memory in order. */
+static void grow_slots(struct builder *builder)
+{
+    g_autofree uint64_t *old = builder->slots;
+    size_t old_count = (size_t)1 << builder->slot_bits++, mask = 2 * old_count - 1;
+    builder->slots = g_new0(uint64_t, mask + 1);
+    for (size_t i = 0; i < old_count; i++) {
+        if (!old[i])
+            continue;
+        size_t at = old[i] >> (64 - builder->slot_bits);
+        while (builder->slots[at])
+            at = (at + 1) & mask;
+        builder->slots[at] = old[i];
+    }
+}
+
+static uint32_t later_child(struct builder *builder, uint32_t parent, uint32_t frame)
+{
+    uint64_t hash = (parent * 0x9e3779b97f4a7c15 + frame * 0xc2b2ae3d27d4eb4f) >> 32 << 32;
+    size_t mask = ((size_t)1 << builder->slot_bits) - 1, at = hash >> (64 - builder->slot_bits);
+    for (; builder->slots[at]; at = (at + 1) & mask) {
+        uint64_t node = builder->slots[at] ^ hash;
+        if (node <= UINT32_MAX && builder->view->nodes[node].parent == parent &&
+            builder->view->nodes[node].frame == frame)
+            return (uint32_t)node;
+    }
+    uint32_t node = add_node(builder, parent, frame);
+    builder->slots[at] = hash | node;
+    if (++builder->slots_used > mask / 2)
+        grow_slots(builder);
+    return node;
+}
+
+uint32_t builder_child(struct builder *builder, uint32_t parent, uint32_t frame)
+{
+    uint32_t first = builder->first_child[parent];
+    if (first)
+        return builder->view->nodes[first].frame == frame ? first
+                                                          : later_child(builder, parent, frame);
+    first = add_node(builder, parent, frame);
+    builder->first_child[parent] = first;
+    return first;
+}
+
+uint32_t builder_named_row(struct builder *builder, const char *label)
+{
+    return builder_child(builder, 0, intern(builder, describe_label(label), builder->view->detail));
+}
+
+void builder_add_unmeasured(struct builder *builder, const struct rows *rows)
+{
+    for (size_t i = 0; i < rows->metric_count; i++) {
+        if (rows->values[i])
+            continue;
+        uint32_t node = builder_named_row(builder, "[not measured]");
+        builder->view->metrics[i].self[node] = METRIC_UNKNOWN;
+    }
+}
+
+static char *make_title(const GPtrArray *recordings)
+{
+    const struct recording *first = recordings->pdata[0];
+    if (recordings->len > 1)
+        return g_strdup_printf("%u recordings", recordings->len);
+    if (first->command && first->command[0])
+        return text_shell_command(first->command);
+    return g_strdup(first->source ? first->source : "");
+}
+
+struct builder *builder_new(const struct selection *selection)
+{
+    const struct query *query = selection->query;
+    const struct recording *first = query->shown.recordings->pdata[0];
+    struct view *view = g_new(struct view, 1);
+    *view = (struct view){
+        .profile = selection->profile,
+        .title = make_title(query->shown.recordings),
+        .start_time = first->start_time,
+        .duration = first->duration,
+        .detail = query->detail,
+        .compared = query->base.recordings != NULL,
+        .metrics = g_new(struct view_metric, selection->metrics->len),
+        .metric_count = selection->metrics->len,
+        .notes = notes_gather(selection),
+        .text = g_string_chunk_new(4096),
+    };
+    for (size_t i = 0; i < view->metric_count; i++) {
+        const struct metric *metric = &g_array_index(selection->metrics, struct metric, i);
+        view->metrics[i] = (struct view_metric){.name = metric->name, .unit = metric->unit};
+    }
+    struct builder *builder = g_new(struct builder, 1);
+    *builder = (struct builder){
+        .view = view,
+        .slots = g_new0(uint64_t, 1 << FIRST_SLOT_BITS),
+        .slot_bits = FIRST_SLOT_BITS,
+        .frames = g_ptr_array_new_with_free_func(g_free),
+        .frame_index = g_hash_table_new(hash_frame, same_frame),
+    };
+    /* The root's frame stays out of the index, so that a function named `all` is another. */
+    struct merged_frame root = {.frame = describe_label("all")};
+    g_ptr_array_add(builder->frames, g_memdup2(&root, sizeof root));
+    add_node(builder, 0, 0);
+    return builder;
+}
+
+void builder_free(struct builder *builder)
+{
+    g_clear_pointer(&builder->view, view_free);
+    g_hash_table_unref(builder->frame_index);
+    g_ptr_array_unref(builder->frames);
+    g_free(builder->first_child);
+    g_free(builder->slots);
+    g_free(builder);
+}
+
+/* Values cancel when a base is subtracted, and along a timeline. `moved` has room for each node. */
+static void drop_empty_paths(struct view *view, uint32_t *moved)
+{
+    memset(moved, 0, view->node_count * sizeof *moved);
+    uint32_t kept = 1;
+    for (uint32_t node = view->node_count - 1; node > 0; node--) {
+        for (size_t i = 0; i < view->metric_count; i++)
+            moved[node] |= view->metrics[i].self[node] != 0;
+        moved[view->nodes[node].parent] |= moved[node];
+        kept += moved[node];
+    }
+    if (kept == view->node_count)
+        return;
+    moved[0] = 0;
+    for (uint32_t node = 1, to = 1; node < view->node_count; node++) {
+        if (!moved[node])
+            continue;
+        struct tree_node old = view->nodes[node];
+        view->nodes[to] = (struct tree_node){moved[old.parent], old.frame};
+        for (size_t i = 0; i < view->metric_count; i++)
+            view->metrics[i].self[to] = view->metrics[i].self[node];
+        moved[node] = to++;
+    }
+    view->node_count = kept;
+}
+
+static void add_up(const struct view *view, struct view_metric *metric)
+{
+    int64_t *total = g_memdup2(metric->self, view->node_count * sizeof *total);
+    for (uint32_t node = view->node_count - 1; node > 0; node--)
+        total[view->nodes[node].parent] = metric_add(total[view->nodes[node].parent], total[node]);
+    metric->total = total;
+}
+
+struct view *builder_finish(struct builder *builder)
+{
+    struct view *view = g_steal_pointer(&builder->view);
+    g_clear_pointer(&builder->slots, g_free);
+    drop_empty_paths(view, builder->first_child);
+    g_clear_pointer(&builder->first_child, g_free);
+    for (size_t i = 0; i < view->metric_count; i++)
+        add_up(view, &view->metrics[i]);
+    view->frame_count = builder->frames->len;
+    view->frames = g_new(struct view_frame, view->frame_count);
+    for (uint32_t i = 0; i < view->frame_count; i++)
+        view->frames[i] = ((const struct merged_frame *)builder->frames->pdata[i])->frame;
+    return view;
+}

@@ -1,0 +1,49 @@
+/* A view while it grows. */
+#pragma once
+
+#include "view/rows.h"
+
+struct builder {
+    struct view *view;
+    size_t node_room;
+    /* Most nodes have one child, which is found without hashing. */
+    uint32_t *first_child;
+    /* The other children, open-addressed: half of a hash above the node, or 0. */
+    uint64_t *slots;
+    unsigned slot_bits;
+    size_t slots_used;
+    GPtrArray *frames;
+    GHashTable *frame_index;
+};
+
+struct builder *builder_new(const struct selection *selection);
+void builder_free(struct builder *builder);
+DEFINE_OWNED(builder)
+
+/* The view's frame for a recording's, without those that it is inlined into. */
+uint32_t builder_frame(struct builder *builder, const struct frames *frames, uint32_t frame,
+                       enum view_detail detail);
+
+/* Of the places that merge into one frame, the view shows the one proposed with most weight. */
+void builder_propose_place(struct builder *builder, uint32_t merged, const struct frames *frames,
+                           uint32_t frame, double weight);
+
+/* These find a node, or add it. */
+uint32_t builder_child(struct builder *builder, uint32_t parent, uint32_t frame);
+uint32_t builder_named_row(struct builder *builder, const char *label);
+
+static inline void builder_add_row(struct builder *builder, uint32_t node, const struct rows *rows,
+                                   size_t row, bool subtracted)
+{
+    for (size_t i = 0; i < rows->metric_count; i++) {
+        int64_t value = rows->values[i] ? rows->values[i][row] : 0;
+        int64_t *self = &builder->view->metrics[i].self[node];
+        *self = metric_add(*self, subtracted && value != METRIC_UNKNOWN ? -value : value);
+    }
+}
+
+/* Gives each metric that `rows` lack an unknown value, in a row that says so. */
+void builder_add_unmeasured(struct builder *builder, const struct rows *rows);
+
+/* Drops paths that hold nothing, adds up the totals, and hands the view over. */
+struct view *builder_finish(struct builder *builder);

@@ -1,0 +1,18 @@
+/* The profiles and metrics that some recordings have to offer, and the choice among them. */
+#pragma once
+
+#include "view/query.h"
+
+/* The query's profile; by default the first that has the query's metric. */
+const char *catalogue_choose_profile(const struct query *query, GError **error);
+
+gboolean catalogue_choose_metric(const struct query *query, const char *profile,
+                                 struct metric *chosen, GError **error);
+
+/* An array of struct metric, the default first, with those that could have been measured too. */
+GArray *catalogue_metrics(const GPtrArray *recordings, const char *profile);
+
+bool catalogue_has_profile(const GPtrArray *recordings, const char *profile);
+
+/* Finds a name in an array of struct metric. NULL if it is not there. */
+const struct metric *catalogue_find_metric(const GArray *list, const char *name);

@@ -1,0 +1,173 @@
+#include "view/chart.h"
+
+#include <math.h>
+
+#include "base/text.h"
+#include "view/rows.h"
+#include "view/style.h"
+
+enum {
+    EIGHTHS = 8,
+    HEIGHT = 3,
+    MOST_COLUMNS = 100,
+    USUAL_COLUMNS = 66,
+    AXIS_WIDTH = 13,
+};
+
+/* The block for `row`, counted from the bottom, of a bar. Anything above 0 is visible. */
+static const char *block(double share, int rows, int row)
+{
+    static const char *const blocks[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    double eighths = share > 0 ? MAX(round(share * rows * EIGHTHS), 1) - row * EIGHTHS : 0;
+    return blocks[(int)CLAMP(eighths, 0, EIGHTHS)];
+}
+
+struct step {
+    int64_t time;
+    double change;
+};
+
+static gboolean add_steps(GArray *steps, const struct recording *recording,
+                          const struct timeline *timeline, GError **error)
+{
+    g_autofree int64_t *times = column_unpack(&timeline->times, error);
+    g_autofree int64_t *totals = times ? column_unpack(&timeline->totals, error) : NULL;
+    if (!totals)
+        return fail_in(recording, error);
+    double level = 0;
+    int64_t end = image_end(recording, timeline->image);
+    for (size_t i = 0; i < MIN(timeline->times.count, timeline->totals.count); i++) {
+        g_array_append_vals(steps, &(struct step){MIN(times[i], end), (double)totals[i] - level},
+                            1);
+        level = (double)totals[i];
+    }
+    g_array_append_vals(steps, &(struct step){end, -level}, 1);
+    return TRUE;
+}
+
+static int compare_steps(const void *left, const void *right)
+{
+    const struct step *a = left, *b = right;
+    return (a->time > b->time) - (a->time < b->time);
+}
+
+/* Fills each column with the highest level in its span of time, and returns the highest of all. */
+static double find_levels(GArray *steps, int64_t duration, double *levels, size_t columns)
+{
+    g_array_sort(steps, compare_steps);
+    const struct step *step = (const struct step *)steps->data;
+    double level = 0, highest = 0;
+    for (size_t column = 0, i = 0; column < columns; column++) {
+        double end = (double)duration * (double)(column + 1) / (double)columns;
+        levels[column] = level;
+        for (; i < steps->len && (double)step[i].time <= end; i++) {
+            level += step[i].change;
+            levels[column] = MAX(levels[column], level);
+        }
+        highest = MAX(highest, levels[column]);
+    }
+    return highest;
+}
+
+static void print_axis(struct output *output, size_t columns, int64_t duration)
+{
+    struct unit_text end = unit_format(UNIT_NANOSECONDS, duration);
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (size_t i = text_width(end.text) + 1; i < columns; i++)
+        g_string_append(line, "─");
+    style_print(output, STYLE_FAINT, "%11s └%s %s", "", line->str, end.text);
+    g_string_append_c(output->text, '\n');
+}
+
+gboolean chart_timeline(struct output *output, const struct recording *recording,
+                        const char *profile, const struct metric *metric, GError **error)
+{
+    g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(struct step));
+    for (size_t i = 0; i < recording->timelines->len; i++) {
+        const struct timeline *timeline = &g_array_index(recording->timelines, struct timeline, i);
+        if (g_str_equal(timeline->profile, profile) &&
+            g_str_equal(timeline->metric, metric->name) &&
+            !add_steps(steps, recording, timeline, error))
+            return FALSE;
+    }
+    size_t columns =
+        output->width ? MIN(style_room(output, AXIS_WIDTH + 1), MOST_COLUMNS) : USUAL_COLUMNS;
+    double levels[MOST_COLUMNS];
+    double highest = find_levels(steps, recording->duration, levels, columns);
+    /* A run that ended before it was looked at twice has no shape to show. */
+    if (steps->len <= 3 * recording->images->len && steps->len < columns / 4)
+        return TRUE;
+    if (highest <= 0 || highest >= (double)INT64_MAX)
+        return TRUE;
+    struct unit_text top = unit_format(metric->unit, (int64_t)highest);
+    g_string_append_c(output->text, '\n');
+    for (int row = HEIGHT - 1; row >= 0; row--) {
+        g_autoptr(GString) bars = g_string_new(NULL);
+        for (size_t column = 0; column < columns; column++)
+            g_string_append(bars, block(levels[column] / highest, HEIGHT, row));
+        const char *label = row == HEIGHT - 1 ? top.text : row == HEIGHT / 2 ? metric->name : "";
+        style_print(output, STYLE_FAINT, "%11s │", label);
+        style_print(output, STYLE_ACCENT, "%s", g_strchomp(bars->str));
+        g_string_append_c(output->text, '\n');
+    }
+    print_axis(output, columns, recording->duration);
+    return TRUE;
+}
+
+static double mean_size(const struct view *sizes, uint32_t node)
+{
+    return (double)sizes->metrics[1].self[node] / (double)MAX(sizes->metrics[0].self[node], 1);
+}
+
+/* Each image has only some of the classes, so their order is that of the blocks in them. */
+static int compare_classes(const void *left, const void *right, void *sizes)
+{
+    double a = mean_size(sizes, *(const uint32_t *)left);
+    double b = mean_size(sizes, *(const uint32_t *)right);
+    return (a > b) - (a < b);
+}
+
+static void print_histogram(struct output *output, const struct view *sizes, const GArray *classes,
+                            const struct view_metric *metric, const char *label)
+{
+    const uint32_t *nodes = (const uint32_t *)classes->data;
+    uint32_t largest = nodes[0];
+    for (size_t i = 0; i < classes->len; i++)
+        if (metric->self[nodes[i]] > metric->self[largest])
+            largest = nodes[i];
+    if (metric->self[largest] <= 0)
+        return;
+    size_t repeats = classes->len <= 16 ? 2 : 1;
+    g_autoptr(GString) bars = g_string_new(NULL);
+    for (size_t i = 0; i < classes->len * repeats; i++)
+        g_string_append(
+            bars,
+            block((double)metric->self[nodes[i / repeats]] / (double)metric->self[largest], 1, 0));
+    g_autofree char *remark =
+        g_strdup_printf("%s in %s", style_share(metric->self[largest], metric->total[0]).text,
+                        view_frame_of(sizes, largest)->name);
+    text_elide_end(bars, style_room(output, AXIS_WIDTH + 12));
+    g_autofree char *shown =
+        style_name(remark, style_room(output, AXIS_WIDTH + text_width(bars->str) + 2));
+    style_print(output, STYLE_PLAIN, "%11s  ", label);
+    style_print(output, STYLE_ACCENT, "%s", bars->str);
+    style_print(output, STYLE_PLAIN, "  %s\n", shown);
+}
+
+void chart_sizes(struct output *output, const struct view *sizes)
+{
+    g_autoptr(GArray) classes = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (uint32_t node = 1; node < sizes->node_count; node++)
+        if (sizes->metrics[0].self[node] > 0)
+            g_array_append_val(classes, node);
+    if (!classes->len)
+        return;
+    g_array_sort_with_data(classes, compare_classes, (void *)sizes);
+    g_autofree char *title = g_strdup_printf(
+        "Block sizes, from [%s] to [%s]",
+        view_frame_of(sizes, g_array_index(classes, uint32_t, 0))->name,
+        view_frame_of(sizes, g_array_index(classes, uint32_t, classes->len - 1))->name);
+    style_title(output, title);
+    print_histogram(output, sizes, classes, &sizes->metrics[0], "calls");
+    print_histogram(output, sizes, classes, &sizes->metrics[1], "bytes");
+}

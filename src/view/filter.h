@@ -1,0 +1,36 @@
+/* The regular expressions of --focus, --ignore and --hide. They match bytes, so any name is safe.
+ */
+#pragma once
+
+#include "profile/recording.h"
+
+/* Bits. */
+enum filter_action {
+    FILTER_FOCUS = 1,
+    FILTER_IGNORE = 2,
+    FILTER_HIDE = 4,
+};
+
+/* Starts as {0}, which keeps everything. */
+struct filter {
+    GArray *patterns;
+    unsigned actions; /* those that have a pattern */
+};
+
+/* Fails with ERROR_USAGE. */
+gboolean filter_add(struct filter *filter, enum filter_action action, const char *pattern,
+                    GError **error);
+void filter_clear(struct filter *filter);
+
+/*
+ * For each frame, the actions that match: FILTER_HIDE by the frame itself, and the other two also
+ * by those that it is inlined into. Free with g_free.
+ */
+uint8_t *filter_match_frames(const struct filter *filter, const struct frames *frames,
+                             GError **error);
+
+/* Whether a path stays, given the actions of all its frames together. */
+static inline gboolean filter_keeps(const struct filter *filter, unsigned matched)
+{
+    return (matched & (FILTER_FOCUS | FILTER_IGNORE)) == (filter->actions & FILTER_FOCUS);
+}

@@ -1,0 +1,63 @@
+/* The whole tree as one JSON object. It is streamed, since it can be larger than memory. */
+#include "base/text.h"
+#include "view/format.h"
+#include "view/labels.h"
+
+static void append_value(GString *text, const char *key, int64_t value)
+{
+    g_string_append(text, key);
+    if (value == METRIC_UNKNOWN)
+        g_string_append(text, "null");
+    else
+        text_append_integer(text, value);
+}
+
+static void append_string(GString *text, const char *key, const char *value)
+{
+    g_string_append(text, key);
+    text_append_json(text, value);
+}
+
+static void append_head(GString *text, const struct view *view)
+{
+    append_string(text, "{\"profile\":", view->profile);
+    append_string(text, ",\"metric\":", view->metrics[0].name);
+    append_string(text, ",\"unit\":", unit_name(view->metrics[0].unit));
+    append_value(text, ",\"total\":", view->metrics[0].total[0]);
+    g_string_append_printf(text, ",\"incomplete\":%s,\"estimated\":%s,\"notes\":[",
+                           view_has_note(view, NOTE_INCOMPLETE) ? "true" : "false",
+                           view_has_note(view, NOTE_ESTIMATED) ? "true" : "false");
+    for (size_t i = 0; i < view->notes->len; i++) {
+        const struct view_note *note = &g_array_index(view->notes, struct view_note, i);
+        append_string(text, i ? ",{\"kind\":" : "{\"kind\":", view_note_kind_name(note->kind));
+        append_string(text, ",\"text\":", note->text);
+        g_string_append_c(text, '}');
+    }
+    g_string_append(text, "],\"root\":");
+}
+
+static void append_opening(GString *text, const char *label)
+{
+    append_string(text, "{\"name\":", label);
+    g_string_append(text, ",\"self\":");
+}
+
+gboolean json_write(const struct view *view, struct output *output, GError **error G_GNUC_UNUSED)
+{
+    GString *text = output->text;
+    OWNED(labels) openings = labels_new(view, append_opening);
+    OWNED(view_walk) walk = view_walk_new(view, VIEW_LARGEST_FIRST);
+    append_head(text, view);
+    while (view_walk_next(walk) && output_drain(output)) {
+        if (walk->leaving) {
+            g_string_append(text, walk->next_sibling[walk->node] ? "]}," : "]}");
+            continue;
+        }
+        const GString *opening = labels_get(openings, walk->node);
+        append_value(text, opening->str, view->metrics[0].self[walk->node]);
+        append_value(text, ",\"total\":", view->metrics[0].total[walk->node]);
+        g_string_append(text, ",\"children\":[");
+    }
+    g_string_append(text, "}\n");
+    return TRUE;
+}

@@ -1,0 +1,96 @@
+#include "view/overview.h"
+
+#include <string.h>
+#include <sys/wait.h>
+
+#include "base/text.h"
+#include "view/format.h"
+#include "view/style.h"
+
+enum {
+    WIDEST_COMMAND = 160
+};
+
+static gboolean plain_overview_write(const struct query *query, struct output *output,
+                                     GError **error)
+{
+    OWNED(view) view = query_run(query, error);
+    return view && top_write(view, output, error);
+}
+
+static const struct overview {
+    const char *recorder;
+    overview_writer *write;
+    const char *next_options;
+} overviews[] = {
+    {"heap", heap_overview_write, "--metric peak --format flame -o peak.svg"},
+    {NULL, plain_overview_write, "--format tree"},
+};
+
+static const struct overview *find_overview(const char *recorder)
+{
+    const struct overview *overview = overviews;
+    while (overview->recorder && g_strcmp0(overview->recorder, recorder) != 0)
+        overview++;
+    return overview;
+}
+
+static char *describe_ending(const struct recording *recording)
+{
+    int status = recording->wait_status;
+    struct unit_text time = unit_format(UNIT_NANOSECONDS, recording->duration);
+    if (status == -1)
+        return g_strdup_printf("recorded for %s", time.text);
+    if (!WIFSIGNALED(status))
+        return g_strdup_printf("exit status %d after %s", WEXITSTATUS(status), time.text);
+    const char *name = sigabbrev_np(WTERMSIG(status));
+    return name ? g_strdup_printf("killed by SIG%s after %s", name, time.text)
+                : g_strdup_printf("killed by signal %d after %s", WTERMSIG(status), time.text);
+}
+
+static void print_run(struct output *output, const struct recording *recording)
+{
+    g_autofree char *ending = describe_ending(recording);
+    g_autofree char *words =
+        recording->command ? text_shell_command(recording->command) : g_strdup(recording->recorder);
+    g_autoptr(GString) command = g_string_new(NULL);
+    text_append_terminal(command, words);
+    text_elide_end(command, MIN(style_room(output, text_width(ending) + 2), WIDEST_COMMAND));
+    style_print(output, STYLE_STRONG, "%s", command->str);
+    style_print(output, recording->wait_status > 0 ? STYLE_WARNING : STYLE_PLAIN, ": %s", ending);
+    g_string_append_c(output->text, '\n');
+}
+
+/* It is never shortened or wrapped, since it is there to be copied. */
+static void print_next_command(struct output *output, const GPtrArray *recordings,
+                               const char *options)
+{
+    g_autoptr(GString) command = g_string_new("proclens report ");
+    for (size_t i = 0; i < recordings->len; i++) {
+        const char *path = ((const struct recording *)recordings->pdata[i])->source;
+        if (!path)
+            return;
+        if (*path == '-')
+            g_string_append(command, "./");
+        text_append_shell(command, path);
+        g_string_append_c(command, ' ');
+    }
+    style_print(output, STYLE_STRONG, "next:");
+    style_print(output, STYLE_PLAIN, " %s%s\n", command->str, options);
+}
+
+gboolean overview_write(const GPtrArray *recordings, struct progress *progress,
+                        struct output *output, GError **error)
+{
+    const struct recording *first = recordings->pdata[0];
+    const struct overview *overview = find_overview(first->recorder);
+    if (recordings->len == 1)
+        print_run(output, first);
+    else
+        style_print(output, STYLE_PLAIN, "%u recordings, added together\n", recordings->len);
+    struct query query = {.shown.recordings = recordings, .progress = progress};
+    if (!overview->write(&query, output, error))
+        return FALSE;
+    print_next_command(output, recordings, overview->next_options);
+    return TRUE;
+}

@@ -1,0 +1,14 @@
+/* The first screen about a recording. Each recorder has its own, as a row in overview.c. */
+#pragma once
+
+#include "view/output.h"
+#include "view/query.h"
+
+/* `recordings` holds at least one struct recording. The last line is a command worth running. */
+gboolean overview_write(const GPtrArray *recordings, struct progress *progress,
+                        struct output *output, GError **error);
+
+/* The middle of an overview. The query has nothing but the recordings and the progress. */
+typedef gboolean overview_writer(const struct query *query, struct output *output, GError **error);
+
+overview_writer heap_overview_write;

@@ -1,0 +1,190 @@
+#include "view/query.h"
+
+#include "view/builder.h"
+#include "view/catalogue.h"
+
+#define HIDDEN UINT32_MAX
+
+enum {
+    NODES_A_REPORT = 1 << 16
+};
+
+/* What a recording's frame becomes in the view. */
+struct frame_mapping {
+    uint32_t merged; /* 0 until it is needed; or HIDDEN */
+    uint32_t inlined_into;
+    double weight; /* of the rows that end in it */
+};
+
+/* The merging of one recording's parts. */
+struct merge {
+    struct builder *builder;
+    const struct query *query;
+    const struct frames *frames;
+    uint8_t *matches;
+    struct frame_mapping *mappings;
+    uint32_t *chain; /* room for the longest chain of inlined frames */
+};
+
+static void merge_free(struct merge *merge)
+{
+    g_free(merge->matches);
+    g_free(merge->mappings);
+    g_free(merge->chain);
+    g_free(merge);
+}
+DEFINE_OWNED(merge)
+
+static struct merge *merge_new(struct builder *builder, const struct query *query,
+                               const struct frames *frames, GError **error)
+{
+    uint8_t *matches = filter_match_frames(&query->filter, frames, error);
+    if (!matches)
+        return NULL;
+    struct merge *merge = g_new(struct merge, 1);
+    *merge = (struct merge){builder,
+                            query,
+                            frames,
+                            matches,
+                            g_new0(struct frame_mapping, frames->list->len),
+                            g_new(uint32_t, frames->list->len)};
+    return merge;
+}
+
+static const struct frame_mapping *map_frame(struct merge *merge, uint32_t frame)
+{
+    struct frame_mapping *mapping = &merge->mappings[frame];
+    if (G_UNLIKELY(!mapping->merged)) {
+        mapping->inlined_into = frames_get(merge->frames, frame)->inlined_into;
+        mapping->merged =
+            merge->matches[frame] & FILTER_HIDE
+                ? HIDDEN
+                : builder_frame(merge->builder, merge->frames, frame, merge->query->detail);
+    }
+    return mapping;
+}
+
+/* The view's node below `node` for a frame and those that it is inlined into. */
+static uint32_t descend(struct merge *merge, uint32_t node, uint32_t frame)
+{
+    size_t length = 0;
+    while (frame) {
+        const struct frame_mapping *mapping = map_frame(merge, frame);
+        if (mapping->merged != HIDDEN)
+            merge->chain[length++] = mapping->merged;
+        frame = mapping->inlined_into;
+    }
+    while (length)
+        node = builder_child(merge->builder, node, merge->chain[--length]);
+    return node;
+}
+
+/* For each node, the actions that match anywhere on its path. NULL if every path stays. */
+static uint8_t *match_paths(const struct merge *merge, const struct tree_nodes *tree)
+{
+    if (!(merge->query->filter.actions & (FILTER_FOCUS | FILTER_IGNORE)))
+        return NULL;
+    uint8_t *matches = g_malloc0(tree->count);
+    for (uint32_t node = 1; node < tree->count; node++)
+        matches[node] = matches[tree->node[node].parent] | merge->matches[tree->node[node].frame];
+    return matches;
+}
+
+/* Replaces each mark in `merged`, and the entries of its ancestors, by the node in the view. */
+static void merge_marked_nodes(struct merge *merge, const struct tree_nodes *tree, uint32_t *merged)
+{
+    for (uint32_t node = tree->count - 1; node > 0; node--)
+        if (merged[node])
+            merged[tree->node[node].parent] = true;
+    merged[0] = 0;
+    for (uint32_t node = 1; node < tree->count; node++) {
+        if (merged[node])
+            merged[node] = descend(merge, merged[tree->node[node].parent], tree->node[node].frame);
+        if (node % NODES_A_REPORT == 0)
+            progress_report(merge->query->progress, "merging stacks", node, tree->count);
+    }
+}
+
+static void merge_rows(struct merge *merge, const struct rows *rows, bool subtracted)
+{
+    const struct filter *filter = &merge->query->filter;
+    g_autofree uint8_t *matches = match_paths(merge, rows->tree);
+    g_autofree uint32_t *merged = g_new0(uint32_t, rows->tree->count);
+    for (size_t row = 0; row < rows->count; row++)
+        merged[rows->nodes[row]] = !matches || filter_keeps(filter, matches[rows->nodes[row]]);
+    merge_marked_nodes(merge, rows->tree, merged);
+    for (size_t row = 0; row < rows->count; row++) {
+        uint32_t stored = rows->nodes[row], node = merged[stored];
+        if (matches && !filter_keeps(filter, matches[stored]))
+            continue;
+        if (!node)
+            node = builder_named_row(merge->builder, stored ? "[hidden]" : "[no stack]");
+        builder_add_row(merge->builder, node, rows, row, subtracted);
+        if (rows->values[0] && !subtracted)
+            merge->mappings[rows->tree->node[stored].frame].weight += (double)rows->values[0][row];
+    }
+}
+
+static void propose_places(const struct merge *merge)
+{
+    for (uint32_t frame = 1; frame < merge->frames->list->len; frame++) {
+        const struct frame_mapping *mapping = &merge->mappings[frame];
+        if (mapping->weight > 0 && mapping->merged != HIDDEN)
+            builder_propose_place(merge->builder, mapping->merged, merge->frames, frame,
+                                  mapping->weight);
+    }
+}
+
+/* Merges the parts from `*next` on that belong to one recording. */
+static gboolean merge_recording(struct builder *builder, const struct selection *selection,
+                                size_t *next, struct tree_cache *cache, GError **error)
+{
+    const struct part *parts = (const struct part *)selection->parts->data;
+    const struct recording *recording = parts[*next].recording;
+    OWNED(merge) merge = merge_new(builder, selection->query, &recording->frames, error);
+    if (!merge)
+        return FALSE;
+    for (; *next < selection->parts->len && parts[*next].recording == recording; ++*next) {
+        progress_report(selection->query->progress, "merging processes", *next,
+                        selection->parts->len);
+        OWNED(rows) rows = rows_unpack(selection, &parts[*next], cache, error);
+        if (!rows)
+            return FALSE;
+        builder_add_unmeasured(builder, rows);
+        if (rows->count)
+            merge_rows(merge, rows, parts[*next].subtracted);
+    }
+    propose_places(merge);
+    return TRUE;
+}
+
+struct view *query_run(const struct query *query, GError **error)
+{
+    OWNED(selection) selection = selection_new(query, error);
+    if (!selection)
+        return NULL;
+    OWNED(builder) builder = builder_new(selection);
+    struct tree_cache cache = {0};
+    gboolean merged = TRUE;
+    for (size_t next = 0; merged && next < selection->parts->len;)
+        merged = merge_recording(builder, selection, &next, &cache, error);
+    tree_cache_clear(&cache);
+    progress_report(query->progress, NULL, 0, 0);
+    return merged ? builder_finish(builder) : NULL;
+}
+
+gboolean query_check(const struct query *query, const char *recorder, enum unit *unit,
+                     GError **error)
+{
+    OWNED(recording) empty = recording_new(recorder);
+    g_autoptr(GPtrArray) recordings = g_ptr_array_new();
+    g_ptr_array_add(recordings, empty);
+    struct query trial = *query;
+    trial.shown.recordings = recordings;
+    struct metric metric;
+    const char *profile = catalogue_choose_profile(&trial, error);
+    if (!profile || !catalogue_choose_metric(&trial, profile, &metric, error))
+        return FALSE;
+    *unit = metric.unit;
+    return TRUE;
+}

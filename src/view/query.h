@@ -1,0 +1,32 @@
+/* What to show, of which recordings. */
+#pragma once
+
+#include "base/progress.h"
+#include "view/filter.h"
+#include "view/view.h"
+
+/* Recordings that add up, at one moment. */
+struct query_side {
+    const GPtrArray *recordings; /* of struct recording */
+    uint32_t snapshot;           /* from 1; 0 for the last that has the profile */
+    bool at_time;                /* in place of a snapshot, `time` on the metric's timeline */
+    int64_t time;
+};
+
+/* It owns nothing but its filter. Whatever is 0 or NULL has its default. */
+struct query {
+    struct query_side shown, base; /* a base without recordings subtracts nothing */
+    const char *profile, *metric;
+    const char *process; /* a pid or a name */
+    struct filter filter;
+    enum view_detail detail;
+    bool all_metrics; /* after the chosen one, every other that was measured */
+    struct progress *progress;
+};
+
+/* A name that the recordings do not have is an ERROR_USAGE. */
+struct view *query_run(const struct query *query, GError **error);
+
+/* Checks the profile and metric against what `recorder` is going to record, and finds the unit. */
+gboolean query_check(const struct query *query, const char *recorder, enum unit *unit,
+                     GError **error);

@@ -1,0 +1,119 @@
+#include "view/roles.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+/* Each list ends with NULL. */
+
+static const char *const system_module_prefixes[] = {
+    "libc.so",    "libc-2.",      "libc.musl",   "ld-linux",    "ld-musl",     "ld-2.",
+    "libpthread", "libdl.so",     "libdl-2.",    "libgcc_s.",   "libstdc++.",  "libc++.",
+    "libc++abi.", "libglib-2.0.", "libjemalloc", "libtcmalloc", "libmimalloc", NULL,
+};
+
+static const char *const system_file_parts[] = {
+    "/include/c++/", "/rustc/", "/rustlib/src/rust/library/", "/rust/deps/", NULL,
+};
+
+static const char *const system_name_prefixes[] = {
+    "std::",    "__gnu_cxx::", "__cxa_",  "__cxxabiv1::", "__libc_",     "__GI_",        "alloc::",
+    "<alloc::", "core::",      "<core::", "<std::",       "hashbrown::", "<hashbrown::", NULL,
+};
+
+/* Regular expressions for the start of a name. */
+static const char *const wrapper_patterns[] = {
+    /* The general rule: an allocator's name, among words that say how and never what for. */
+    "(?i:(?:\\w+::)*_*(?:(?:[xzegsn]|ck|my|try|safe|checked|must|raw|mem|sys|aligned|wrap|real)_*)*"
+    "(?:(?:m|c|re|z)alloc|memalign|strn?dup|memdup)"
+    "(?:_*(?:[0nfz]|array|zero|aligned|usable|or|die|fail|safe|checked|internal|impl|wrapper))*$)",
+    /* C++ */
+    "(?:.*::)?operator new",
+    "[^(]*(?i:allocator)\\w*(?:<.*>)?::(?:(?:do_)?(?i:(?:re)?allocate)\\w*|StartNewSlab)(?:<.*>)?$",
+    "llvm::(?:allocate_buffer|SmallVector|SmallPtrSetImpl|DenseMap|StringMap|FoldingSetBase::)",
+    "clang::ASTContext::Allocate",
+    /* Rust */
+    "(?:__rustc::)?__(?:rust|rdl|rg)_(?:re)?alloc",
+    "<[^<]* as (?:core::alloc|alloc)::",
+    /* Python */
+    "_?Py(?:Mem_|Arena_Malloc|Type_(?:GenericAlloc|AllocNoTrack))",
+    "_?PyObject_(?:GC_)?(?:Malloc|Calloc|Realloc|Alloc|New|NewVar|Resize|Arena\\w+)$",
+    /* SQLite */
+    "sqlite3(?:_|Db|Mem|Page)?(?i:malloc|realloc|StrN?Dup)",
+    "(?:mallocWithAlarm|db(?:MallocRaw|Realloc)Finish)$",
+    /* Libraries and runtimes that put their own name before the allocator's. */
+    "(?:CRYPTO|OPENSSL|av|av_fast|uv_|je|tc|mi|ngx|apr|curl|ZSTD|objspace|ruby|ruby_sized|Perl|"
+    "luaM)"
+    "_(?:x|p|safesys)?(?:(?:m|c|re|z)?alloc|strn?dup)[0-9z_]?$",
+    "(?:g_slice_alloc0?|g_strdup_v?printf|xv?asprintf|_obstack_\\w+|(?:Mem|Raw)Alloc)$",
+    NULL,
+};
+
+struct roles {
+    GRegex *wrappers;
+    GHashTable *by_name; /* keyed by the address of a name: a function has many frames */
+};
+
+struct roles *roles_new(void)
+{
+    g_autofree char *pattern = g_strjoinv("|", (char **)wrapper_patterns);
+    struct roles *roles = g_new(struct roles, 1);
+    *roles = (struct roles){g_regex_new(pattern, G_REGEX_RAW | G_REGEX_ANCHORED, 0, NULL),
+                            g_hash_table_new(NULL, NULL)};
+    return roles;
+}
+
+void roles_free(struct roles *roles)
+{
+    g_regex_unref(roles->wrappers);
+    g_hash_table_unref(roles->by_name);
+    g_free(roles);
+}
+
+static gboolean has_any_prefix(const char *text, const char *const *prefixes)
+{
+    while (*prefixes && !g_str_has_prefix(text, *prefixes))
+        prefixes++;
+    return *prefixes != NULL;
+}
+
+gboolean is_system_module(const char *path)
+{
+    return has_any_prefix(text_base_name(path), system_module_prefixes);
+}
+
+static gboolean is_system_file(const char *path)
+{
+    const char *const *part = system_file_parts;
+    while (*part && !strstr(path, *part))
+        part++;
+    return *part != NULL;
+}
+
+static enum role judge_name(struct roles *roles, const char *name)
+{
+    enum role role = GPOINTER_TO_INT(g_hash_table_lookup(roles->by_name, name));
+    if (role)
+        return role;
+    if (has_any_prefix(name, system_name_prefixes) || g_str_equal(name, "_start"))
+        role = ROLE_SYSTEM;
+    else
+        role = g_regex_match(roles->wrappers, name, 0, NULL) ? ROLE_WRAPPER : ROLE_OWN;
+    g_hash_table_insert(roles->by_name, (void *)name, GINT_TO_POINTER(role));
+    return role;
+}
+
+enum role roles_judge(struct roles *roles, const struct frames *frames, uint32_t index)
+{
+    const struct frame *frame = frames_get(frames, index);
+    if (frame->kind == FRAME_LABEL)
+        return ROLE_SYSTEM;
+    enum role role = frame->kind == FRAME_ADDRESS
+                         ? ROLE_UNNAMED
+                         : judge_name(roles, frames_string(frames, frame->name));
+    if (role != ROLE_WRAPPER &&
+        (is_system_module(frames_string(frames, frames_module(frames, frame->module)->path)) ||
+         is_system_file(frames_string(frames, frame->file))))
+        return ROLE_SYSTEM;
+    return role;
+}

@@ -1,0 +1,22 @@
+/* Tells a program's own code from the layers that it allocates through. */
+#pragma once
+
+#include "base/cleanup.h"
+#include "profile/frames.h"
+
+enum role {
+    ROLE_OWN = 1,
+    ROLE_UNNAMED, /* the program's, as far as can be told without a symbol */
+    ROLE_SYSTEM,  /* the C library, a language's standard library, or a label of ours */
+    ROLE_WRAPPER, /* it only passes a request on to the allocator */
+};
+
+struct roles;
+
+struct roles *roles_new(void);
+void roles_free(struct roles *roles);
+DEFINE_OWNED(roles)
+
+enum role roles_judge(struct roles *roles, const struct frames *frames, uint32_t frame);
+
+gboolean is_system_module(const char *path);

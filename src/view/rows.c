@@ -1,0 +1,144 @@
+#include "view/rows.h"
+
+#include "base/error.h"
+
+gboolean fail_in(const struct recording *recording, GError **error)
+{
+    if (recording->source)
+        g_prefix_error(error, "%s: ", recording->source);
+    return FALSE;
+}
+
+void tree_cache_clear(struct tree_cache *cache)
+{
+    g_free(cache->nodes);
+    *cache = (struct tree_cache){0};
+}
+
+void rows_free(struct rows *rows)
+{
+    for (size_t i = 0; i < rows->metric_count; i++)
+        g_free(rows->values[i]);
+    if (rows->owns_tree)
+        g_free(rows->tree);
+    g_free(rows->values);
+    g_free(rows->nodes);
+    g_free(rows);
+}
+
+static gboolean unpack_values(struct rows *rows, size_t metric, const struct column *values,
+                              GError **error)
+{
+    if (values->count < rows->count)
+        return fail(error, ERROR_FAILED, "a profile is damaged: it has too few values");
+    rows->values[metric] = column_unpack(values, error);
+    return rows->values[metric] != NULL;
+}
+
+static gboolean unpack_profile(struct rows *rows, const struct profile *profile,
+                               const GArray *wanted, GError **error)
+{
+    for (size_t i = 0; i < wanted->len; i++) {
+        const struct profile_metric *stored =
+            profile_find_metric(profile, g_array_index(wanted, struct metric, i).name);
+        if (stored && !unpack_values(rows, i, &stored->values, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* Each change up to the moment is a row. */
+static gboolean unpack_timeline(struct rows *rows, const struct timeline *timeline, int64_t time,
+                                GError **error)
+{
+    g_autofree int64_t *times = column_unpack(&timeline->times, error);
+    g_autofree int64_t *counts = times ? column_unpack(&timeline->change_counts, error) : NULL;
+    if (!counts)
+        return FALSE;
+    size_t moments = MIN(timeline->times.count, timeline->change_counts.count), changes = 0;
+    for (size_t i = 0; i < moments && times[i] <= time; i++) {
+        if ((uint64_t)counts[i] > rows->count - changes)
+            return fail(error, ERROR_FAILED, "a timeline is damaged at moment %zu", i + 1);
+        changes += (size_t)counts[i];
+    }
+    rows->count = changes;
+    return unpack_values(rows, 0, &timeline->changes, error);
+}
+
+static void drop_empty_rows(struct rows *rows)
+{
+    size_t kept = 0;
+    for (size_t row = 0; row < rows->count; row++) {
+        int64_t any = 0;
+        for (size_t i = 0; i < rows->metric_count; i++)
+            if (rows->values[i])
+                any |= rows->values[i][kept] = rows->values[i][row];
+        rows->nodes[kept] = rows->nodes[row];
+        kept += any != 0;
+    }
+    rows->count = kept;
+}
+
+static gboolean unpack_tree(struct rows *rows, const struct tree *tree, size_t frame_count,
+                            struct tree_cache *cache, GError **error)
+{
+    if (cache->packed != tree) {
+        rows->owns_tree = cache->nodes && tree->parents.count < cache->nodes->count;
+        if (!rows->owns_tree)
+            tree_cache_clear(cache);
+        rows->tree = tree_unpack(tree, frame_count, error);
+        if (!rows->tree || rows->owns_tree)
+            return rows->tree != NULL;
+        *cache = (struct tree_cache){tree, rows->tree};
+    }
+    rows->tree = cache->nodes;
+    return TRUE;
+}
+
+static gboolean unpack(struct rows *rows, const struct selection *selection,
+                       const struct part *part, struct tree_cache *cache, GError **error)
+{
+    const struct tree *tree = &g_array_index(part->recording->trees, struct tree, part->tree);
+    const struct column *steps = part->profile ? &part->profile->nodes : &part->timeline->nodes;
+    rows->count = steps->count;
+    rows->nodes = tree_unpack_steps(steps, (uint32_t)tree->parents.count + 1, error);
+    if (!rows->nodes ||
+        !(part->profile ? unpack_profile(rows, part->profile, selection->metrics, error)
+                        : unpack_timeline(rows, part->timeline, part->time, error)))
+        return FALSE;
+    drop_empty_rows(rows);
+    return !rows->count || unpack_tree(rows, tree, part->recording->frames.list->len, cache, error);
+}
+
+struct rows *rows_unpack(const struct selection *selection, const struct part *part,
+                         struct tree_cache *cache, GError **error)
+{
+    OWNED(rows) rows = g_new0(struct rows, 1);
+    rows->metric_count = selection->metrics->len;
+    rows->values = g_new0(int64_t *, rows->metric_count);
+    if (unpack(rows, selection, part, cache, error))
+        return g_steal_pointer(&rows);
+    fail_in(part->recording, error);
+    return NULL;
+}
+
+gboolean part_add_total(const struct part *part, const char *metric, int64_t *total, GError **error)
+{
+    const struct profile_metric *stored = profile_find_metric(part->profile, metric);
+    if (!stored) {
+        *total = METRIC_UNKNOWN;
+        return TRUE;
+    }
+    OWNED(column_reader) reader = column_reader_new(&stored->values);
+    int64_t sum = *total;
+    for (size_t left = stored->values.count, count; left; left -= count) {
+        int64_t batch[COLUMN_BATCH];
+        count = MIN(left, COLUMN_BATCH);
+        if (!column_reader_read(reader, batch, count, error))
+            return fail_in(part->recording, error);
+        for (size_t i = 0; i < count; i++)
+            sum = metric_add(sum, batch[i]);
+    }
+    *total = sum;
+    return TRUE;
+}

@@ -1,0 +1,35 @@
+/* The profile, the metrics and the stored pieces that a query means. Nothing is unpacked here. */
+#pragma once
+
+#include "view/query.h"
+
+/* One image's share of a view: a stored profile, or else a timeline up to `time`. */
+struct part {
+    const struct recording *recording;
+    uint32_t image, tree;
+    const struct profile *profile;
+    const struct timeline *timeline;
+    int64_t time;
+    bool subtracted;
+};
+
+struct selection {
+    const struct query *query;
+    const char *profile;
+    GArray *metrics; /* of struct metric, the chosen one first */
+    GArray *parts;   /* of struct part; those of one recording are neighbours */
+};
+
+struct selection *selection_new(const struct query *query, GError **error);
+void selection_free(struct selection *selection);
+DEFINE_OWNED(selection)
+
+/* Does nothing if the metric is there already. */
+void selection_add_metric(struct selection *selection, struct metric metric);
+
+/* Whether the query's process includes this image, which may be NO_IMAGE. */
+bool selection_has_image(const struct selection *selection, const struct recording *recording,
+                         uint32_t image);
+
+/* When an image's memory went away. */
+int64_t image_end(const struct recording *recording, uint32_t image);

@@ -1,0 +1,136 @@
+#include "view/site_list.h"
+
+#include "base/text.h"
+#include "view/roles.h"
+#include "view/style.h"
+
+#define ARROW " ← "
+
+enum {
+    MOST_SITES = 5,
+    /* Sites with less than this part of the whole are noise. */
+    SMALLEST_PART = 1000,
+    WIDEST_LINE = 200,
+    NARROWEST_CALLER = 24,
+    MOST_MODULES = 3,
+};
+
+static int compare_nodes(const void *left, const void *right, void *totals)
+{
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    int64_t first = view_magnitude(((const int64_t *)totals)[a]);
+    int64_t second = view_magnitude(((const int64_t *)totals)[b]);
+    return (first < second) - (first > second);
+}
+
+/* The children that have a value, the largest first. */
+static GArray *rank_children(const struct view *view, uint32_t parent, const int64_t *totals)
+{
+    GArray *children = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (uint32_t node = parent + 1; node < view->node_count; node++)
+        if (view->nodes[node].parent == parent && totals[node])
+            g_array_append_val(children, node);
+    g_array_sort_with_data(children, compare_nodes, (void *)totals);
+    return children;
+}
+
+/* "← caller ← its caller". One that accounts for only a part of the site says for how much. */
+static char *describe_callers(const struct view *view, uint32_t site, const int64_t *totals,
+                              size_t width)
+{
+    GString *text = g_string_new(NULL);
+    for (uint32_t node = site;;) {
+        g_autoptr(GArray) callers = rank_children(view, node, totals);
+        size_t used = text_width(text->str);
+        if (!callers->len || (used && used + NARROWEST_CALLER > width))
+            break;
+        uint32_t caller = g_array_index(callers, uint32_t, 0);
+        char share[16] = "";
+        if (totals[caller] > 0 && (double)totals[caller] < 0.95 * (double)totals[node])
+            g_snprintf(share, sizeof share, " (%.0f%%)",
+                       100.0 * (double)totals[caller] / (double)totals[site]);
+        size_t taken = used + text_width(ARROW) + text_width(share);
+        g_autofree char *name =
+            style_name(view_frame_of(view, caller)->name, width > taken ? width - taken : 1);
+        g_string_append_printf(text, ARROW "%s%s", name, share);
+        node = caller;
+    }
+    return g_string_free(text, FALSE);
+}
+
+/* Returns the number of lines that it took. */
+static size_t print_site(struct output *output, const struct view *view, uint32_t site,
+                         const struct view_metric *metric)
+{
+    const struct view_frame *frame = view_frame_of(view, site);
+    size_t room = MIN(style_room(output, STYLE_FIGURES_WIDTH), WIDEST_LINE - STYLE_FIGURES_WIDTH);
+    g_autofree char *place = style_place(frame, room * 2 / 5);
+    size_t used = *place ? text_width(place) + 2 : 0;
+    g_autofree char *name = style_name(frame->name, room - used);
+    g_autofree char *callers = describe_callers(view, site, metric->total, room);
+    bool wraps = used + text_width(name) + text_width(callers) > room;
+
+    style_figures(output, metric->unit, metric->total[site], metric->total[0]);
+    style_print(output, STYLE_PLAIN, "%s%s%s", name, *place ? "  " : "", place);
+    if (wraps)
+        style_print(output, STYLE_PLAIN, "\n%*s", STYLE_FIGURES_WIDTH, "");
+    style_print(output, STYLE_FAINT, "%s", callers);
+    g_string_append_c(output->text, '\n');
+    return 1 + wraps;
+}
+
+void site_list_print(struct output *output, const struct view *sites, struct site_list list,
+                     GPtrArray *shown)
+{
+    const struct view_metric *metric = &sites->metrics[list.metric];
+    g_autoptr(GArray) ranked = rank_children(sites, 0, metric->total);
+    if (ranked->len)
+        style_title(output, list.title);
+    size_t count = MIN(ranked->len, output_limit(output, MOST_SITES));
+    for (size_t i = 0, lines = 0; i < count && output_drain(output); i++) {
+        uint32_t site = g_array_index(ranked, uint32_t, i);
+        bool is_small = i && metric->total[site] < metric->total[0] / SMALLEST_PART;
+        if (!output->limit && (lines >= list.lines || is_small))
+            break;
+        lines += print_site(output, sites, site, metric);
+        g_ptr_array_add(shown, (void *)view_frame_of(sites, site));
+    }
+}
+
+static bool is_packaged(const char *module)
+{
+    return (g_str_has_prefix(module, "/usr/") && !g_str_has_prefix(module, "/usr/local/")) ||
+           g_str_has_prefix(module, "/lib") || g_str_has_prefix(module, "/bin/") ||
+           g_str_has_prefix(module, "/sbin/");
+}
+
+void site_list_advise(struct output *output, const GPtrArray *shown)
+{
+    g_autoptr(GHashTable) modules = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GString) text = g_string_new(NULL);
+    bool any_own = false, any_missing = false, any_stripped = false;
+    for (size_t i = 0; i < shown->len; i++) {
+        const struct view_frame *frame = shown->pdata[i];
+        if (!*frame->module || frame->module_detail == MODULE_LINES ||
+            is_system_module(frame->module) || !g_hash_table_add(modules, (void *)frame->module))
+            continue;
+        any_own |= !is_packaged(frame->module);
+        any_missing |= frame->module_detail == MODULE_MISSING;
+        any_stripped |= frame->module_detail != MODULE_NAMES;
+        if (g_hash_table_size(modules) <= MOST_MODULES)
+            g_string_append_printf(text, "%s%s", text->len ? ", " : "",
+                                   text_base_name(frame->module));
+    }
+    guint count = g_hash_table_size(modules);
+    if (!count)
+        return;
+    if (count > MOST_MODULES)
+        g_string_append_printf(text, " and %u more", count - MOST_MODULES);
+    g_string_append_printf(
+        text,
+        " %s no %s%s; %sinstall the -dbgsym package or set "
+        "DEBUGINFOD_URLS, then record again",
+        count == 1 ? "has" : "have", any_stripped ? "debug symbols" : "source lines",
+        any_missing ? " (a file was gone or replaced)" : "", any_own ? "build with -g, " : "");
+    style_paragraph(output, STYLE_STRONG, "symbols", text->str);
+}

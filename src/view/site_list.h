@@ -1,0 +1,18 @@
+/* Prints the largest sites of a view from sites_build. */
+#pragma once
+
+#include "view/output.h"
+#include "view/view.h"
+
+struct site_list {
+    const char *title;
+    size_t metric; /* an index into the view's */
+    size_t lines;  /* it starts no site after this many, unless the output has a limit */
+};
+
+/* Prints nothing if there is no site. Adds the view_frame of each site shown to `shown`. */
+void site_list_print(struct output *output, const struct view *sites, struct site_list list,
+                     GPtrArray *shown);
+
+/* One paragraph on how to get symbols, if any of these frames lacks them. */
+void site_list_advise(struct output *output, const GPtrArray *shown);

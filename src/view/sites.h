@@ -1,0 +1,11 @@
+/* A site is the innermost frame of a stack that is the program's own code. */
+#pragma once
+
+#include "view/rows.h"
+
+/*
+ * A view that is upside down and shallow: the root's children are sites, told apart by line, and
+ * below each are up to two of its callers. It merges no stacks, so it is cheap. It takes no filter.
+ */
+struct view *sites_build(const struct selection *selection, struct tree_cache *cache,
+                         GError **error);

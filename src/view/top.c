@@ -1,0 +1,94 @@
+/* The frames with the largest values of their own, as a table. */
+#include <string.h>
+
+#include "base/text.h"
+#include "view/format.h"
+#include "view/functions.h"
+#include "view/style.h"
+
+enum {
+    DEFAULT_ROWS = 30,
+    SHARE_WIDTH = 7,
+    /* Below this many columns, shares give way to names. */
+    NARROW = 64,
+};
+
+struct table {
+    const struct view *view;
+    struct output *output;
+    int amount_width;
+    bool has_shares;
+};
+
+static struct unit_text amount_of(const struct table *table, int64_t value)
+{
+    return style_amount(table->view->metrics[0].unit, value, table->view->compared);
+}
+
+static void print_cell(const struct table *table, enum style style, const char *amount,
+                       const char *share)
+{
+    int padding = table->amount_width - (int)text_width(amount);
+    style_print(table->output, style, "%*s%s", padding, "", amount);
+    if (table->has_shares)
+        style_print(table->output, STYLE_FAINT, "%*s", SHARE_WIDTH, share);
+    g_string_append(table->output->text, "  ");
+}
+
+static void print_value(const struct table *table, enum style style, int64_t value)
+{
+    print_cell(table, style, amount_of(table, value).text,
+               style_share(value, table->view->metrics[0].total[0]).text);
+}
+
+static void print_function(const struct table *table, const struct function *function)
+{
+    size_t cell = (size_t)table->amount_width + (table->has_shares ? SHARE_WIDTH : 0) + 2;
+    size_t room = style_room(table->output, 2 * cell);
+    g_autofree char *place = style_place(function->frame, room * 2 / 5);
+    g_autofree char *name =
+        style_name(function->frame->name, room - (*place ? text_width(place) + 2 : 0));
+    print_value(table, function->self ? STYLE_ACCENT : STYLE_FAINT, function->self);
+    print_value(table, STYLE_PLAIN, function->total);
+    g_string_append(table->output->text, name);
+    if (*place)
+        style_print(table->output, STYLE_FAINT, "  %s", place);
+    g_string_append_c(table->output->text, '\n');
+}
+
+static void widen(struct table *table, int64_t value)
+{
+    table->amount_width = MAX(table->amount_width, (int)text_width(amount_of(table, value).text));
+}
+
+gboolean top_write(const struct view *view, struct output *output, GError **error G_GNUC_UNUSED)
+{
+    g_autoptr(GArray) ranked = functions_rank(view);
+    const struct function *functions = (const struct function *)ranked->data;
+    size_t count = MIN(ranked->len, output_limit(output, DEFAULT_ROWS));
+    struct table table = {view, output, (int)strlen("total"),
+                          !view->compared && style_room(output, 0) >= NARROW};
+    int64_t rest = 0;
+    for (size_t i = count; i < ranked->len; i++)
+        rest = metric_add(rest, functions[i].self);
+    widen(&table, rest);
+    for (size_t i = 0; i < count; i++) {
+        widen(&table, functions[i].self);
+        widen(&table, functions[i].total);
+    }
+
+    style_heading(output, view);
+    print_cell(&table, STYLE_STRONG, "self", "%");
+    print_cell(&table, STYLE_STRONG, "total", "%");
+    style_print(output, STYLE_STRONG, "name");
+    g_string_append_c(output->text, '\n');
+    for (size_t i = 0; i < count && output_drain(output); i++)
+        print_function(&table, &functions[i]);
+    if (count < ranked->len) {
+        print_value(&table, STYLE_FAINT, rest);
+        print_cell(&table, STYLE_PLAIN, "", "");
+        style_print(output, STYLE_FAINT, "[%zu more]", ranked->len - count);
+        g_string_append_c(output->text, '\n');
+    }
+    return TRUE;
+}
