@@ -1,0 +1,38 @@
+/* cli/ has one file for each command, which reads its options, calls down, and prints. */
+#pragma once
+
+#include "cli/options.h"
+
+enum status {
+    STATUS_FAILED = 1,
+    STATUS_USAGE = 2,
+    STATUS_OVER_BUDGET = 3,
+    /* As with env and the shell, for commands that run a program. */
+    STATUS_RECORDER_FAILED = 125,
+    STATUS_PROGRAM_UNFIT = 126,
+    STATUS_PROGRAM_ABSENT = 127,
+    STATUS_FIRST_SIGNAL = 128,
+};
+
+struct example {
+    const char *command, *meaning;
+};
+
+struct command {
+    const char *name;
+    enum command_id id;
+    /* Returns the exit status. If it sets `error`, the status follows from that instead. */
+    int (*run)(const struct arguments *arguments, GError **error);
+    bool runs_program; /* the first operand ends the options, and the status is the program's */
+    const char *operands, *summary, *description;
+    struct example examples[5];
+};
+
+extern const struct command heap_command, report_command;
+
+/* It ends with NULL. */
+extern const struct command *const commands[];
+
+/* The help for one command, or with NULL for all, on stdout. */
+gboolean help_print(const struct command *command, GError **error);
+gboolean version_print(GError **error);

@@ -1,0 +1,128 @@
+#include <sys/wait.h>
+
+#include "base/error.h"
+#include "cli/commands.h"
+#include "cli/showing.h"
+#include "jobs/heap_job.h"
+
+static gboolean check_usage(const struct arguments *arguments, struct showing *showing,
+                            GError **error)
+{
+    enum unit unit;
+    if (arguments_get(arguments, OPTION_PID))
+        return fail(error, ERROR_USAGE,
+                    "attaching to a running process with -p is not supported; "
+                    "start it with 'proclens heap -- CMD'");
+    if (!arguments->operands->len)
+        return fail(error, ERROR_USAGE,
+                    "heap needs a command to run: proclens heap -- CMD [ARG...]");
+    if (showing->budget_text && showing->query.metric &&
+        g_ascii_strcasecmp(showing->query.metric, "resident") == 0)
+        return fail(error, ERROR_USAGE, "--fail-above cannot be checked: heap does not measure %s",
+                    showing->query.metric);
+    return query_check(&showing->query, "heap", &unit, error) &&
+           showing_read_budget(showing, unit, error);
+}
+
+/* Without a destination of its own, a view goes before the summary. */
+static gboolean write_view(const struct showing *showing, const struct view *view,
+                           struct destination *destination, GError **error)
+{
+    if (destination)
+        return showing_write_view(showing, view, destination, error);
+    OWNED(destination) messages = destination_for_stream(stderr);
+    gboolean written = showing_write_view(showing, view, messages, error);
+    fputc('\n', stderr);
+    return written;
+}
+
+/* Returns the status that --fail-above calls for. */
+static int present(struct showing *showing, struct recording *recording,
+                   struct destination *destination, GError **error)
+{
+    g_autoptr(GPtrArray) recordings = g_ptr_array_new();
+    g_ptr_array_add(recordings, recording);
+    showing->query.shown.recordings = recordings;
+    OWNED(view) view = showing->format ? query_run(&showing->query, error) : NULL;
+    if (*error || (view && !write_view(showing, view, destination, error)))
+        return STATUS_RECORDER_FAILED;
+
+    /* The recording is safe, so a stderr that cannot be written does not change the status. */
+    OWNED(destination) messages = destination_for_stream(stderr);
+    showing_write_overview(showing, messages, NULL);
+    return view ? showing_judge(showing, view, error) : 0;
+}
+
+static int status_of_program(int wait_status)
+{
+    return WIFSIGNALED(wait_status) ? STATUS_FIRST_SIGNAL + WTERMSIG(wait_status)
+                                    : WEXITSTATUS(wait_status);
+}
+
+static int record(const struct heap_job *job, struct showing *showing,
+                  struct destination *destination, GError **error)
+{
+    struct job_result result = {0};
+    g_autoptr(GError) failure = NULL;
+    gboolean saved = heap_job_run(job, &result, &failure);
+    g_autofree char *path = result.path;
+    OWNED(recording) recording = result.recording;
+    progress_report(job->progress, NULL, 0, 0);
+
+    /* A run that could not be saved still gets its summary. */
+    int verdict = 0;
+    if (recording) {
+        g_free(recording->source);
+        recording->source = saved ? g_steal_pointer(&path) : NULL;
+        verdict = present(showing, recording, destination, error);
+    }
+    if (!saved || !recording) {
+        g_clear_error(error);
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return STATUS_RECORDER_FAILED;
+    }
+    int status = status_of_program(recording->wait_status);
+    return status ? status : verdict;
+}
+
+static int run_heap(const struct arguments *arguments, GError **error)
+{
+    OWNED(showing) showing = showing_new(arguments, NULL, error);
+    if (!showing || !check_usage(arguments, showing, error))
+        return STATUS_RECORDER_FAILED;
+    const char *path = arguments_get(arguments, OPTION_OUTPUT);
+    bool has_format = arguments_get(arguments, OPTION_FORMAT) != NULL;
+    OWNED(destination) destination = has_format ? showing_open(showing, path, NULL, error) : NULL;
+    if (*error)
+        return STATUS_RECORDER_FAILED;
+    struct heap_job job = {
+        .command = (char **)arguments->operands->pdata,
+        .path = has_format ? NULL : path,
+        .wait_for_all = arguments_get(arguments, OPTION_WAIT) != NULL,
+        .progress = showing->query.progress,
+    };
+    return record(&job, showing, destination, error);
+}
+
+const struct command heap_command = {
+    .name = "heap",
+    .id = COMMAND_HEAP,
+    .run = run_heap,
+    .runs_program = true,
+    .operands = "[--] CMD [ARG...]",
+    .summary = "run a command, and record every allocation with its call stack",
+    .description =
+        "Runs CMD, and records every allocation that it and its children make. A summary\n"
+        "goes to stderr, and the recording to proclens.<program>.<pid>.lens.\n"
+        "The exit status is that of CMD, or 128+N if signal N killed it. 125 means that\n"
+        "proclens failed, 126 and 127 that CMD could not run, and 3 that --fail-above\n"
+        "tripped.",
+    .examples =
+        {
+            {"proclens heap -o app.lens -- clang++ -c big.cpp", "record a run, and summarise it"},
+            {"proclens heap --format flame -o peak.svg -- ./server --once",
+             "record a run, and draw its peak"},
+            {"proclens heap --metric live --fail-above 1MiB -- ./tests",
+             "fail if more than 1 MiB is never freed"},
+        },
+};

@@ -1,0 +1,142 @@
+#include "cli/options.h"
+
+#include <getopt.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/suggest.h"
+#include "cli/commands.h"
+
+enum {
+    VIEWERS = COMMAND_HEAP | COMMAND_REPORT,
+    /* What getopt returns for an operand, and for the first option that has no letter. */
+    CODE_OPERAND = 1,
+    CODE_FIRST_LONG = 256,
+};
+
+const struct option_row option_table[OPTION_COUNT] = {
+    [OPTION_OUTPUT] = {"output", 'o', "FILE",
+                       "name the recording; on report, or with --format, the view", VIEWERS, false},
+    [OPTION_WAIT] = {"wait", 0, NULL, "wait for every child that outlives the command",
+                     COMMAND_HEAP, false},
+    [OPTION_PID] = {"pid", 'p', "PID", NULL, COMMAND_HEAP, false},
+    [OPTION_PROFILE] = {"profile", 0, "P", "the profile to show", VIEWERS, true},
+    [OPTION_METRIC] = {"metric", 0, "M", "the metric to show", VIEWERS, true},
+    [OPTION_SNAPSHOT] = {"snapshot", 0, "N", "the snapshot to show, from 1 (default: the last)",
+                         COMMAND_REPORT, true},
+    [OPTION_AT] = {"at", 0, "TIME", "what was live at a moment of the run, such as 1.5s",
+                   COMMAND_REPORT, true},
+    [OPTION_PROCESS] = {"process", 0, "PID", "only the processes with this pid or name",
+                        COMMAND_REPORT, true},
+    [OPTION_BASE] = {"base", 0, "FILE[@N]", "subtract a recording, or with @N a snapshot",
+                     COMMAND_REPORT, true},
+    [OPTION_FOCUS] = {"focus", 0, "RE", "keep only paths with a matching frame or file", VIEWERS,
+                      true},
+    [OPTION_IGNORE] = {"ignore", 0, "RE", "drop paths with a matching frame or file", VIEWERS,
+                       true},
+    [OPTION_HIDE] = {"hide", 0, "RE", "take matching frames out, and charge their callers", VIEWERS,
+                     true},
+    [OPTION_LINES] = {"lines", 0, NULL, "tell frames apart by source line", VIEWERS, true},
+    [OPTION_LIMIT] = {"limit", 0, "N", "show N rows; 0 shows all", VIEWERS, false},
+    [OPTION_FAIL_ABOVE] = {"fail-above", 0, "N", "exit 3 if the total exceeds N, such as 100MB",
+                           VIEWERS, true},
+    [OPTION_FORMAT] = {"format", 0, "F", "how to write the view", VIEWERS, true},
+    [OPTION_HELP] = {"help", 'h', NULL, "show this help", ~0U, false},
+};
+
+static int code_of(enum option_id option)
+{
+    return option_table[option].letter ? option_table[option].letter
+                                       : CODE_FIRST_LONG + (int)option;
+}
+
+/* OPTION_COUNT if there is none. */
+static enum option_id option_with_code(int code)
+{
+    enum option_id option = 0;
+    while (option < OPTION_COUNT && code_of(option) != code)
+        option++;
+    return option;
+}
+
+static void describe_for_getopt(const struct command *command, GString *letters,
+                                struct option *longs)
+{
+    g_string_append(letters, command->runs_program ? "+:" : "-:");
+    for (enum option_id option = 0; option < OPTION_COUNT; option++) {
+        const struct option_row *row = &option_table[option];
+        if (!(row->commands & command->id))
+            continue;
+        *longs++ = (struct option){row->name, row->argument != NULL, NULL, code_of(option)};
+        if (row->letter)
+            g_string_append_printf(letters, "%c%s", row->letter, row->argument ? ":" : "");
+    }
+}
+
+static gboolean fail_option(const struct command *command, const char *word, GError **error)
+{
+    g_autofree char *typed = g_strndup(word, strcspn(word, "="));
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (const struct option_row *row = option_table; row < option_table + OPTION_COUNT; row++) {
+        g_autofree char *name = g_strconcat("--", row->name, NULL);
+        bool applies = row->commands & command->id;
+        if (g_str_equal(name, typed))
+            return applies
+                       ? fail(error, ERROR_USAGE, "%s takes no value", name)
+                       : fail(error, ERROR_USAGE, "%s is not an option of %s", name, command->name);
+        if (applies && row->help)
+            g_ptr_array_add(names, g_steal_pointer(&name));
+    }
+    if (suggest_name(typed, names))
+        return fail_unknown(error, "option", typed, names);
+    return fail(error, ERROR_USAGE, "unknown option '%s'; see 'proclens %s --help'", typed,
+                command->name);
+}
+
+static gboolean parse(struct arguments *arguments, const struct command *command, char **words,
+                      GError **error)
+{
+    g_autoptr(GString) letters = g_string_new(NULL);
+    struct option longs[OPTION_COUNT + 1] = {0};
+    describe_for_getopt(command, letters, longs);
+    int count = (int)g_strv_length(words);
+    for (int at = 1, code; (code = getopt_long(count, words, letters->str, longs, NULL)) != -1;
+         at = optind) {
+        enum option_id option = option_with_code(code == ':' ? optopt : code);
+        if (code == CODE_OPERAND)
+            g_ptr_array_add(arguments->operands, optarg);
+        else if (option == OPTION_COUNT)
+            return fail_option(command, words[at], error);
+        else if (code == ':' || (optarg && !*optarg))
+            return fail(error, ERROR_USAGE, "--%s needs a value: %s", option_table[option].name,
+                        option_table[option].argument);
+        else
+            g_ptr_array_add(arguments->values[option], optarg ? optarg : "");
+    }
+    for (int i = optind; i < count; i++)
+        g_ptr_array_add(arguments->operands, words[i]);
+    return TRUE;
+}
+
+struct arguments *arguments_parse(const struct command *command, char **words, GError **error)
+{
+    OWNED(arguments) arguments = g_new(struct arguments, 1);
+    for (size_t i = 0; i < OPTION_COUNT; i++)
+        arguments->values[i] = g_ptr_array_new();
+    arguments->operands = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+    return parse(arguments, command, words, error) ? g_steal_pointer(&arguments) : NULL;
+}
+
+void arguments_free(struct arguments *arguments)
+{
+    for (size_t i = 0; i < OPTION_COUNT; i++)
+        g_ptr_array_unref(arguments->values[i]);
+    g_ptr_array_unref(arguments->operands);
+    g_free(arguments);
+}
+
+const char *arguments_get(const struct arguments *arguments, enum option_id option)
+{
+    const GPtrArray *values = arguments->values[option];
+    return values->len ? values->pdata[values->len - 1] : NULL;
+}

@@ -1,0 +1,61 @@
+/* The one table of options, from which both the parser and the help are made. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "base/cleanup.h"
+
+enum option_id {
+    OPTION_OUTPUT,
+    OPTION_WAIT,
+    OPTION_PID,
+    OPTION_PROFILE,
+    OPTION_METRIC,
+    OPTION_SNAPSHOT,
+    OPTION_AT,
+    OPTION_PROCESS,
+    OPTION_BASE,
+    OPTION_FOCUS,
+    OPTION_IGNORE,
+    OPTION_HIDE,
+    OPTION_LINES,
+    OPTION_LIMIT,
+    OPTION_FAIL_ABOVE,
+    OPTION_FORMAT,
+    OPTION_HELP,
+    OPTION_COUNT,
+};
+
+/* Bits. */
+enum command_id {
+    COMMAND_HEAP = 1,
+    COMMAND_REPORT = 2,
+};
+
+struct option_row {
+    const char *name;
+    char letter;          /* or 0 */
+    const char *argument; /* its name in the help; NULL if it takes none */
+    const char *help;     /* NULL keeps it out of the help */
+    unsigned commands;
+    bool shapes_view; /* it asks for a particular view, in place of the overview */
+};
+
+extern const struct option_row option_table[OPTION_COUNT];
+
+/* What was typed. The strings are those of argv. */
+struct arguments {
+    GPtrArray *values[OPTION_COUNT]; /* one for each use; "" if the option takes no argument */
+    GPtrArray *operands;             /* with NULL after the last */
+};
+
+struct command;
+
+/* `words` begins with the command's name. Fails with ERROR_USAGE. */
+struct arguments *arguments_parse(const struct command *command, char **words, GError **error);
+void arguments_free(struct arguments *arguments);
+DEFINE_OWNED(arguments)
+
+/* The last value of an option, or NULL if it was not given. */
+const char *arguments_get(const struct arguments *arguments, enum option_id option);

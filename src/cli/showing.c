@@ -1,0 +1,174 @@
+#include "cli/showing.h"
+
+#include "base/error.h"
+#include "cli/commands.h"
+#include "cli/terminal.h"
+#include "view/overview.h"
+
+gboolean parse_snapshot(const char *text, uint32_t *snapshot, GError **error)
+{
+    guint64 number;
+    if (!g_ascii_string_to_unsigned(text, 10, 1, UINT32_MAX, &number, NULL))
+        return fail(error, ERROR_USAGE, "'%s' is not a snapshot: they are numbered from 1", text);
+    *snapshot = (uint32_t)number;
+    return TRUE;
+}
+
+static gboolean parse_amount(enum option_id option, const char *text, enum unit unit,
+                             int64_t *value, GError **error)
+{
+    if (unit_parse(unit, text, value, error))
+        return TRUE;
+    g_prefix_error(error, "--%s: ", option_table[option].name);
+    return FALSE;
+}
+
+static gboolean read_moment(struct query_side *side, const struct arguments *arguments,
+                            GError **error)
+{
+    const char *snapshot = arguments_get(arguments, OPTION_SNAPSHOT);
+    const char *time = arguments_get(arguments, OPTION_AT);
+    if (snapshot && time)
+        return fail(error, ERROR_USAGE, "--snapshot and --at both choose the moment: give one");
+    side->at_time = time != NULL;
+    if (time)
+        return parse_amount(OPTION_AT, time, UNIT_NANOSECONDS, &side->time, error);
+    return !snapshot || parse_snapshot(snapshot, &side->snapshot, error);
+}
+
+static gboolean read_patterns(struct filter *filter, enum filter_action action,
+                              const GPtrArray *patterns, GError **error)
+{
+    for (size_t i = 0; i < patterns->len; i++)
+        if (!filter_add(filter, action, patterns->pdata[i], error))
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean read_format(struct showing *showing, const struct arguments *arguments,
+                            GError **error)
+{
+    const char *name = arguments_get(arguments, OPTION_FORMAT);
+    if (name)
+        showing->format = format_find(name, error);
+    if (name && !showing->format)
+        return FALSE;
+    for (enum option_id option = 0; !showing->format && option < OPTION_COUNT; option++)
+        if (option_table[option].shapes_view && arguments_get(arguments, option))
+            showing->format = &formats[0];
+    if (showing->format && showing->format->by_address)
+        showing->query.detail = VIEW_BY_ADDRESS;
+    showing->query.all_metrics = showing->format && showing->format->all_metrics;
+    return TRUE;
+}
+
+static gboolean read_limit(struct showing *showing, const char *text, GError **error)
+{
+    guint64 rows;
+    if (!text)
+        return TRUE;
+    if (!g_ascii_string_to_unsigned(text, 10, 0, UINT32_MAX, &rows, NULL))
+        return fail(error, ERROR_USAGE, "--limit: '%s' is not a number of rows", text);
+    if (rows && showing->format && !showing->format->has_rows)
+        return fail(error, ERROR_USAGE, "--limit does not apply to %s, which is always whole",
+                    showing->format->name);
+    showing->limit = rows ? rows : OUTPUT_NO_LIMIT;
+    return TRUE;
+}
+
+struct showing *showing_new(const struct arguments *arguments, const struct format *implied,
+                            GError **error)
+{
+    OWNED(showing) showing = g_new0(struct showing, 1);
+    showing->format = implied;
+    showing->budget_text = arguments_get(arguments, OPTION_FAIL_ABOVE);
+    showing->query = (struct query){
+        .profile = arguments_get(arguments, OPTION_PROFILE),
+        .metric = arguments_get(arguments, OPTION_METRIC),
+        .process = arguments_get(arguments, OPTION_PROCESS),
+        .detail = arguments_get(arguments, OPTION_LINES) ? VIEW_BY_LINE : VIEW_BY_NAME,
+        .progress = terminal_progress(),
+    };
+    struct filter *filter = &showing->query.filter;
+    if (!read_moment(&showing->query.shown, arguments, error) ||
+        !read_patterns(filter, FILTER_FOCUS, arguments->values[OPTION_FOCUS], error) ||
+        !read_patterns(filter, FILTER_IGNORE, arguments->values[OPTION_IGNORE], error) ||
+        !read_patterns(filter, FILTER_HIDE, arguments->values[OPTION_HIDE], error) ||
+        !read_format(showing, arguments, error) ||
+        !read_limit(showing, arguments_get(arguments, OPTION_LIMIT), error))
+        return NULL;
+    return g_steal_pointer(&showing);
+}
+
+void showing_free(struct showing *showing)
+{
+    filter_clear(&showing->query.filter);
+    g_free(showing);
+}
+
+gboolean showing_read_budget(struct showing *showing, enum unit unit, GError **error)
+{
+    return !showing->budget_text ||
+           parse_amount(OPTION_FAIL_ABOVE, showing->budget_text, unit, &showing->budget, error);
+}
+
+struct destination *showing_open(const struct showing *showing, const char *path,
+                                 const GPtrArray *inputs, GError **error)
+{
+    OWNED(destination) destination = destination_open(path, inputs, error);
+    if (destination && showing->format && showing->format->binary &&
+        destination_is_terminal(destination)) {
+        fail(error, ERROR_USAGE, "%s is binary and not for a terminal: add -o FILE",
+             showing->format->name);
+        return NULL;
+    }
+    return g_steal_pointer(&destination);
+}
+
+static void say_caveats(const struct view *view)
+{
+    for (size_t i = 0; i < view->notes->len; i++) {
+        const struct view_note *note = &g_array_index(view->notes, struct view_note, i);
+        if (note->kind != NOTE_HINT)
+            terminal_say("%s: %s", view_note_kind_name(note->kind), note->text);
+    }
+    if (view->metrics[0].total[0] == METRIC_UNKNOWN)
+        terminal_say("%s is unknown: it was not measured", view->metrics[0].name);
+}
+
+gboolean showing_write_view(const struct showing *showing, const struct view *view,
+                            struct destination *destination, GError **error)
+{
+    if (!showing->format->write(view, destination_begin(destination, showing->limit), error) ||
+        !destination_finish(destination, error))
+        return FALSE;
+    if (!showing->format->shows_notes)
+        say_caveats(view);
+    return TRUE;
+}
+
+gboolean showing_write_overview(const struct showing *showing, struct destination *destination,
+                                GError **error)
+{
+    return overview_write(showing->query.shown.recordings, showing->query.progress,
+                          destination_begin(destination, showing->limit), error) &&
+           destination_finish(destination, error);
+}
+
+int showing_judge(const struct showing *showing, const struct view *view, GError **error)
+{
+    const struct view_metric *metric = &view->metrics[0];
+    int64_t total = metric->total[0];
+    if (!showing->budget_text)
+        return 0;
+    if (total == METRIC_UNKNOWN)
+        return !fail(error, ERROR_FAILED, "--fail-above cannot be checked: %s was not measured",
+                     metric->name);
+    if (total <= showing->budget)
+        return 0;
+    terminal_say("%s %s is %s, which is %s above the limit of %s", view->profile, metric->name,
+                 unit_format(metric->unit, total).text,
+                 unit_format(metric->unit, metric_add(total, -showing->budget)).text,
+                 unit_format(metric->unit, showing->budget).text);
+    return STATUS_OVER_BUDGET;
+}
