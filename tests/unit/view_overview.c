@@ -1,0 +1,105 @@
+#include <signal.h>
+
+#include "view/overview.h"
+#include "view/roles.h"
+#include "view_sample.h"
+
+static const char *write_overview(struct sample *sample)
+{
+    struct output output = sample->look;
+    output.text = g_string_new(NULL);
+    g_assert_true(overview_write(sample->recordings, NULL, &output, NULL));
+    return sample_keep(sample, &output);
+}
+
+static void assert_own(const char *names, bool own)
+{
+    OWNED(roles) roles = roles_new();
+    OWNED(recording) recording = recording_new("heap");
+    g_auto(GStrv) list = g_strsplit(names, ";", -1);
+    for (char **name = list; *name; name++) {
+        uint32_t frame = sample_frame(&recording->frames, *name, 0);
+        if ((roles_judge(roles, &recording->frames, frame) == ROLE_OWN) != own)
+            g_error("'%s' was judged wrongly", *name);
+    }
+}
+
+static void test_wrappers(void)
+{
+    assert_own("operator new;operator new[];Node::operator new;xmalloc;xrealloc;xstrdup;__strdup;"
+               "g_malloc0_n;g_try_realloc;zmalloc;malloc_or_die;safe_calloc;llvm::safe_malloc;"
+               "std::allocator<int>::allocate;__gnu_cxx::new_allocator<int>::allocate;"
+               "std::vector<Item>::_M_realloc_insert<Item>;alloc::raw_vec::finish_grow;"
+               "<alloc::string::String as core::clone::Clone>::clone;__rust_alloc_zeroed;"
+               "<T as alloc::string::ToString>::to_string;PyMem_RawMalloc;_PyObject_GC_New;"
+               "PyObject_Malloc;sqlite3Malloc;sqlite3DbMallocRawNN;sqlite3_realloc64;CRYPTO_zalloc;"
+               "llvm::allocate_buffer;llvm::SmallVectorBase<unsigned int>::grow_pod;"
+               "llvm::BumpPtrAllocatorImpl<llvm::MallocAllocator, 4096ul>::Allocate;"
+               "push_back@/usr/include/c++/12/bits/stl_vector.h:1",
+               false);
+}
+
+static void test_own_code(void)
+{
+    assert_own("main;allocate_table;leak_malloc;malloc_many;allocate;alloc_node;do_alloc;"
+               "test_realloc;standard::load;Cache<std::string>::fill;sqlite3VdbeExec;"
+               "PyObject_Call;operator();Table<std::allocator<int> >::rehash;"
+               "<app::Tree as core::clone::Clone>::clone",
+               true);
+}
+
+static void test_sites_have_lines_and_callers(void)
+{
+    OWNED(sample)
+    sample = sample_new(
+        ROWS({"main;read;add@t.c:4|std::vector<int>::push_back;operator new", 600},
+             {"main;write;add@t.c:4;xmalloc", 200}, {"main;query;db+0x10;db+0x20", 100},
+             {"main;step;sqlite3Malloc;db+0x30", 60}, {"_start;__libc_init;xmalloc", 40}));
+    write_overview(sample);
+    assert_matches(sample->text,
+                   "^At the peak\n +800 B +80.0%  add  t.c:4 ← read \\(75%\\) ← main\n"
+                   " +100 B +10.0%  db\\+0x20 ← query ← main\n"
+                   " +60 B +6.0%  step ← main\n +40 B +4.0%  __libc_init$");
+    assert_matches(sample->text, "never freed, in 1,000 blocks");
+}
+
+static void test_run_processes_and_next_command(void)
+{
+    OWNED(sample) sample = sample_new(ROWS({"main", 1}));
+    sample_add(sample->recording, 200, 0, ROWS({"main", 3}));
+    sample->recording->command = g_strsplit("./app,two words", ",", -1);
+    sample->recording->wait_status = SIGSEGV;
+    sample->recording->source = g_strdup("-it's.lens");
+    recording_add_note(sample->recording, NOTE_HINT, NO_IMAGE, "try this");
+    write_overview(sample);
+    assert_matches(sample->text, "\\A./app 'two words': killed by SIGSEGV");
+    assert_matches(sample->text, "4 B  peak, as the sum");
+    assert_matches(sample->text, "3 B +75.0%  pid 200  app\n +1 B +25.0%  pid 100");
+    assert_matches(sample->text,
+                   "^note: try this\nnext: proclens report ./'-it'\\\\''s.lens' .*\n\\z");
+}
+
+static void test_advice_names_modules_that_are_shown(void)
+{
+    OWNED(sample) sample = sample_new(ROWS({"main;fill", 1}));
+    struct frames *frames = &sample->recording->frames;
+    const char *paths[] = {"/opt/app", "/usr/lib/libfill.so.1"};
+    for (uint32_t i = 0; i < G_N_ELEMENTS(paths); i++)
+        frames_get(frames, i + 1)->module = frames_add_module(
+            frames, (struct module){frames_intern(frames, paths[i]), 0, MODULE_EXPORTS});
+    assert_matches(write_overview(sample),
+                   "^symbols: libfill.so.1 has no .*-dbgsym.*DEBUGINFOD_URLS");
+    frames_module(frames, 2)->detail = MODULE_LINES;
+    g_assert_null(strstr(write_overview(sample), "symbols:"));
+}
+
+int main(int count, char **words)
+{
+    g_test_init(&count, &words, NULL);
+    g_test_add_func("/overview/wrappers", test_wrappers);
+    g_test_add_func("/overview/own-code", test_own_code);
+    g_test_add_func("/overview/sites", test_sites_have_lines_and_callers);
+    g_test_add_func("/overview/run", test_run_processes_and_next_command);
+    g_test_add_func("/overview/advice", test_advice_names_modules_that_are_shown);
+    return g_test_run();
+}
