@@ -95,11 +95,15 @@ static struct item read_item(struct source_header *header, struct cursor format)
 static void read_described_list(struct source_header *header, GArray *items)
 {
     uint64_t field_count = cursor_unsigned(&header->list, 1);
+    if (field_count == 0) {
+        cursor_fail(&header->list);
+        return;
+    }
     struct cursor format = header->list;
     for (uint64_t i = 0; i < 2 * field_count; i++)
         cursor_uleb(&header->list);
     format.end = header->list.at;
-    for (uint64_t left = cursor_uleb(&header->list); left && field_count; left--) {
+    for (uint64_t left = cursor_uleb(&header->list); left; left--) {
         struct item item = read_item(header, format);
         if (header->list.failed)
             return;
