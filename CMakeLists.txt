@@ -21,9 +21,27 @@ function(add_asset file user)
     set_property(SOURCE ${user} APPEND PROPERTY OBJECT_DEPENDS ${ASSETS}/${file})
 endfunction()
 
+# The flame graph's script and style sheet.
+file(GLOB FLAME_SOURCES CONFIGURE_DEPENDS web/flame/*)
+add_custom_command(OUTPUT ${ASSETS}/flame.js ${ASSETS}/flame.css
+    COMMAND esbuild --bundle --minify --target=es2020 --log-level=warning --outdir=${ASSETS}
+        flame.ts flame.css
+    WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}/web/flame
+    DEPENDS ${FLAME_SOURCES})
+add_asset(flame.js src/view/flame.c)
+add_asset(flame.css src/view/flame.c)
+
+set(GENERATED ${CMAKE_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${GENERATED})
+add_custom_command(OUTPUT ${GENERATED}/view/pprof.pb-c.c ${GENERATED}/view/pprof.pb-c.h
+    COMMAND protoc-c --c_out=${GENERATED} view/pprof.proto
+    WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}/src
+    DEPENDS src/view/pprof.proto)
+
 file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS src/*.c)
 list(FILTER CORE_SOURCES EXCLUDE REGEX "/src/(cli|target)/")
-add_library(core STATIC ${CORE_SOURCES})
+add_library(core STATIC ${CORE_SOURCES} ${GENERATED}/view/pprof.pb-c.c)
+target_include_directories(core SYSTEM PUBLIC ${GENERATED})
 target_compile_options(core PRIVATE -Wa,-I${ASSETS})
 target_link_libraries(core PUBLIC PkgConfig::LIBRARIES iberty m)
 if(SANITIZE)

@@ -10,6 +10,10 @@ const struct format formats[] = {
     {"json", "the whole tree, for programs", json_write, {".json"}, .shows_notes = true},
     {"csv", "every function, for spreadsheets", csv_write, {".csv"}, .has_rows = true},
     {"folded", "one line for each path", folded_write, .suffixes = {".folded", ".collapsed"}},
+    {"pprof", "for go tool pprof", pprof_write, .suffixes = {".pb.gz", ".pprof"},
+     .all_metrics = true, .by_address = true, .binary = true},
+    {"flame", "a flame graph in SVG, which zooms and searches", flame_write, .suffixes = {".svg"},
+     .shows_notes = true},
     {0},
 };
 

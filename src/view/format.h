@@ -27,4 +27,4 @@ const struct format *format_find(const char *name, GError **error);
 /* The format that a file's name implies, or NULL. */
 const struct format *format_for_path(const char *path);
 
-view_writer top_write, tree_write, json_write, csv_write, folded_write;
+view_writer top_write, tree_write, json_write, csv_write, folded_write, pprof_write, flame_write;

@@ -1,0 +1,190 @@
+/* The format of `go tool pprof`: a sample for each path that holds a value. */
+#include <string.h>
+
+#include "view/format.h"
+#include "view/pprof_stream.h"
+
+/* A node as pprof sees it: with the frames that it is inlined into, it is one location. */
+struct call {
+    uint32_t location; /* 0 until a sample needs it */
+    uint32_t caller;   /* the node above the outermost of those frames */
+};
+
+struct writer {
+    const struct view *view;
+    struct pprof_stream *stream;
+    struct call *calls;   /* for each node */
+    uint32_t *mapping_of; /* for each frame */
+    /* From GBytes to an id. */
+    GHashTable *locations, *functions, *mappings;
+};
+
+static GHashTable *ids_new(void)
+{
+    return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+}
+
+/* Ids count from 1. Returns whether the key is new. */
+static bool find_id(GHashTable *ids, const void *key, size_t size, uint64_t *id)
+{
+    g_autoptr(GBytes) bytes = g_bytes_new(key, size);
+    *id = GPOINTER_TO_UINT(g_hash_table_lookup(ids, bytes));
+    if (*id)
+        return false;
+    *id = g_hash_table_size(ids) + 1;
+    return g_hash_table_insert(ids, g_steal_pointer(&bytes), GUINT_TO_POINTER(*id));
+}
+
+static void add_to_mapping(struct writer *writer, GArray *mappings, uint32_t index)
+{
+    const struct view_frame *frame = &writer->view->frames[index];
+    Pprof__Mapping added = PPROF__MAPPING__INIT;
+    added.filename = pprof_stream_string(writer->stream, frame->module);
+    added.build_id = pprof_stream_string(writer->stream, frame->build_id);
+    added.has_functions = true; /* or pprof would look for the binary, to name addresses itself */
+    int64_t key[] = {added.filename, added.build_id};
+    if (find_id(writer->mappings, key, sizeof key, &added.id))
+        g_array_append_val(mappings, added);
+    writer->mapping_of[index] = (uint32_t)added.id;
+
+    Pprof__Mapping *mapping = &g_array_index(mappings, Pprof__Mapping, added.id - 1);
+    mapping->memory_limit = MAX(mapping->memory_limit, frame->address + 1);
+    mapping->has_filenames |= *frame->file != '\0';
+    mapping->has_line_numbers |= frame->line != 0;
+    mapping->has_inline_frames |= frame->inlined;
+}
+
+/* pprof takes the first mapping for the program, so libraries come second. */
+static void write_mappings(struct writer *writer)
+{
+    g_autoptr(GArray) mappings = g_array_new(FALSE, FALSE, sizeof(Pprof__Mapping));
+    for (int libraries = 0; libraries <= 1; libraries++) {
+        for (uint32_t i = 1; i < writer->view->frame_count; i++) {
+            const char *module = writer->view->frames[i].module;
+            if (*module && (strstr(module, ".so") != NULL) == libraries)
+                add_to_mapping(writer, mappings, i);
+        }
+    }
+    for (size_t i = 0; i < mappings->len; i++)
+        PPROF_STREAM_ADD_ONE(writer->stream, mappings, &g_array_index(mappings, Pprof__Mapping, i));
+}
+
+/* Without a system name, pprof leaves a function's name as it is. */
+static uint64_t function_id(struct writer *writer, const struct view_frame *frame)
+{
+    Pprof__Function function = PPROF__FUNCTION__INIT;
+    function.name = pprof_stream_string(writer->stream, frame->name);
+    function.filename = pprof_stream_string(writer->stream, frame->file);
+    int64_t key[] = {function.name, function.filename};
+    if (find_id(writer->functions, key, sizeof key, &function.id))
+        PPROF_STREAM_ADD_ONE(writer->stream, functions, &function);
+    return function.id;
+}
+
+static uint32_t location_id(struct writer *writer, uint32_t node)
+{
+    const struct view *view = writer->view;
+    g_autoptr(GArray) chain = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (uint32_t at = node; at != writer->calls[node].caller; at = view->nodes[at].parent)
+        g_array_append_val(chain, view->nodes[at].frame);
+    Pprof__Location location = PPROF__LOCATION__INIT;
+    if (!find_id(writer->locations, chain->data, chain->len * sizeof(uint32_t), &location.id))
+        return (uint32_t)location.id;
+
+    g_autofree Pprof__Line *lines = g_new(Pprof__Line, chain->len);
+    g_autofree Pprof__Line **line_pointers = g_new(Pprof__Line *, chain->len);
+    for (size_t i = 0; i < chain->len; i++) {
+        const struct view_frame *frame = &view->frames[g_array_index(chain, uint32_t, i)];
+        pprof__line__init(&lines[i]);
+        lines[i].function_id = function_id(writer, frame);
+        lines[i].line = frame->line;
+        line_pointers[i] = &lines[i];
+    }
+    location.mapping_id = writer->mapping_of[view->nodes[node].frame];
+    location.address = view_frame_of(view, node)->address;
+    location.n_lines = chain->len;
+    location.lines = line_pointers;
+    PPROF_STREAM_ADD_ONE(writer->stream, locations, &location);
+    return (uint32_t)location.id;
+}
+
+/* Returns whether any value is not 0. */
+static bool get_values(const struct view *view, uint32_t node, int64_t *values)
+{
+    bool has_any = false;
+    for (size_t i = 0; i < view->metric_count; i++) {
+        int64_t value = view->metrics[i].self[node];
+        values[i] = value == METRIC_UNKNOWN ? 0 : value;
+        has_any |= values[i] != 0;
+    }
+    return has_any;
+}
+
+static void write_samples(struct writer *writer, const struct output *output)
+{
+    const struct view *view = writer->view;
+    g_autofree int64_t *values = g_new(int64_t, view->metric_count);
+    g_autofree uint64_t *stack = g_new(uint64_t, view->node_count);
+    Pprof__Sample sample = PPROF__SAMPLE__INIT;
+    sample.n_values = view->metric_count;
+    sample.values = values;
+    sample.location_ids = stack;
+    for (uint32_t node = 1; node < view->node_count && !output->failure; node++) {
+        uint32_t parent = view->nodes[node].parent;
+        writer->calls[node].caller =
+            view_frame_of(view, node)->inlined ? writer->calls[parent].caller : parent;
+        if (!get_values(view, node, values))
+            continue;
+        sample.n_location_ids = 0;
+        for (uint32_t at = node; at; at = writer->calls[at].caller) {
+            if (!writer->calls[at].location)
+                writer->calls[at].location = location_id(writer, at);
+            stack[sample.n_location_ids++] = writer->calls[at].location;
+        }
+        PPROF_STREAM_ADD_ONE(writer->stream, samples, &sample);
+    }
+}
+
+static void write_header(const struct view *view, struct pprof_stream *stream)
+{
+    g_autofree int64_t *comments = g_new(int64_t, 1 + view->notes->len + view->metric_count);
+    Pprof__Profile header = PPROF__PROFILE__INIT;
+    header.comments = comments;
+    comments[header.n_comments++] = pprof_stream_string(stream, view->title);
+    for (size_t i = 0; i < view->notes->len; i++) {
+        const struct view_note *note = &g_array_index(view->notes, struct view_note, i);
+        g_autofree char *text =
+            g_strconcat(view_note_kind_name(note->kind), ": ", note->text, NULL);
+        comments[header.n_comments++] = pprof_stream_string(stream, text);
+    }
+    for (size_t i = 0; i < view->metric_count; i++) {
+        const struct view_metric *metric = &view->metrics[i];
+        Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
+        type.type = pprof_stream_string(stream, metric->name);
+        type.unit = pprof_stream_string(stream, unit_name(metric->unit));
+        PPROF_STREAM_ADD_ONE(stream, sample_types, &type);
+        if (metric->total[0] == METRIC_UNKNOWN) {
+            g_autofree char *text =
+                g_strdup_printf("incomplete: where %s is unknown, it reads as 0", metric->name);
+            comments[header.n_comments++] = pprof_stream_string(stream, text);
+        }
+    }
+    header.default_sample_type = pprof_stream_string(stream, view->metrics[0].name);
+    header.time_nanos = view->start_time;
+    header.duration_nanos = view->duration;
+    pprof_stream_add(stream, &header);
+}
+
+gboolean pprof_write(const struct view *view, struct output *output, G_GNUC_UNUSED GError **error)
+{
+    OWNED(pprof_stream) stream = pprof_stream_new(output);
+    g_autofree struct call *calls = g_new0(struct call, view->node_count);
+    g_autofree uint32_t *mapping_of = g_new0(uint32_t, view->frame_count);
+    g_autoptr(GHashTable) locations = ids_new(), functions = ids_new(), mappings = ids_new();
+    struct writer writer = {view, stream, calls, mapping_of, locations, functions, mappings};
+    write_header(view, stream);
+    write_mappings(&writer);
+    write_samples(&writer, output);
+    pprof_stream_finish(stream);
+    return TRUE;
+}

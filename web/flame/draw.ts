@@ -1,0 +1,85 @@
+import { type Box, end, type Span } from "./boxes";
+import type { Matches } from "./search";
+
+const NARROWEST_PIXELS = 2;
+const LETTER_PIXELS = 7;
+const LEAST_LETTERS = 3;
+
+/** What an element of the graph stands for: a box, or else the merged children of one. */
+export interface Drawn {
+  span: Span;
+  box?: Box;
+}
+
+export interface Scene {
+  root: Box;
+  zoom: Span;
+  matches?: Matches;
+  pixels: number;
+  rowHeight: number;
+}
+
+export function svgElement(tag: string, attributes: Record<string, string | number>): SVGElement {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, `${value}`);
+  return element;
+}
+
+function overlap(span: Span, zoom: Span): number {
+  return Math.min(end(span), end(zoom)) - Math.max(span.start, zoom.start);
+}
+
+function pixelsOf(span: Span, scene: Scene): number {
+  return (overlap(span, scene.zoom) / scene.zoom.weight) * scene.pixels;
+}
+
+function makeElement({ span, box }: Drawn, scene: Scene, mark: string): SVGElement {
+  const { zoom } = scene;
+  const element = svgElement("svg", {
+    x: `${(100 * Math.max(span.start - zoom.start, 0)) / zoom.weight}%`,
+    y: span.depth * scene.rowHeight,
+    width: `${(100 * overlap(span, zoom)) / zoom.weight}%`,
+    height: scene.rowHeight,
+    class: span.depth < zoom.depth ? `ancestor ${mark}` : mark,
+  });
+  const paint: Record<string, string> = box ? { fill: box.colour } : { class: "rest" };
+  element.append(svgElement("rect", { width: "100%", height: "100%", ...paint }));
+  const letters = pixelsOf(span, scene) / LETTER_PIXELS;
+  const forms = box?.name.forms ?? ["smaller frames", "…"];
+  if (letters >= LEAST_LETTERS) {
+    const text = svgElement("text", { x: 4, y: 13 });
+    text.textContent =
+      forms.find((form) => form.length <= letters) ?? forms[forms.length - 1] ?? "";
+    element.append(text);
+  }
+  return element;
+}
+
+/** The elements that show a scene. Children that are too narrow merge into one. */
+export function draw(scene: Scene): Map<Element, Drawn> {
+  const drawn = new Map<Element, Drawn>();
+  const add = (item: Drawn, mark: string) => drawn.set(makeElement(item, scene, mark), item);
+  const { matches } = scene;
+
+  const visit = (box: Box, isBelowMatch: boolean) => {
+    const isMatch = matches?.names.has(box.name) ?? false;
+    const leads = matches?.leading.has(box);
+    add({ span: box, box }, isMatch ? "match" : isBelowMatch ? "below" : leads ? "" : "miss");
+    let start = box.start;
+    let restLeads = false;
+    for (const child of box.children) {
+      if (pixelsOf(child, scene) >= NARROWEST_PIXELS) {
+        visit(child, isBelowMatch || isMatch);
+        start = end(child);
+      } else if (overlap(child, scene.zoom) > 0) {
+        restLeads ||= matches?.leading.has(child) ?? false;
+      }
+    }
+    const rest = { depth: box.depth + 1, start, weight: end(box) - box.own - start };
+    if (pixelsOf(rest, scene) >= NARROWEST_PIXELS / 2) {
+      add({ span: rest }, isBelowMatch || isMatch || restLeads ? "below" : "miss");
+    }
+  };
+  visit(scene.root, false);
+  return drawn;
+}
