@@ -15,8 +15,8 @@ enum {
 };
 
 const struct option_row option_table[OPTION_COUNT] = {
-    [OPTION_OUTPUT] = {"output", 'o', "FILE",
-                       "name the recording; on report, or with --format, the view", VIEWERS, false},
+    [OPTION_OUTPUT] = {"output", 'o', "FILE", "the recording; on report or with --format, the view",
+                       VIEWERS, false},
     [OPTION_WAIT] = {"wait", 0, NULL, "wait for every child that outlives the command",
                      COMMAND_HEAP, false},
     [OPTION_PID] = {"pid", 'p', "PID", NULL, COMMAND_HEAP, false},

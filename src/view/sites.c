@@ -11,9 +11,15 @@ enum {
     FURTHEST_WRAPPER = 2,
 };
 
+/* After this many rows, a value is worth a look at its callers if it is 1/SAMPLES of the sum. */
+enum {
+    EXACT_ROWS = 20000,
+    SAMPLES = 8192
+};
+
 struct frame_facts {
     uint32_t inlined_into;
-    uint32_t as_site, as_caller; /* frames of the view; 0 until they are needed */
+    uint32_t site_node, by_name; /* a node and a frame of the view; 0 until they are needed */
     enum role role;              /* likewise */
 };
 
@@ -23,6 +29,8 @@ struct search {
     const struct frames *frames;
     struct frame_facts *facts;
     const struct tree_nodes *tree;
+    size_t rows_seen;
+    double *sums; /* of each metric so far */
 };
 
 /* One frame of a stack: a node's own, or one that it is inlined into. Above the last, `frame` is 0.
@@ -31,7 +39,7 @@ struct position {
     uint32_t node, frame;
 };
 
-static struct frame_facts *facts_at(const struct search *search, struct position at)
+static inline struct frame_facts *facts_at(const struct search *search, struct position at)
 {
     struct frame_facts *facts = &search->facts[at.frame];
     if (G_UNLIKELY(!facts->role)) {
@@ -77,35 +85,69 @@ static struct position find_site(const struct search *search, struct position le
     return fallback;
 }
 
-static uint32_t merged_frame(const struct search *search, struct position at,
-                             enum view_detail detail)
+static uint32_t site_node(const struct search *search, struct position at)
 {
     struct frame_facts *facts = facts_at(search, at);
-    uint32_t *merged = detail == VIEW_BY_LINE ? &facts->as_site : &facts->as_caller;
-    if (G_UNLIKELY(!*merged))
-        *merged = builder_frame(search->builder, search->frames, at.frame, detail);
-    return *merged;
+    if (G_UNLIKELY(!facts->site_node))
+        facts->site_node =
+            builder_child(search->builder, 0,
+                          builder_frame(search->builder, search->frames, at.frame, VIEW_BY_LINE));
+    return facts->site_node;
 }
 
-static uint32_t place_stack(const struct search *search, uint32_t leaf)
+static uint32_t frame_by_name(const struct search *search, struct position at)
 {
-    if (!leaf)
-        return builder_named_row(search->builder, "[no stack]");
-    struct position at = find_site(search, (struct position){leaf, search->tree->node[leaf].frame});
-    uint32_t node = builder_child(search->builder, 0, merged_frame(search, at, VIEW_BY_LINE));
-    uint32_t last = merged_frame(search, at, VIEW_BY_NAME);
+    struct frame_facts *facts = facts_at(search, at);
+    if (G_UNLIKELY(!facts->by_name))
+        facts->by_name = builder_frame(search->builder, search->frames, at.frame, VIEW_BY_NAME);
+    return facts->by_name;
+}
+
+static uint32_t callers_node(const struct search *search, struct position at)
+{
+    uint32_t node = site_node(search, at), last = frame_by_name(search, at);
     for (int i = 0, found = 0; i < FURTHEST_CALLER && found < CALLERS; i++) {
         at = caller_of(search, at);
         if (!at.frame)
             break;
-        if (facts_at(search, at)->role != ROLE_OWN ||
-            merged_frame(search, at, VIEW_BY_NAME) == last)
+        if (facts_at(search, at)->role != ROLE_OWN || frame_by_name(search, at) == last)
             continue;
-        last = merged_frame(search, at, VIEW_BY_NAME);
+        last = frame_by_name(search, at);
         node = builder_child(search->builder, node, last);
         found++;
     }
     return node;
+}
+
+/*
+ * Looking up callers is most of the cost. So a row's value waits at its site, and all that waits
+ * goes to the callers of the row that makes it worth a look. That samples rows by their value.
+ */
+static void add_row(struct search *search, const struct rows *rows, size_t row)
+{
+    uint32_t leaf = rows->nodes[row], callers = 0;
+    if (!leaf) {
+        builder_add_row(search->builder, builder_named_row(search->builder, "[no stack]"), rows,
+                        row, false);
+        return;
+    }
+    struct position at = find_site(search, (struct position){leaf, search->tree->node[leaf].frame});
+    uint32_t site = site_node(search, at);
+    bool is_exact = search->rows_seen++ < EXACT_ROWS;
+    builder_add_row(search->builder, site, rows, row, false);
+    for (size_t i = 0; i < rows->metric_count; i++) {
+        if (!rows->values[i] || rows->values[i][row] <= 0)
+            continue;
+        const struct view_metric *metric = &search->builder->view->metrics[i];
+        int64_t waiting = metric->self[site];
+        search->sums[i] += (double)rows->values[i][row];
+        if (!is_exact && (double)waiting * SAMPLES < search->sums[i])
+            continue;
+        if (!callers)
+            callers = callers_node(search, at);
+        metric->self[site] = 0;
+        metric->self[callers] = metric_add(metric->self[callers], waiting);
+    }
 }
 
 static gboolean add_part(struct search *search, const struct selection *selection,
@@ -122,8 +164,7 @@ static gboolean add_part(struct search *search, const struct selection *selectio
     search->tree = rows->tree;
     builder_add_unmeasured(search->builder, rows);
     for (size_t row = 0; row < rows->count; row++)
-        builder_add_row(search->builder, place_stack(search, rows->nodes[row]), rows, row,
-                        part->subtracted);
+        add_row(search, rows, row);
     return TRUE;
 }
 
@@ -132,7 +173,8 @@ struct view *sites_build(const struct selection *selection, struct tree_cache *c
 {
     OWNED(builder) builder = builder_new(selection);
     OWNED(roles) roles = roles_new();
-    struct search search = {.builder = builder, .roles = roles};
+    g_autofree double *sums = g_new0(double, selection->metrics->len);
+    struct search search = {.builder = builder, .roles = roles, .sums = sums};
     const GArray *parts = selection->parts;
     gboolean added = TRUE;
     for (size_t i = 0; added && i < parts->len; i++) {

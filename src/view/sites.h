@@ -5,7 +5,8 @@
 
 /*
  * A view that is upside down and shallow: the root's children are sites, told apart by line, and
- * below each are up to two of its callers. It merges no stacks, so it is cheap. It takes no filter.
+ * below each are up to two of its callers. It merges no stacks, so it is cheap. The totals of sites
+ * are exact; in a large profile, those of callers are sampled. It takes no filter and no base.
  */
 struct view *sites_build(const struct selection *selection, struct tree_cache *cache,
                          GError **error);

@@ -63,6 +63,19 @@ static void test_sites_have_lines_and_callers(void)
     assert_matches(sample->text, "never freed, in 1,000 blocks");
 }
 
+static void test_many_stacks_keep_their_main_caller(void)
+{
+    enum {
+        COUNT = 60000
+    };
+    g_autofree struct sample_row *rows = g_new0(struct sample_row, COUNT + 1);
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (size_t i = 0; i < COUNT; i++)
+        rows[i] = (struct sample_row){g_rand_int_range(random, 0, 4) ? "often;add" : "rare;add", 1};
+    OWNED(sample) sample = sample_new(rows);
+    assert_matches(write_overview(sample), "^ +60,000 100.0%  add ← often \\(7[4-6]%\\)$");
+}
+
 static void test_run_processes_and_next_command(void)
 {
     OWNED(sample) sample = sample_new(ROWS({"main", 1}));
@@ -99,6 +112,7 @@ int main(int count, char **words)
     g_test_add_func("/overview/wrappers", test_wrappers);
     g_test_add_func("/overview/own-code", test_own_code);
     g_test_add_func("/overview/sites", test_sites_have_lines_and_callers);
+    g_test_add_func("/overview/many-stacks", test_many_stacks_keep_their_main_caller);
     g_test_add_func("/overview/run", test_run_processes_and_next_command);
     g_test_add_func("/overview/advice", test_advice_names_modules_that_are_shown);
     return g_test_run();
