@@ -10,7 +10,8 @@ struct heap_job {
     char **command;
     const char *path; /* NULL for proclens.<program>.<pid>.lens */
     bool wait_for_all;
-    struct progress *progress; /* used only once the command has ended */
+    void (*warn)(const char *text); /* told before the command starts; may be NULL */
+    struct progress *progress;      /* used only once the command has ended */
 };
 
 /* The caller frees both fields, whether or not the job failed. */

@@ -1,8 +1,7 @@
 #include "profile/recording.h"
 
-static void image_clear(void *item)
+void image_clear(struct image *image)
 {
-    struct image *image = item;
     g_free(image->machine);
     g_free(image->name);
     g_free(image->executable);
@@ -12,11 +11,6 @@ static void image_clear(void *item)
 static void snapshot_clear(void *item)
 {
     g_free(((struct snapshot *)item)->label);
-}
-
-static void tree_item_clear(void *item)
-{
-    tree_clear(item);
 }
 
 static void profile_metric_clear(void *item)
@@ -65,9 +59,9 @@ struct recording *recording_new(const char *recorder)
         .recorder = g_strdup(recorder),
         .start_time = g_get_real_time() * 1000,
         .wait_status = -1,
-        .images = list_new(sizeof(struct image), image_clear),
+        .images = list_new(sizeof(struct image), (GDestroyNotify)image_clear),
         .snapshots = list_new(sizeof(struct snapshot), snapshot_clear),
-        .trees = list_new(sizeof(struct tree), tree_item_clear),
+        .trees = list_new(sizeof(struct tree), (GDestroyNotify)tree_clear),
         .profiles = list_new(sizeof(struct profile), profile_clear),
         .timelines = list_new(sizeof(struct timeline), timeline_clear),
         .notes = list_new(sizeof(struct note), note_clear),

@@ -23,6 +23,8 @@ struct image {
     int64_t started, ended;
 };
 
+void image_clear(struct image *image);
+
 struct snapshot {
     int64_t time;
     char *label; /* such as "exit"; may be NULL */

@@ -1,0 +1,167 @@
+#include "heap/collector.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "heap/advice.h"
+#include "heap/harvest.h"
+#include "heap/library.h"
+#include "heap/reception.h"
+#include "probe/preload.h"
+#include "probe/program.h"
+
+/* Names are looked up while the program runs, so that little is left when it ends. */
+#define FIRST_NAMING_INTERVAL (5 * MILLISECOND)
+#define LAST_NAMING_INTERVAL (200 * MILLISECOND)
+#define SAVING_INTERVAL (SECOND / 2)
+
+struct heap_collector {
+    struct recording *recording;
+    char **environment;
+    struct namer namer;
+    struct reception *reception;
+    GAsyncQueue *ended; /* of struct heap_image; the collector itself comes last */
+    GAsyncQueue *done;  /* the collector, from the harvester */
+    GThread *harvester;
+    int64_t origin;
+    void (*save)(void *context);
+    void *context;
+};
+
+static void prepare_environment(struct heap_collector *collector, const char *library,
+                                const char *command)
+{
+    char buffer[PATH_MAX];
+    const char *path = program_search(command, buffer);
+    enum heap_obstacle obstacle = path ? program_obstacle(AT_FDCWD, path, environ) : OBSTACLE_NONE;
+    if (obstacle) {
+        g_autofree char *text = advice_for_obstacle(obstacle, path);
+        recording_add_note(collector->recording, NOTE_INCOMPLETE, NO_IMAGE, "%s", text);
+    }
+    struct preload preload = {library, HEAP_VARIABLE, reception_address(collector->reception)};
+    collector->environment = preload_apply(&preload, environ, !obstacle_bars_library(obstacle),
+                                           g_new(char *, preload_room(&preload, environ)));
+}
+
+struct heap_collector *heap_collector_new(struct recording *recording, char **command,
+                                          GError **error)
+{
+    OWNED(heap_collector) collector = g_new(struct heap_collector, 1);
+    *collector = (struct heap_collector){
+        .recording = recording,
+        .namer = {.binaries = binaries_new(),
+                  .frames = &recording->frames,
+                  .advice = g_hash_table_new(NULL, NULL)},
+        .ended = g_async_queue_new(),
+        .done = g_async_queue_new(),
+    };
+    g_autofree char *library = heap_library_install(error);
+    if (!library)
+        return NULL;
+    g_autofree char *folder = g_path_get_dirname(library);
+    collector->reception =
+        reception_new(folder, collector->namer.binaries, collector->ended, error);
+    if (!collector->reception)
+        return NULL;
+    prepare_environment(collector, library, command[0]);
+    /* Its moment is each image's own end. */
+    recording_add_snapshot(recording, (struct snapshot){.label = g_strdup("exit")});
+    return g_steal_pointer(&collector);
+}
+
+char **heap_collector_environment(const struct heap_collector *collector)
+{
+    return collector->environment;
+}
+
+static void name_running_images(struct heap_collector *collector)
+{
+    g_autoptr(GPtrArray) images = reception_running(collector->reception);
+    for (size_t i = 0; i < images->len; i++)
+        image_names_update(images->pdata[i], &collector->namer);
+}
+
+static void *run_harvester(void *context)
+{
+    struct heap_collector *collector = context;
+    int64_t saved_at = collector->origin - SAVING_INTERVAL;
+    for (bool unsaved = true;;) {
+        int64_t age = clock_now() - collector->origin;
+        int64_t wait = CLAMP(age / 50, FIRST_NAMING_INTERVAL, LAST_NAMING_INTERVAL);
+        void *image = g_async_queue_timeout_pop(collector->ended, wait / 1000);
+        if (image == collector)
+            break;
+        if (image) {
+            harvest_image(image, &collector->namer, collector->recording);
+            heap_image_free(image);
+            unsaved = true;
+        }
+        if (g_async_queue_length(collector->ended) > 0)
+            continue;
+        if (unsaved && clock_now() - saved_at >= SAVING_INTERVAL) {
+            collector->save(collector->context);
+            saved_at = clock_now();
+            unsaved = false;
+        }
+        if (!image)
+            name_running_images(collector);
+    }
+    g_async_queue_push(collector->done, collector);
+    return NULL;
+}
+
+gboolean heap_collector_start(struct heap_collector *collector, int64_t origin,
+                              void (*save)(void *context), void *context, GError **error)
+{
+    collector->origin = origin;
+    collector->save = save;
+    collector->context = context;
+    return reception_start(collector->reception, origin, error) &&
+           (collector->harvester = g_thread_try_new("harvester", run_harvester, collector, error));
+}
+
+static void stop(struct heap_collector *collector, struct progress *progress)
+{
+    reception_stop(collector->reception);
+    if (!collector->harvester)
+        return;
+    size_t total = g_async_queue_length(collector->ended) + 1;
+    g_async_queue_push(collector->ended, collector);
+    while (!g_async_queue_timeout_pop(collector->done, G_USEC_PER_SEC / 10))
+        progress_report(progress, "reading symbols",
+                        total - CLAMP(g_async_queue_length(collector->ended), 1, (int)total),
+                        total > 2 ? total : 0);
+    g_clear_pointer(&collector->harvester, g_thread_join);
+}
+
+void heap_collector_finish(struct heap_collector *collector, struct progress *progress)
+{
+    stop(collector, progress);
+    struct recording *recording = collector->recording;
+    reception_add_notes(collector->reception, recording);
+    if (recording->images->len == 0) {
+        if (recording->notes->len == 0)
+            recording_add_note(recording, NOTE_INCOMPLETE, NO_IMAGE,
+                               "nothing is tracked: the command never loaded the heap library");
+        /* With no metrics, these are unknown rather than 0. */
+        uint32_t tree = recording_add_tree(recording, (struct tree){0});
+        recording_add_profile(recording, profile_make("heap", NO_IMAGE, 0, tree));
+        recording_add_profile(recording, profile_make("mmap", NO_IMAGE, 0, tree));
+    }
+    binaries_add_notes(collector->namer.binaries, recording);
+}
+
+void heap_collector_free(struct heap_collector *collector)
+{
+    if (collector->reception) {
+        stop(collector, NULL);
+        reception_free(collector->reception);
+    }
+    binaries_free(collector->namer.binaries);
+    g_hash_table_unref(collector->namer.advice);
+    g_async_queue_unref(collector->ended);
+    g_async_queue_unref(collector->done);
+    g_free(collector->environment);
+    g_free(collector);
+}

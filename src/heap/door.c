@@ -1,0 +1,82 @@
+#include "heap/door.h"
+
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "wire/heap_state.h"
+
+static const char *path_of(const struct door *door)
+{
+    return door->address + HEAP_SECRET_LENGTH + 1;
+}
+
+static gboolean listen_at(int *fd, const char *path, bool abstract, GError **error)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    size_t length = g_strlcpy(address.sun_path + abstract, path, sizeof address.sun_path - 1);
+    if (length + 2 >= sizeof address.sun_path)
+        return fail(error, ERROR_FAILED, "%s is too long for the path of a socket", path);
+    *fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    /* Children may change user. The secret keeps everyone else out. */
+    if (*fd < 0 || bind(*fd, &address, offsetof(struct sockaddr_un, sun_path) + length + 1) != 0 ||
+        (!abstract && chmod(path, 0777) != 0) || listen(*fd, SOMAXCONN) != 0)
+        return fail_errno(error, "cannot listen at %s", path);
+    return TRUE;
+}
+
+gboolean door_open(struct door *door, const char *folder, GError **error)
+{
+    *door = (struct door){.sockets = {-1, -1}};
+    uint64_t random[3];
+    if (getentropy(random, sizeof random) != 0)
+        return fail_errno(error, "cannot get random bytes");
+    door->address =
+        g_strdup_printf("%016lx%016lx:%s/socket-%016lx", random[0], random[1], folder, random[2]);
+    return listen_at(&door->sockets[0], path_of(door), true, error) &&
+           listen_at(&door->sockets[1], path_of(door), false, error);
+}
+
+void door_close(struct door *door)
+{
+    if (door->sockets[1] >= 0)
+        unlink(path_of(door));
+    for (size_t i = 0; i < G_N_ELEMENTS(door->sockets); i++) {
+        if (door->sockets[i] >= 0)
+            close(door->sockets[i]);
+        door->sockets[i] = -1;
+    }
+}
+
+int door_read_hello(const struct door *door, int connection)
+{
+    struct heap_hello hello;
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    if (recv(connection, &hello, sizeof hello, MSG_DONTWAIT) != sizeof hello ||
+        hello.version != HEAP_STATE_VERSION ||
+        memcmp(hello.secret, door->address, sizeof hello.secret) != 0 ||
+        getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0)
+        return 0;
+    return peer.pid;
+}
+
+bool door_answer(int connection, int state_fd, int session_fd)
+{
+    const int fds[] = {state_fd, session_fd};
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof fds)] = {0};
+    struct msghdr message = {
+        .msg_iov = &(struct iovec){"", 1},
+        .msg_iovlen = 1,
+        .msg_control = control,
+        .msg_controllen = sizeof control,
+    };
+    struct cmsghdr *rights = CMSG_FIRSTHDR(&message);
+    *rights = (struct cmsghdr){
+        .cmsg_len = CMSG_LEN(sizeof fds), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(CMSG_DATA(rights), fds, sizeof fds);
+    return sendmsg(connection, &message, MSG_DONTWAIT | MSG_NOSIGNAL) == 1;
+}

@@ -1,0 +1,211 @@
+#include "heap/harvest.h"
+
+#include <errno.h>
+
+#include "probe/heap_reader.h"
+
+/* Where a node of the state is in the recording's tree, which leaves some frames out. */
+struct placed_node {
+    uint32_t as_parent, as_leaf;
+};
+
+struct harvest {
+    struct heap_image *image;
+    struct recording *recording;
+    uint32_t image_index, tree_index;
+    uint32_t node_count, site_count;
+    struct placed_node *nodes;
+    uint32_t *site_nodes;
+    bool damaged;
+};
+
+static struct placed_node place_node(struct harvest *harvest, struct tree_writer *tree,
+                                     uint32_t index, struct heap_node node)
+{
+    const GArray *locations = harvest->image->names->locations;
+    if (node.parent >= index || node.key >> 2 >= locations->len) {
+        harvest->damaged = true;
+        return (struct placed_node){0};
+    }
+    struct location_frames frames = g_array_index(locations, struct location_frames, node.key >> 2);
+    struct placed_node parent = harvest->nodes[node.parent], placed = parent;
+    bool is_leaf = node.key & 3;
+    if (frames.leaf_frame)
+        placed.as_leaf = tree_writer_add(tree, parent.as_parent, frames.leaf_frame);
+    if (frames.frame && !is_leaf)
+        placed.as_parent = frames.frame == frames.leaf_frame
+                               ? placed.as_leaf
+                               : tree_writer_add(tree, parent.as_parent, frames.frame);
+    return placed;
+}
+
+static void add_tree(struct harvest *harvest)
+{
+    struct tree_writer tree = {0};
+    struct heap_scan scan;
+    heap_scan_start(&scan, harvest->image->state_fd, HEAP_NODES, 1, harvest->node_count);
+    for (const struct heap_node *nodes; (nodes = heap_scan_next(&scan));)
+        for (uint32_t i = 0; i < scan.count; i++)
+            harvest->nodes[scan.first + i] = place_node(harvest, &tree, scan.first + i, nodes[i]);
+    harvest->tree_index = recording_add_tree(harvest->recording, tree_writer_finish(&tree));
+}
+
+enum {
+    LIVE,
+    ALLOCATED,
+    ALLOCATIONS,
+    MMAP_METRICS,
+    LIVE_COUNT = MMAP_METRICS,
+    PEAK,
+    TEMPORARY,
+    HEAP_METRICS
+};
+static const char *const metric_names[HEAP_METRICS] = {"live",       "allocated", "allocations",
+                                                       "live_count", "peak",      "temporary"};
+
+/* The rows of a profile that has the metrics from `first_metric` to `metric_end` - 1. */
+struct rows {
+    const char *profile;
+    size_t first_metric, metric_end;
+    int64_t last_node;
+    struct column_writer nodes, values[HEAP_METRICS];
+};
+
+static inline void add_row(struct rows *rows, uint32_t node, const int64_t values[HEAP_METRICS])
+{
+    column_writer_add(&rows->nodes, node - rows->last_node);
+    rows->last_node = node;
+    for (size_t i = rows->first_metric; i < rows->metric_end; i++)
+        column_writer_add(&rows->values[i], values[i]);
+}
+
+static void add_profile(struct harvest *harvest, struct rows *rows, uint32_t tree)
+{
+    struct profile profile = profile_make(rows->profile, harvest->image_index, 0, tree);
+    profile.nodes = column_writer_finish(&rows->nodes);
+    for (size_t i = rows->first_metric; i < rows->metric_end; i++)
+        profile_add_metric(&profile, metric_find(metric_names[i]),
+                           column_writer_finish(&rows->values[i]));
+    recording_add_profile(harvest->recording, profile);
+}
+
+static void add_sites(struct harvest *harvest, int64_t peak)
+{
+    struct rows heap = {.profile = "heap", .metric_end = HEAP_METRICS};
+    struct rows mmap = {.profile = "mmap", .metric_end = MMAP_METRICS};
+    struct heap_scan scan;
+    heap_scan_start(&scan, harvest->image->state_fd, HEAP_SITES, 1, harvest->site_count);
+    for (const struct heap_site *sites; (sites = heap_scan_next(&scan));) {
+        for (uint32_t i = 0; i < scan.count; i++) {
+            const struct heap_site *site = &sites[i];
+            harvest->damaged |= site->node >= harvest->node_count;
+            uint32_t node =
+                site->node < harvest->node_count ? harvest->nodes[site->node].as_leaf : 0;
+            harvest->site_nodes[scan.first + i] = node;
+            if (!site->allocations && !site->live_count && !site->live)
+                continue;
+            int64_t values[HEAP_METRICS] = {
+                [LIVE] = site->live,
+                [ALLOCATED] = site->allocated,
+                [ALLOCATIONS] = site->allocations,
+                [LIVE_COUNT] = site->live_count,
+                [PEAK] = site->peak_seen >= peak ? site->live_at_peak : site->live,
+                [TEMPORARY] = site->temporary,
+            };
+            add_row(site->leaf == HEAP_LEAF_MMAP ? &mmap : &heap, node, values);
+        }
+    }
+    add_profile(harvest, &heap, harvest->tree_index);
+    add_profile(harvest, &mmap, harvest->tree_index);
+}
+
+static char *size_class_name(unsigned size_class)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    unsigned bits = size_class + 3;
+    return g_strdup_printf("up to %u %s", 1U << bits % 10, units[bits / 10]);
+}
+
+static void add_sizes(struct harvest *harvest, struct namer *namer)
+{
+    int64_t classes[HEAP_SIZE_CLASSES][HEAP_METRICS] = {0};
+    int state_fd = harvest->image->state_fd;
+    struct heap_scan scan;
+    heap_scan_start(&scan, state_fd, HEAP_THREADS, 1, heap_read_count(state_fd, HEAP_THREADS));
+    for (const struct heap_thread *threads; (threads = heap_scan_next(&scan));) {
+        for (const struct heap_thread *at = threads; at < threads + scan.count; at++) {
+            for (size_t i = 0; i < HEAP_SIZE_CLASSES; i++) {
+                classes[i][ALLOCATIONS] =
+                    metric_add(classes[i][ALLOCATIONS], at->sizes[i].allocations);
+                classes[i][ALLOCATED] = metric_add(classes[i][ALLOCATED], at->sizes[i].allocated);
+            }
+        }
+    }
+    struct tree_writer tree = {0};
+    struct rows rows = {
+        .profile = "sizes", .first_metric = ALLOCATED, .metric_end = ALLOCATIONS + 1};
+    for (unsigned i = 0; i < HEAP_SIZE_CLASSES; i++) {
+        if (!classes[i][ALLOCATIONS])
+            continue;
+        if (!namer->size_frames[i]) {
+            g_autofree char *name = size_class_name(i);
+            namer->size_frames[i] = frames_add_label(namer->frames, name);
+        }
+        add_row(&rows, tree_writer_add(&tree, 0, namer->size_frames[i]), classes[i]);
+    }
+    add_profile(harvest, &rows, recording_add_tree(harvest->recording, tree_writer_finish(&tree)));
+}
+
+static void add_timeline(struct harvest *harvest)
+{
+    struct timeline timeline = {
+        .profile = g_strdup("heap"),
+        .metric = g_strdup("live"),
+        .image = harvest->image_index,
+        .tree = harvest->tree_index,
+    };
+    sampler_finish(harvest->image->sampler, harvest->site_nodes, harvest->site_count, &timeline);
+    recording_add_timeline(harvest->recording, timeline);
+}
+
+static void add_notes(struct harvest *harvest, const char *name, struct heap_summary summary)
+{
+    struct recording *recording = harvest->recording;
+    uint32_t image = harvest->image_index;
+    if (harvest->image->names->advice)
+        recording_add_note(recording, NOTE_INCOMPLETE, image, "%s %s", name,
+                           harvest->image->names->advice);
+    if (summary.lost_calls)
+        recording_add_note(
+            recording, NOTE_INCOMPLETE, image,
+            "%s calls of %s were not recorded, because the tables could not grow: %s",
+            unit_format(UNIT_COUNT, (int64_t)summary.lost_calls).text, name,
+            summary.lost_errno == EFBIG ? "they reached the limit on file size (ulimit -f)"
+                                        : "out of memory or address space (see ulimit -v)");
+    if (harvest->damaged)
+        recording_add_note(recording, NOTE_INCOMPLETE, image,
+                           "%s wrote over the profiler's tables, so some stacks are missing", name);
+}
+
+void harvest_image(struct heap_image *image, struct namer *namer, struct recording *recording)
+{
+    /* A program that still runs adds to each table before the one that refers to it. */
+    struct harvest harvest = {.image = image, .recording = recording};
+    struct heap_summary summary = heap_read_summary(image->state_fd);
+    sampler_take(image->sampler, image->state_fd, image->about.ended);
+    harvest.site_count = heap_read_count(image->state_fd, HEAP_SITES);
+    harvest.node_count = heap_read_count(image->state_fd, HEAP_NODES);
+    image_names_update(image, namer);
+
+    g_autofree struct placed_node *nodes = harvest.nodes =
+        g_new0(struct placed_node, harvest.node_count);
+    g_autofree uint32_t *site_nodes = harvest.site_nodes = g_new0(uint32_t, harvest.site_count);
+    const char *name = image->about.name;
+    harvest.image_index = recording_add_image(recording, image->about);
+    image->about = (struct image){0};
+    add_tree(&harvest);
+    add_sites(&harvest, summary.peak);
+    add_sizes(&harvest, namer);
+    add_timeline(&harvest);
+    add_notes(&harvest, name, summary);
+}

@@ -1,0 +1,97 @@
+#include "heap/image.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/pidfd.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "heap/names.h"
+#include "machine/process.h"
+
+#define SMALLEST_CAPACITY ((uint64_t)4 << 20)
+#define HEAD_SIZE offsetof(struct heap_state, segments)
+
+uint64_t heap_image_capacity(GError **error)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_FSIZE, &limit);
+    if (limit.rlim_max >= SMALLEST_CAPACITY)
+        return MIN(limit.rlim_max, HEAP_STATE_LARGEST);
+    fail(
+        error, ERROR_FAILED,
+        "the limit on file size (ulimit -f) is %s, and tracking needs a memory file of at least %s",
+        unit_format(UNIT_BYTES, (int64_t)limit.rlim_max).text,
+        unit_format(UNIT_BYTES, SMALLEST_CAPACITY).text);
+    return 0;
+}
+
+int sealed_file_new(const char *name, uint64_t size)
+{
+    int fd = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (fd >= 0 && (ftruncate(fd, (off_t)size) != 0 ||
+                    fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0)) {
+        close(fd);
+        return -1;
+    }
+    return fd;
+}
+
+static struct image describe(int pid, int process_fd, int64_t now)
+{
+    struct process_stat stat = {0};
+    process_read_stat(process_fd, &stat);
+    return (struct image){
+        .machine = g_strdup(g_get_host_name()),
+        .pid = pid,
+        .parent_pid = stat.parent_pid,
+        .start_ticks = stat.start_ticks,
+        .name = g_strdup(stat.name),
+        .executable = process_read_link(process_fd, "exe") ?: g_strdup(""),
+        .arguments = process_read_list(process_fd, "cmdline"),
+        .started = now,
+    };
+}
+
+struct heap_image *heap_image_new(int pid, uint64_t capacity, int64_t now)
+{
+    int fd = sealed_file_new("proclens-heap", capacity);
+    if (fd < 0)
+        return NULL;
+    struct heap_state *head = mmap(NULL, HEAD_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (head == MAP_FAILED) {
+        close(fd);
+        return NULL;
+    }
+    head->magic = HEAP_STATE_MAGIC;
+    head->version = HEAP_STATE_VERSION;
+    head->capacity = capacity;
+
+    struct heap_image *image = g_new(struct heap_image, 1);
+    int process_fd = process_open(pid);
+    *image = (struct heap_image){
+        .about = describe(pid, process_fd, now),
+        .state_fd = fd,
+        .head = head,
+        .process_fd = process_fd,
+        .pid_fd = pidfd_open(pid, 0),
+        .modules_known = 1,
+        .sampler = sampler_new(now),
+        .names = image_names_new(),
+    };
+    return image;
+}
+
+void heap_image_free(struct heap_image *image)
+{
+    image_clear(&image->about);
+    munmap(image->head, HEAD_SIZE);
+    close(image->state_fd);
+    close(image->process_fd);
+    close(image->pid_fd);
+    sampler_free(image->sampler);
+    image_names_free(image->names);
+    g_free(image);
+}

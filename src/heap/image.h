@@ -1,0 +1,28 @@
+/* One tracked process image, from its hello until it is in the recording. */
+#pragma once
+
+#include "heap/timeline.h"
+#include "profile/recording.h"
+#include "wire/heap_state.h"
+
+struct heap_image {
+    struct image about;
+    int state_fd;
+    struct heap_state *head; /* the state's first page */
+    int process_fd;          /* /proc/PID */
+    int pid_fd;
+
+    uint32_t modules_known;    /* the doorbell thread's */
+    struct sampler *sampler;   /* the reception thread's, until the image ends */
+    struct image_names *names; /* the harvest thread's */
+};
+
+/* The largest state that RLIMIT_FSIZE allows; 0, with an error, if that is of no use. */
+uint64_t heap_image_capacity(GError **error);
+
+/* Makes a state for a process that is waiting for it. NULL, with errno, on failure. */
+struct heap_image *heap_image_new(int pid, uint64_t capacity, int64_t now);
+void heap_image_free(struct heap_image *image);
+
+/* A memory file whose size nobody can change; or -1. */
+int sealed_file_new(const char *name, uint64_t size);

@@ -1,0 +1,113 @@
+#include "heap/names.h"
+
+#include "heap/advice.h"
+#include "probe/heap_reader.h"
+
+struct image_names *image_names_new(void)
+{
+    struct image_names *names = g_new0(struct image_names, 1);
+    names->locations = g_array_new(FALSE, TRUE, sizeof(struct location_frames));
+    return names;
+}
+
+void image_names_free(struct image_names *names)
+{
+    g_array_unref(names->locations);
+    g_free(names);
+}
+
+static uint32_t label(struct namer *namer, uint32_t *frame, const char *name)
+{
+    return *frame = *frame ?: frames_add_label(namer->frames, name);
+}
+
+static uint32_t without_allocator(const struct frames *frames, uint32_t index)
+{
+    static const char *const allocator[] = {"operator new", "operator new[]", "strdup", "strndup",
+                                            "__strdup",     "__strndup",      "wcsdup", NULL};
+    while (index &&
+           g_strv_contains(allocator, frames_string(frames, frames_get(frames, index)->name)))
+        index = frames_get(frames, index)->inlined_into;
+    return index;
+}
+
+static struct heap_module read_module(int state_fd, uint32_t index)
+{
+    struct heap_scan scan;
+    heap_scan_start(&scan, state_fd, HEAP_MODULES, index, index + 1);
+    return *(const struct heap_module *)heap_scan_next(&scan);
+}
+
+/* Resolves those of the batch that are in one module. */
+static void resolve_module(struct heap_image *image, struct namer *namer, uint32_t module_index,
+                           const struct heap_location *batch, size_t count,
+                           struct location_frames *result)
+{
+    struct heap_module module = read_module(image->state_fd, module_index);
+    if (module.role == HEAP_MODULE_OURS)
+        return;
+    g_autofree uint64_t *addresses = g_new(uint64_t, count);
+    g_autofree uint32_t *frames = g_new(uint32_t, count);
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++)
+        if (batch[i].module == module_index)
+            addresses[found++] = batch[i].address - module.bias;
+    binary_resolve(binaries_find(namer->binaries, &module), addresses, found, namer->frames,
+                   frames);
+    for (size_t i = 0, k = 0; i < count; i++) {
+        if (batch[i].module == module_index) {
+            result[i] =
+                (struct location_frames){frames[k], without_allocator(namer->frames, frames[k])};
+            k++;
+        }
+    }
+}
+
+static void resolve_batch(struct heap_image *image, struct namer *namer,
+                          const struct heap_location *batch, uint32_t first, uint32_t count)
+{
+    struct location_frames *result =
+        &g_array_index(image->names->locations, struct location_frames, first);
+    uint32_t module_count = heap_read_count(image->state_fd, HEAP_MODULES);
+    g_autofree bool *done = g_new0(bool, module_count);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t module = batch[i].module;
+        if (!module || module >= module_count) {
+            result[i].frame = result[i].leaf_frame =
+                first + i == HEAP_CUT ? label(namer, &namer->cut_frame, "[stack cut]")
+                                      : label(namer, &namer->no_file_frame, "[generated code]");
+        } else if (!done[module]) {
+            done[module] = true;
+            resolve_module(image, namer, module, batch + i, count - i, result + i);
+        }
+    }
+}
+
+/* A new program enters its executable first. A forked child may not, but its parent did. */
+static void check_executable(struct heap_image *image, struct namer *namer)
+{
+    if (image->names->executable_checked || heap_read_count(image->state_fd, HEAP_MODULES) < 2)
+        return;
+    struct heap_module module = read_module(image->state_fd, 1);
+    image->names->executable_checked = module.token;
+    if (!module.token || module.role != HEAP_MODULE_EXECUTABLE)
+        return;
+    struct binary *binary = binaries_find(namer->binaries, &module);
+    if (!g_hash_table_contains(namer->advice, binary))
+        g_hash_table_insert(namer->advice, binary, (void *)advice_for_executable(binary));
+    image->names->advice = g_hash_table_lookup(namer->advice, binary);
+}
+
+void image_names_update(struct heap_image *image, struct namer *namer)
+{
+    check_executable(image, namer);
+    GArray *locations = image->names->locations;
+    uint32_t known = locations->len, count = heap_read_count(image->state_fd, HEAP_LOCATIONS);
+    if (count <= known)
+        return;
+    g_array_set_size(locations, count);
+    struct heap_scan scan;
+    heap_scan_start(&scan, image->state_fd, HEAP_LOCATIONS, MAX(known, 1), count);
+    for (const struct heap_location *batch; (batch = heap_scan_next(&scan));)
+        resolve_batch(image, namer, batch, scan.first, scan.count);
+}

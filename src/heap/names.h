@@ -1,0 +1,32 @@
+/* The frames of one image's locations. Most are found while the program still runs. */
+#pragma once
+
+#include "heap/binaries.h"
+
+/* Each is 0 where the location is to be left out of a stack. */
+struct location_frames {
+    uint32_t frame; /* left out: our own library */
+    /* As the end of a stack. Left out too: operator new and strdup, which are the allocator. */
+    uint32_t leaf_frame;
+};
+
+/* What the names of all images share. Its owner's thread alone uses it. */
+struct namer {
+    struct binaries *binaries;
+    struct frames *frames;
+    uint32_t cut_frame, no_file_frame; /* made when first needed */
+    uint32_t size_frames[HEAP_SIZE_CLASSES];
+    GHashTable *advice; /* by executable binary; the value may be NULL */
+};
+
+struct image_names {
+    GArray *locations;  /* of struct location_frames */
+    const char *advice; /* from advice_for_executable */
+    bool executable_checked;
+};
+
+struct image_names *image_names_new(void);
+void image_names_free(struct image_names *names);
+
+/* Resolves the locations that are new since the last call. */
+void image_names_update(struct heap_image *image, struct namer *namer);

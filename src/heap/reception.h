@@ -1,0 +1,31 @@
+/*
+ * The recorder's side of wire/heap_session.h. Two threads keep every wait of a program short,
+ * whatever else proclens is doing. One greets new images, samples the running ones, and sees them
+ * end. The other answers the doorbell.
+ */
+#pragma once
+
+#include "heap/binaries.h"
+#include "wire/heap_session.h"
+
+struct reception;
+
+/* Listens in `folder`. Each image that ends is pushed to `ended`, whose reader then owns it. */
+struct reception *reception_new(const char *folder, struct binaries *binaries, GAsyncQueue *ended,
+                                GError **error);
+void reception_free(struct reception *reception);
+
+/* The value of HEAP_VARIABLE. */
+const char *reception_address(const struct reception *reception);
+
+/* `origin` is the recording's start on the monotonic clock. */
+gboolean reception_start(struct reception *reception, int64_t origin, GError **error);
+
+/* Ends the threads, and pushes the images that have not ended too. */
+void reception_stop(struct reception *reception);
+
+/* The images that run now. They last until the reader of `ended` frees them. */
+GPtrArray *reception_running(struct reception *reception);
+
+/* Adds a note for each program that could not be tracked. */
+void reception_add_notes(const struct reception *reception, struct recording *recording);

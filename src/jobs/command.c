@@ -1,0 +1,138 @@
+#include "jobs/command.h"
+
+#include <errno.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "machine/process.h"
+
+#define GRACE (2 * SECOND)
+#define MOST_NAMED 8
+
+static void raise_limit(int resource)
+{
+    struct rlimit limit;
+    getrlimit(resource, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(resource, &limit);
+}
+
+gboolean command_prepare(struct command *command, char **words, char **environment, GError **error)
+{
+    static const int caught[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,
+                                 SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+    *command = (struct command){.words = words, .launch.link = -1, .wait_status = -1};
+    sigemptyset(&command->caught);
+    for (size_t i = 0; i < G_N_ELEMENTS(caught); i++)
+        sigaddset(&command->caught, caught[i]);
+    sigprocmask(SIG_BLOCK, &command->caught, &command->inheritance.mask);
+    /* If SIGCHLD is ignored, the kernel keeps no exit status. */
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &command->inheritance.on_child);
+    /* Orphans become our children, so we know when the last descendant is gone. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    if (!launch_prepare(&command->launch, words, environment, &command->inheritance))
+        return fail_errno(error, "cannot start %s", words[0]);
+
+    /* The child has the user's settings by now. */
+    raise_limit(RLIMIT_NOFILE);
+    raise_limit(RLIMIT_FSIZE);
+    signal(SIGXFSZ, SIG_IGN);
+    return TRUE;
+}
+
+gboolean command_release(struct command *command, GError **error)
+{
+    int cause = launch_release(&command->launch);
+    if (cause == ENOENT && !strchr(command->words[0], '/'))
+        return fail(error, ERROR_COMMAND_ABSENT, "%s: command not found", command->words[0]);
+    if (cause == ENOENT && access(command->words[0], F_OK) == 0)
+        return fail(error, ERROR_COMMAND_ABSENT, "cannot run %s: its interpreter is not found",
+                    command->words[0]);
+    return !cause || fail(error, cause == ENOENT ? ERROR_COMMAND_ABSENT : ERROR_COMMAND_UNFIT,
+                          "cannot run %s: %s", command->words[0], g_strerror(cause));
+}
+
+/* Returns whether any child is left. */
+static bool reap(struct command *command)
+{
+    int status;
+    pid_t pid;
+    while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0)
+        if (pid == command->launch.pid && command->wait_status < 0)
+            command->wait_status = status;
+    return pid == 0;
+}
+
+/* The terminal signals the whole group, but on a hangup only the session's leader. */
+static bool misses_command(const struct command *command, const siginfo_t *signal)
+{
+    if (signal->si_code == SI_KERNEL)
+        return signal->si_signo == SIGALRM || (signal->si_signo == SIGHUP && getsid(0) == getpid());
+    return signal->si_signo != SIGCHLD && signal->si_pid != command->launch.pid;
+}
+
+void command_wait(struct command *command)
+{
+    siginfo_t signal;
+    while (reap(command) && command->wait_status < 0)
+        if (sigwaitinfo(&command->caught, &signal) > 0 && misses_command(command, &signal))
+            kill(command->launch.pid, signal.si_signo);
+}
+
+static void add_children(int pid, GArray *pids, GString *names)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/children", pid, pid), *list = NULL;
+    g_file_get_contents(path, &list, NULL, NULL);
+    char *at = list;
+    for (int child; at && (child = (int)strtol(at, &at, 10)) > 0;) {
+        int process_fd = process_open(child);
+        struct process_stat stat;
+        if (process_read_stat(process_fd, &stat) &&
+            g_array_append_val(pids, child)->len <= MOST_NAMED)
+            g_string_append_printf(names, "%s%s (pid %d)", names->len ? ", " : "", stat.name,
+                                   child);
+        close(process_fd);
+    }
+}
+
+static char *describe_rest(void)
+{
+    g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(int));
+    g_autoptr(GString) names = g_string_new(NULL);
+    add_children(getpid(), pids, names);
+    for (size_t i = 0; i < pids->len; i++)
+        add_children(g_array_index(pids, int, i), pids, names);
+    if (pids->len > MOST_NAMED)
+        g_string_append_printf(names, " and %u more", pids->len - MOST_NAMED);
+    return g_strdup_printf("%s outlived the command and %s left running; --wait waits for all",
+                           names->len ? names->str : "children", pids->len == 1 ? "was" : "were");
+}
+
+static void drop_pending_signals(const struct command *command)
+{
+    while (sigtimedwait(&command->caught, NULL, &(struct timespec){0}) > 0)
+        continue;
+}
+
+char *command_wait_for_rest(struct command *command, bool all, struct progress *progress)
+{
+    drop_pending_signals(command);
+    for (int64_t deadline = clock_now() + GRACE; reap(command);) {
+        progress_report(progress, "waiting for the command's children", 0, 0);
+        int signal = sigtimedwait(&command->caught, NULL, &(struct timespec){0, 50 * MILLISECOND});
+        if ((signal > 0 && signal != SIGCHLD) || (!all && clock_now() >= deadline))
+            return reap(command) ? describe_rest() : NULL;
+    }
+    return NULL;
+}
+
+void command_end(struct command *command)
+{
+    launch_call_off(&command->launch);
+    drop_pending_signals(command);
+    sigprocmask(SIG_SETMASK, &command->inheritance.mask, NULL);
+}

@@ -1,0 +1,82 @@
+#include "jobs/heap_job.h"
+
+#include "base/clock.h"
+#include "heap/collector.h"
+#include "jobs/command.h"
+#include "recording/file.h"
+
+struct saving {
+    struct recording_writer *writer;
+    struct recording *recording;
+    int64_t origin;
+    gint allowed; /* once the command runs: one that cannot must not displace an older recording */
+};
+
+/* What fails here is tried again, and reported, at the end. */
+static void save_so_far(void *context)
+{
+    struct saving *saving = context;
+    saving->recording->duration = clock_now() - saving->origin;
+    if (g_atomic_int_get(&saving->allowed))
+        recording_writer_save(saving->writer, saving->recording, NULL);
+}
+
+static char *default_path(const char *program, int pid)
+{
+    g_autofree char *name = g_path_get_basename(program);
+    return g_strdup_printf("proclens.%.200s.%d.lens", name, pid);
+}
+
+static gboolean record(const struct heap_job *job, struct command *command,
+                       struct heap_collector *collector, struct recording *recording,
+                       const char *path, GError **error)
+{
+    OWNED(recording_writer) writer = recording_writer_open(path, error);
+    if (!writer)
+        return FALSE;
+    for (size_t i = 0; job->warn && i < recording->notes->len; i++)
+        job->warn(g_array_index(recording->notes, struct note, i).text);
+    struct saving saving = {writer, recording, clock_now(), FALSE};
+    if (!heap_collector_start(collector, saving.origin, save_so_far, &saving, error) ||
+        !command_release(command, error)) {
+        heap_collector_finish(collector, NULL);
+        return FALSE;
+    }
+    g_atomic_int_set(&saving.allowed, TRUE);
+    command_wait(command);
+    g_autofree char *left_running =
+        command_wait_for_rest(command, job->wait_for_all, job->progress);
+    int64_t duration = clock_now() - saving.origin;
+    g_atomic_int_set(&saving.allowed, FALSE);
+    heap_collector_finish(collector, job->progress);
+
+    recording->duration = duration;
+    recording->wait_status = command->wait_status;
+    if (left_running)
+        recording_add_note(recording, NOTE_INCOMPLETE, NO_IMAGE, "%s", left_running);
+    progress_report(job->progress, "saving", 0, 0);
+    gboolean saved = recording_writer_finish(writer, recording, error);
+    progress_report(job->progress, NULL, 0, 0);
+    return saved;
+}
+
+gboolean heap_job_run(const struct heap_job *job, struct job_result *result, GError **error)
+{
+    *result = (struct job_result){0};
+    OWNED(recording) recording = recording_new("heap");
+    recording->command = g_strdupv(job->command);
+    OWNED(heap_collector) collector = heap_collector_new(recording, job->command, error);
+    if (!collector)
+        return FALSE;
+    struct command command;
+    gboolean done =
+        command_prepare(&command, job->command, heap_collector_environment(collector), error);
+    if (done) {
+        result->path = g_strdup(job->path) ?: default_path(job->command[0], command.launch.pid);
+        done = record(job, &command, collector, recording, result->path, error);
+    }
+    command_end(&command);
+    if (command.wait_status >= 0)
+        result->recording = g_steal_pointer(&recording);
+    return done;
+}

@@ -1,0 +1,45 @@
+#include "target/heap/account.h"
+
+HOT unsigned size_class(size_t size)
+{
+    return 61 - __builtin_clzl((size - (size != 0)) | 7);
+}
+
+static RARE size_t size_asked_of_new(struct thread *thread, size_t size)
+{
+    if (size - thread->new_size <= thread->new_rounding)
+        size = thread->new_size;
+    thread->new_rounding = 0;
+    return size;
+}
+
+static RARE void release_unseen(struct thread *thread, struct block block)
+{
+    account_release(thread, UINTPTR_MAX, block);
+}
+
+__attribute__((noinline, flatten)) void account_allocation(struct thread *thread, void *pointer,
+                                                           size_t size, const uintptr_t *caller)
+{
+    if (unlikely(thread->new_rounding))
+        size = size_asked_of_new(thread, size);
+    if (unlikely(!pointer))
+        return;
+    uint32_t first = stack_site(&thread->stack, caller, HEAP_LEAF_MALLOC);
+    struct heap_site *site = likely(first) ? site_own(&thread->copies, first) : NULL;
+    struct block block = {first, size};
+    if (unlikely(!site || !blocks_put(&thread->supply, (uintptr_t)pointer, &block))) {
+        state_count_lost();
+        return;
+    }
+    if (unlikely(block.site))
+        release_unseen(thread, block);
+    site_change(site, (int64_t)size, 1);
+    site->allocated += (int64_t)size;
+    site->allocations++;
+    thread->shared->sizes[size_class(size)].allocations++;
+    thread->shared->sizes[size_class(size)].allocated += (int64_t)size;
+    thread->last_block = (uintptr_t)pointer;
+    thread->last_site = first;
+    level_raise(&thread->unsettled, (int64_t)size);
+}

@@ -1,0 +1,31 @@
+/* What an allocation and a free do to the state. */
+#pragma once
+
+#include "target/heap/level.h"
+#include "target/heap/thread.h"
+
+/* `block` is already out of the table of blocks. */
+HOT void account_release(struct thread *thread, uintptr_t address, struct block block)
+{
+    struct heap_site *site = site_own(&thread->copies, block.site);
+    level_lower(&thread->unsettled, (int64_t)block.size);
+    if (unlikely(!site)) {
+        state_count_lost();
+        return;
+    }
+    site_change(site, -(int64_t)block.size, -1);
+    bool temporary = (address == thread->last_block) & (block.site == thread->last_site);
+    site->temporary += temporary;
+    thread->last_block = temporary ? 0 : thread->last_block;
+}
+
+/* Comes before the real free, after which another thread may get the same address. */
+HOT void account_free(struct thread *thread, void *pointer)
+{
+    struct block block;
+    if (blocks_remove((uintptr_t)pointer, &block))
+        account_release(thread, (uintptr_t)pointer, block);
+}
+
+/* `caller` is a CALLER_FRAME. Does nothing for NULL. */
+void account_allocation(struct thread *thread, void *pointer, size_t size, const uintptr_t *caller);

@@ -1,0 +1,90 @@
+#include "target/heap/image.h"
+
+#include <sys/auxv.h>
+
+#include "target/heap/modules.h"
+#include "target/heap/session.h"
+#include "target/heap/thread.h"
+#include "target/heap/tree.h"
+#include "target/heap/wrap_new.h"
+
+static enum {
+    IMAGE_NEW,
+    IMAGE_TRACKED,
+    IMAGE_UNTRACKED,
+} status;
+
+INHERITED static bool has_parent_image, constructed;
+
+/* Exported by the runtimes of ASan, LSan, TSan and MSan, which replace malloc. */
+extern void sanitizer_runtime(void) __asm__("__sanitizer_get_allocated_size") __attribute__((weak));
+
+/* We are kept out of gcc's ASan programs where we see the exec. This covers the others. */
+EXPORT const char *asan_default_options(void) __asm__("__asan_default_options");
+EXPORT const char *asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}
+
+bool image_is_tracked(void)
+{
+    return acquire(status) == IMAGE_TRACKED;
+}
+
+static bool join(void)
+{
+    bool forked = has_parent_image;
+    if (!forked)
+        session_configure(next.ours.path);
+    if ((forked && sanitizer_runtime) || !system_wipe_on_fork() || !session_join())
+        return false;
+    has_parent_image = true;
+    const char *program = (const char *)getauxval(AT_EXECFN);
+    if (sanitizer_runtime) {
+        session_report(OBSTACLE_SANITIZER, program);
+        return false;
+    }
+    if (!forked)
+        modules_add_initial();
+    if (locations_start() && tree_start())
+        return true;
+    session_report(OBSTACLE_NO_MEMORY, program);
+    return false;
+}
+
+void image_prepare(void)
+{
+    if (unlikely(!next.found)) {
+        PASSING;
+        next_find(wrap_new_start);
+    }
+}
+
+void image_prepare_exec(void)
+{
+    if (!constructed) {
+        PASSING;
+        image_start(true);
+    }
+}
+
+bool image_start(bool joining)
+{
+    image_prepare();
+    /* A sanitizer calls us while it sets itself up, when its own wrappers of libc cannot run yet.
+     */
+    if (joining && acquire(status) == IMAGE_NEW && (constructed || !sanitizer_runtime)) {
+        LOCKED;
+        if (status == IMAGE_NEW)
+            publish(status, join() ? IMAGE_TRACKED : IMAGE_UNTRACKED);
+    }
+    return image_is_tracked();
+}
+
+/* Other libraries' constructors may allocate before this runs. Some programs never do. */
+__attribute__((constructor)) static void construct(void)
+{
+    PASSING;
+    constructed = true;
+    image_start(true);
+}

@@ -1,0 +1,17 @@
+/* The start of tracking, in a new program or a forked child. */
+#pragma once
+
+#include "target/heap/system.h"
+
+bool image_is_tracked(void);
+
+/* For a wrapper that needs the next functions before it enters. */
+void image_prepare(void);
+/* The same, and joins if this is an exec from a constructor that runs before ours. */
+void image_prepare_exec(void);
+
+/*
+ * Finds the next functions if that is not done. With `join`, it also gets this image its state, at
+ * the first try only. Returns whether the image is tracked. The thread must be PASSING.
+ */
+bool image_start(bool join);

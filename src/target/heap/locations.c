@@ -1,0 +1,133 @@
+#include "target/heap/locations.h"
+
+#include "target/heap/memory.h"
+#include "target/heap/modules.h"
+#include "target/heap/next.h"
+
+#define FIRST_SIZE 512
+/* Marks the entries of unloaded code, which come back if the same file is loaded there again. */
+#define UNLOADED ((uintptr_t)1 << 63)
+
+struct location_table *locations;
+uint32_t locations_generation;
+
+static struct location *free_entry(struct location_table *table, uintptr_t pc)
+{
+    size_t i = scramble(pc & ~UNLOADED);
+    while (table->entries[i & table->mask].pc)
+        i++;
+    return &table->entries[i & table->mask];
+}
+
+static bool resize(size_t size)
+{
+    struct location_table *table = private_take(sizeof *table + size * sizeof table->entries[0]);
+    if (!table)
+        return false;
+    table->mask = size - 1;
+    for (size_t i = 0; locations && i <= locations->mask; i++) {
+        if (locations->entries[i].pc) {
+            *free_entry(table, locations->entries[i].pc) = locations->entries[i];
+            table->count++;
+        }
+    }
+    publish(locations, table);
+    return true;
+}
+
+static uint32_t add_to_state(struct heap_location location)
+{
+    uint32_t index = state->last[HEAP_LOCATIONS] + 1;
+    if (!table_reach(HEAP_LOCATIONS, index))
+        return 0;
+    *(struct heap_location *)table_at(HEAP_LOCATIONS, index) = location;
+    publish(state->last[HEAP_LOCATIONS], index);
+    return index;
+}
+
+bool locations_start(void)
+{
+    return resize(FIRST_SIZE) && add_to_state((struct heap_location){0}) == HEAP_CUT;
+}
+
+static struct unwind_rule rule_in(const struct loaded_module *module, uintptr_t pc, unsigned saved)
+{
+    if (!module)
+        return (struct unwind_rule){.kind = UNWIND_UNREADABLE};
+    struct unwind_table table = object_unwind_table(module_object(module));
+    struct unwind_rule rule = unwind_find_rule(&table, pc - 1, saved);
+    /* glibc's loader has no data for its entry point, from which it runs libraries' constructors.
+     */
+    if (rule.kind == UNWIND_NO_DATA && span_holds(next.loader, pc))
+        rule.kind = UNWIND_OUTERMOST;
+    return rule;
+}
+
+RARE struct unwind_rule location_rule_for(uintptr_t pc, unsigned saved)
+{
+    return rule_in(module_find(pc - 1), pc, saved);
+}
+
+RARE bool location_follows_call(uintptr_t pc)
+{
+    enum {
+        LONGEST_CALL = 7
+    };
+    if (!module_find(pc - 1) || !system_can_read(pc - LONGEST_CALL - 1))
+        return false;
+    const uint8_t *end = (const uint8_t *)pc;
+    bool found = end[-5] == 0xe8;
+    for (int length = 2; length <= LONGEST_CALL; length++)
+        found |= end[-length] == 0xff && (end[1 - length] & 0x38) == 0x10;
+    return found;
+}
+
+static struct location *find_again(uintptr_t pc, uint32_t module)
+{
+    for (size_t i = scramble(pc);; i++) {
+        struct location *entry = &locations->entries[i & locations->mask];
+        if (!entry->pc)
+            return NULL;
+        if ((entry->pc & ~UNLOADED) == pc &&
+            ((struct heap_location *)table_at(HEAP_LOCATIONS, entry->index))->module == module) {
+            publish(entry->pc, pc);
+            return entry;
+        }
+    }
+}
+
+RARE const struct location *location_add(uintptr_t pc)
+{
+    struct loaded_module *module = module_find(pc - 1);
+    struct unwind_rule rule = rule_in(module, pc, UNWIND_FP);
+    if (rule.kind == UNWIND_NO_DATA && !location_follows_call(pc))
+        rule.kind = UNWIND_UNREADABLE;
+
+    LOCKED;
+    uint32_t module_in_state = module ? module_index(module) : 0;
+    struct location *entry = find_again(pc, module_in_state);
+    if (entry)
+        return entry;
+    if (locations->count * 3 > locations->mask && !resize(2 * (locations->mask + 1)))
+        return NULL;
+    uint32_t index = add_to_state((struct heap_location){pc - 1, module_in_state, 0});
+    if (!index)
+        return NULL;
+    entry = free_entry(locations, pc);
+    *entry = (struct location){.rule = rule, .index = index};
+    publish(entry->pc, pc);
+    locations->count++;
+    return entry;
+}
+
+RARE void locations_notice_unloading(const void *block)
+{
+    struct span span;
+    if (!modules_forget(block, &span))
+        return;
+    LOCKED;
+    for (size_t i = 0; locations && i <= locations->mask; i++)
+        if (span_holds(span, locations->entries[i].pc - 1))
+            publish(locations->entries[i].pc, locations->entries[i].pc | UNLOADED);
+    publish(locations_generation, locations_generation + 1);
+}

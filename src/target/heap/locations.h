@@ -1,0 +1,48 @@
+/* For each return address that was met: its unwind rule, and its location in the state. */
+#pragma once
+
+#include "target/heap/system.h"
+#include "unwind/rule.h"
+
+struct location {
+    uintptr_t pc; /* one past the address that it describes; written last */
+    struct unwind_rule rule;
+    uint32_t index;
+};
+
+/* Open addressing. Readers take no lock, so a table that is outgrown stays where it is. */
+struct location_table {
+    size_t mask, count;
+    struct location entries[];
+};
+
+extern struct location_table *locations;
+/* Rises when code is unloaded: what was remembered about addresses before is void. */
+extern uint32_t locations_generation;
+
+bool locations_start(void);
+
+const struct location *location_add(uintptr_t pc);
+
+/* NULL if there is no room for a new one. */
+HOT const struct location *location_find(uintptr_t pc)
+{
+    const struct location_table *table = acquire(locations);
+    for (size_t i = scramble(pc);; i++) {
+        const struct location *entry = &table->entries[i & table->mask];
+        uintptr_t found = acquire(entry->pc);
+        if (likely(found == pc))
+            return entry;
+        if (!found)
+            return location_add(pc);
+    }
+}
+
+/* The rule for where the function at `pc` saved some other register than the frame pointer. */
+struct unwind_rule location_rule_for(uintptr_t pc, unsigned saved);
+
+/* Whether there is code of a loaded file at `pc`, with a call before it. */
+bool location_follows_call(uintptr_t pc);
+
+/* To be told of each block that the loader frees. */
+void locations_notice_unloading(const void *block);

@@ -1,0 +1,146 @@
+#include "target/heap/memory.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define PAGE ((size_t)4096)
+#define CHUNK ((size_t)1 << CHUNK_BITS)
+#define HUGE_PAGE ((size_t)2 << 20)
+
+struct heap_state *state;
+char *state_chunks[HEAP_STATE_LARGEST >> CHUNK_BITS];
+char *state_segments[HEAP_MOST_SEGMENTS][HEAP_TABLE_COUNT];
+
+static size_t capacity, mapped, used;
+static bool state_full;
+
+static char *private_next, *private_end;
+static size_t private_total;
+static bool private_full;
+
+static size_t round_up(size_t size, size_t unit)
+{
+    return (size + unit - 1) / unit * unit;
+}
+
+static void add_chunks(char *memory, size_t size)
+{
+    for (size_t offset = 0; offset < size; offset += CHUNK)
+        state_chunks[(mapped + offset) / CHUNK] = memory + offset;
+    mapped += size;
+}
+
+bool state_open(int fd)
+{
+    struct heap_state *first = (void *)syscall(SYS_mmap, NULL, CHUNK, PROT_READ | PROT_WRITE,
+                                               MAP_SHARED | MAP_NORESERVE, fd, 0);
+    if (first == MAP_FAILED)
+        return false;
+    syscall(SYS_madvise, first, CHUNK, MADV_DONTFORK);
+    syscall(SYS_madvise, first, CHUNK, MADV_DONTDUMP);
+    add_chunks((char *)first, CHUNK);
+    capacity = first->capacity;
+    first->used = used = round_up(sizeof *first, PAGE);
+    state = first;
+    return true;
+}
+
+/*
+ * With an old size of 0, mremap maps the same file again from the given page on, and may go further
+ * into it. That is how the state grows with no descriptor.
+ */
+static bool map_more(void)
+{
+    char *last_page = state_chunks[mapped / CHUNK - 1] + CHUNK - PAGE;
+    size_t size = round_up(mapped / 8, CHUNK);
+    if (size > HEAP_STATE_LARGEST - mapped)
+        size = HEAP_STATE_LARGEST - mapped;
+    char *memory = (char *)syscall(SYS_mremap, last_page, 0, PAGE + size, MREMAP_MAYMOVE, NULL);
+    if (memory == MAP_FAILED)
+        return false;
+    add_chunks(memory + PAGE, size);
+    return true;
+}
+
+RARE heap_place state_take(size_t size, bool dense)
+{
+    if (acquire(state_full))
+        return 0;
+    LOCKED;
+    size = round_up(size, PAGE);
+    size_t start = used < mapped && used + size > mapped ? mapped : used;
+    errno = EFBIG;
+    if (start + size > capacity || (start + size > mapped && !map_more())) {
+        state->lost_errno = errno;
+        publish(state_full, true);
+        return 0;
+    }
+    used = start + size;
+    publish(state->used, used);
+    heap_place place = start / HEAP_LINE;
+    /* One call costs much less than a fault for each page, but short programs need few pages. */
+    if (dense && start >= CHUNK)
+        syscall(SYS_madvise, state_at(place), size, MADV_POPULATE_WRITE);
+    return place;
+}
+
+RARE void state_count_lost(void)
+{
+    __atomic_add_fetch(&state->lost_calls, 1, __ATOMIC_RELAXED);
+}
+
+RARE bool table_reach(enum heap_table table, uint32_t index)
+{
+    uint32_t segment = table_segment_of(table, index);
+    if (segment >= HEAP_MOST_SEGMENTS)
+        return false;
+    if (acquire(state_segments[segment][table]))
+        return true;
+    if (acquire(state_full))
+        return false;
+    LOCKED;
+    if (!state_segments[segment][table]) {
+        heap_place place = state_take(HEAP_SEGMENT, segment > 0);
+        if (!place)
+            return false;
+        publish(state->segments[segment][table], place);
+        publish(state_segments[segment][table], state_at(place));
+    }
+    return true;
+}
+
+static bool private_map_more(size_t least)
+{
+    /* The stack tree is read at random, so once it is large it gains much from huge pages. */
+    bool huge = private_total >= HUGE_PAGE;
+    size_t size = round_up(least > private_total / 4 ? least : private_total / 4, HUGE_PAGE);
+    size_t padded = huge ? size + HUGE_PAGE : size;
+    char *memory = (char *)syscall(SYS_mmap, NULL, padded, PROT_READ | PROT_WRITE,
+                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED)
+        return false;
+    syscall(SYS_madvise, memory, padded, MADV_WIPEONFORK);
+    syscall(SYS_madvise, memory, padded, MADV_DONTDUMP);
+    syscall(SYS_madvise, memory, padded, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+    private_next = huge ? (char *)round_up((uintptr_t)memory, HUGE_PAGE) : memory;
+    private_end = private_next + size;
+    private_total += size;
+    return true;
+}
+
+RARE void *private_take(size_t size)
+{
+    if (acquire(private_full))
+        return NULL;
+    LOCKED;
+    size = round_up(size, (size_t)2 * HEAP_LINE);
+    if (size > (size_t)(private_end - private_next) && !private_map_more(size)) {
+        state->lost_errno = errno;
+        publish(private_full, true);
+        return NULL;
+    }
+    private_next += size;
+    return private_next - size;
+}

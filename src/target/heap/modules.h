@@ -1,0 +1,21 @@
+/* The loaded objects that stacks have passed through, and their entries in the state. */
+#pragma once
+
+#include "target/heap/objects.h"
+
+struct loaded_module;
+
+/* Enters all that the program starts with, while it has one thread. */
+void modules_add_initial(void);
+
+/* The module at an address, or NULL. The caller must not hold the lock. */
+struct loaded_module *module_find(uintptr_t address);
+
+const struct object *module_object(const struct loaded_module *module);
+
+/* Its index in this image's state, or 0 if the state is full. The caller holds the lock. */
+uint32_t module_index(struct loaded_module *module);
+
+/* If `block` is the path of a module, the loader has unloaded that: forgets it, and gives its span.
+ */
+bool modules_forget(const void *block, struct span *span);

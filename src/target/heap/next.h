@@ -1,0 +1,37 @@
+/* The functions that our wrappers stand in front of, and who provides them. */
+#pragma once
+
+#include <malloc.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "target/heap/objects.h"
+
+#define NEXT_FUNCTIONS(X)                                                                          \
+    X(malloc)                                                                                      \
+    X(free) X(calloc) X(realloc) X(memalign) X(aligned_alloc) X(posix_memalign) X(valloc)          \
+        X(pvalloc) X(mmap) X(munmap) X(mremap) X(execve) X(execvpe) X(fexecve) X(posix_spawn)      \
+            X(posix_spawnp) X(system) X(popen)
+
+#define NEXT_FIELD(function) __typeof__(function) *(function);
+
+extern struct next {
+    NEXT_FUNCTIONS(NEXT_FIELD)
+    bool found;
+    bool is_glibc_malloc;
+    struct object ours;
+    struct span allocator; /* empty for glibc's, which never calls a wrapper */
+    struct span loader;    /* empty for musl's, which never unloads */
+} next;
+
+/*
+ * Fills `next`, after a call of `also`, which may look up more. All is looked up at once, at the
+ * first call of any wrapper, because dlsym takes a lock and forgets the program's dlerror.
+ * Meanwhile malloc fails, which dlsym can bear, and so the program's heap stays as it was.
+ */
+void next_find(void (*also)(const struct next *));
+
+void *next_look_up(const char *name);

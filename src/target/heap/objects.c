@@ -1,0 +1,149 @@
+#include "target/heap/objects.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "probe/elf_note.h"
+
+/* glibc 2.35 and later. It takes no lock, whereas a fork can leave that of dl_iterate_phdr held. */
+#pragma weak _dl_find_object
+
+struct visit {
+    bool (*visit)(const struct object *, void *);
+    void *context;
+};
+
+static int visit_one(struct dl_phdr_info *info, size_t size, void *context)
+{
+    (void)size;
+    uintptr_t start = UINTPTR_MAX, end = 0;
+    for (const ElfW(Phdr) *at = info->dlpi_phdr; at < info->dlpi_phdr + info->dlpi_phnum; at++) {
+        if (at->p_type == PT_LOAD) {
+            start = at->p_vaddr < start ? at->p_vaddr : start;
+            end = at->p_vaddr + at->p_memsz;
+        }
+    }
+    struct object object = {
+        .span = {info->dlpi_addr + start, end - start},
+        .bias = info->dlpi_addr,
+        .path = info->dlpi_name ? info->dlpi_name : "",
+        .segments = info->dlpi_phdr,
+        .segment_count = info->dlpi_phnum,
+    };
+    const struct visit *visit = context;
+    return end && visit->visit(&object, visit->context);
+}
+
+bool objects_visit(bool (*visit)(const struct object *, void *), void *context)
+{
+    return dl_iterate_phdr(visit_one, &(struct visit){visit, context});
+}
+
+struct search {
+    uintptr_t address;
+    struct object *found;
+};
+
+static bool take_if_holding(const struct object *object, void *context)
+{
+    struct search *search = context;
+    if (!span_holds(object->span, search->address))
+        return false;
+    *search->found = *object;
+    return true;
+}
+
+bool object_find(uintptr_t address, struct object *object)
+{
+    struct search search = {address, object};
+    struct dl_find_object found;
+    if (_dl_find_object) {
+        if (_dl_find_object((void *)address, &found) != 0)
+            return false;
+        const ElfW(Ehdr) *header = found.dlfo_map_start;
+        if (memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
+            header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) <= 4096) {
+            struct dl_phdr_info info = {
+                .dlpi_addr = found.dlfo_link_map->l_addr,
+                .dlpi_name = found.dlfo_link_map->l_name,
+                .dlpi_phdr = (const void *)((const char *)header + header->e_phoff),
+                .dlpi_phnum = header->e_phnum,
+            };
+            return visit_one(&info, sizeof info, &(struct visit){take_if_holding, &search});
+        }
+    }
+    return objects_visit(take_if_holding, &search);
+}
+
+/* The loaded segment that has the first byte of `inner` in its file part. */
+static const ElfW(Phdr) * segment_around(const struct object *object, ElfW(Addr) inner)
+{
+    for (size_t i = 0; i < object->segment_count; i++) {
+        const ElfW(Phdr) *segment = &object->segments[i];
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_R &&
+            inner - segment->p_vaddr < segment->p_filesz)
+            return segment;
+    }
+    return NULL;
+}
+
+struct unwind_table object_unwind_table(const struct object *object)
+{
+    for (size_t i = 0; i < object->segment_count; i++) {
+        const ElfW(Phdr) *index = &object->segments[i];
+        if (index->p_type != PT_GNU_EH_FRAME || !segment_around(object, index->p_vaddr))
+            continue;
+        /* .eh_frame may be in another segment than its index. */
+        return (struct unwind_table){(const uint8_t *)object->span.start, object->span.size,
+                                     object->span.start, object->bias + index->p_vaddr};
+    }
+    return (struct unwind_table){.bytes = (const uint8_t *)""};
+}
+
+size_t object_build_id(const struct object *object, const uint8_t **id)
+{
+    for (size_t i = 0; i < object->segment_count; i++) {
+        const ElfW(Phdr) *notes = &object->segments[i];
+        if (notes->p_type != PT_NOTE || !segment_around(object, notes->p_vaddr))
+            continue;
+        struct cursor found = elf_note_find(
+            cursor_over((const void *)(object->bias + notes->p_vaddr), notes->p_filesz), "GNU",
+            NT_GNU_BUILD_ID);
+        *id = found.at;
+        if (cursor_left(&found))
+            return cursor_left(&found);
+    }
+    return 0;
+}
+
+void object_withdraw_exports(const struct object *ours, const char *const *withdrawn)
+{
+    ElfW(Sym) *symbols = NULL;
+    const char *names = NULL;
+    const uint32_t *hash = NULL;
+    for (const ElfW(Dyn) *entry = _DYNAMIC; entry->d_tag != DT_NULL; entry++) {
+        /* glibc adds the bias to these in place, and musl does not. */
+        void *place =
+            (void *)(entry->d_un.d_ptr + (entry->d_un.d_ptr < ours->bias ? ours->bias : 0));
+        if (entry->d_tag == DT_SYMTAB)
+            symbols = place;
+        else if (entry->d_tag == DT_STRTAB)
+            names = place;
+        else if (entry->d_tag == DT_HASH)
+            hash = place;
+    }
+    if (!symbols || !names || !hash)
+        return;
+    size_t count = hash[1], size = (uintptr_t)(symbols + count) - ours->span.start;
+    if (syscall(SYS_mprotect, ours->span.start, size, PROT_READ | PROT_WRITE) != 0)
+        return;
+    /* Both loaders pass over a symbol whose value is 0. */
+    for (size_t i = 0; i < count; i++)
+        for (const char *const *name = withdrawn; *name; name++)
+            if (strcmp(names + symbols[i].st_name, *name) == 0)
+                symbols[i].st_value = 0;
+    syscall(SYS_mprotect, ours->span.start, size, PROT_READ);
+}

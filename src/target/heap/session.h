@@ -1,0 +1,23 @@
+/* The library's side of wire/heap_session.h. */
+#pragma once
+
+#include "probe/preload.h"
+#include "target/heap/system.h"
+#include "wire/heap_session.h"
+
+/* What a child needs in its environment; NULL if this process was started without it. */
+const struct preload *session_preload(void);
+
+/* Reads the environment, once for a program. `library` is our own path. */
+void session_configure(const char *library);
+
+/* Asks the recorder for this image's state, and opens it. */
+bool session_join(void);
+
+/* Whether the recorder still wants to hear of new processes. */
+bool session_is_open(void);
+
+void session_report(enum heap_obstacle obstacle, const char *program);
+
+/* Lets the recorder open the files of new modules, before the program can delete them. */
+void session_announce_modules(void);

@@ -1,0 +1,35 @@
+/*
+ * Finds the site of the current call stack.
+ *
+ * A thread remembers its last stack: each frame's registers and node, and each stack slot that the
+ * walk read, with its value. The next walk stops at the first frame that has the same registers and
+ * all of whose outer slots are unchanged, for from there it would read the same values again. That
+ * mostly leaves a few frames to unwind, and a row of comparisons. Nothing on the stack is changed.
+ */
+#pragma once
+
+#include "target/heap/step.h"
+#include "wire/heap_state.h"
+
+struct stack_memory {
+    uint32_t depth, capacity;
+    uint32_t generation;
+    uint32_t least_kept; /* a match must be at least this deep; above 0 only for a cut stack */
+    struct remembered_frame *frames; /* outermost first, after one that stands for the root */
+    struct remembered_slot *slots;   /* in the same order */
+    struct step *steps;              /* of the walk in progress, innermost first */
+    struct readable readable;
+};
+
+/* The registers of the caller of the function that has this line. */
+#define CALLER_FRAME ((const uintptr_t *)__builtin_frame_address(0))
+
+HOT uintptr_t caller_address(const uintptr_t *frame)
+{
+    return frame[1];
+}
+
+bool stack_memory_start(struct stack_memory *memory);
+
+/* `frame` is a CALLER_FRAME. Returns 0 if there is no room. */
+uint32_t stack_site(struct stack_memory *memory, const uintptr_t *frame, enum heap_leaf leaf);

@@ -1,0 +1,107 @@
+#include "target/heap/step.h"
+
+#define PAGE ((uintptr_t)4096)
+#define WORD_TAIL (sizeof(uintptr_t) - 1)
+/* The largest frame that a frame pointer is believed for, where there is no unwind data. */
+#define LARGEST_GUESSED_FRAME ((uintptr_t)1 << 20)
+
+__attribute__((noinline)) bool readable_ask(struct readable *readable, uintptr_t address)
+{
+    uintptr_t page = address & -PAGE;
+    uintptr_t *known = &readable->pages[page / PAGE % (sizeof readable->pages / sizeof page)];
+    if (!page || address % sizeof address || (*known != page && !system_can_read(page)))
+        return false;
+    *known = page;
+    if (page == readable->start + readable->size + WORD_TAIL) {
+        readable->size += PAGE;
+    } else {
+        readable->size = page + PAGE == readable->start ? readable->size + PAGE : PAGE - WORD_TAIL;
+        readable->start = page;
+    }
+    return true;
+}
+
+static const uintptr_t *slot_at(struct readable *readable, uintptr_t address)
+{
+    return readable_holds(readable, address) ? (const uintptr_t *)address : NULL;
+}
+
+static const uintptr_t *saved_slot(struct readable *readable, enum unwind_base base, int offset,
+                                   struct registers at, uintptr_t cfa)
+{
+    if (base == UNWIND_UNCHANGED || base == UNWIND_LOST)
+        return NULL;
+    uintptr_t from = base == UNWIND_AT_CFA ? cfa : base == UNWIND_AT_SP ? at.sp : at.fp;
+    return slot_at(readable, from + (uintptr_t)offset);
+}
+
+/*
+ * A walk follows only SP and FP. The few frames that are based on another register, such as the
+ * lazy binder's, get its value from the nearest inner frame that saved it.
+ */
+static const uintptr_t *find_saved(struct readable *readable, const struct step *inner,
+                                   const struct step *step, unsigned number)
+{
+    for (; step > inner; step--) {
+        struct unwind_rule rule = location_rule_for(step[-1].at.pc, number);
+        if (rule.kind < UNWIND_GENERAL)
+            break;
+        if (rule.saved_base != UNWIND_UNCHANGED)
+            return saved_slot(readable, rule.saved_base, rule.saved_offset, step[-1].at,
+                              step->at.sp);
+    }
+    return NULL;
+}
+
+static bool find_cfa(struct readable *readable, struct unwind_rule rule, const struct step *inner,
+                     struct step *step, uintptr_t *cfa)
+{
+    if (rule.cfa_register == UNWIND_SP || rule.cfa_register == UNWIND_FP)
+        *cfa = rule.cfa_register == UNWIND_SP ? step->at.sp : step->at.fp;
+    else if ((step->sp_slot = find_saved(readable, inner, step, rule.cfa_register)))
+        *cfa = *step->sp_slot;
+    else
+        return false;
+    *cfa += (uintptr_t)rule.cfa_offset;
+    if (!rule.cfa_indirect)
+        return true;
+    if (!(step->sp_slot = slot_at(readable, *cfa)))
+        return false;
+    *cfa = *step->sp_slot + (uintptr_t)rule.cfa_addend;
+    return true;
+}
+
+__attribute__((noinline)) bool step_general(struct readable *readable, struct unwind_rule rule,
+                                            const struct step *inner, struct step *step,
+                                            struct registers *caller)
+{
+    /* gcc's own start and exit code has frame pointers and no unwind data. */
+    static const struct unwind_rule by_frame_pointer = {
+        .kind = UNWIND_GENERAL,
+        .cfa_register = UNWIND_FP,
+        .cfa_offset = 16,
+        .return_base = UNWIND_AT_CFA,
+        .return_offset = -8,
+        .saved_base = UNWIND_AT_CFA,
+        .saved_offset = -16,
+    };
+    bool guessed = rule.kind == UNWIND_NO_DATA;
+    if (guessed && step->at.fp - step->at.sp < LARGEST_GUESSED_FRAME)
+        rule = by_frame_pointer;
+    step->pc_slot = step->fp_slot = step->sp_slot = NULL;
+    step->uses_fp = guessed || rule.cfa_register == UNWIND_FP || rule.saved_base == UNWIND_AT_FP ||
+                    rule.return_base == UNWIND_AT_FP;
+    *caller = (struct registers){0};
+
+    uintptr_t cfa;
+    if (rule.kind != UNWIND_GENERAL || !find_cfa(readable, rule, inner, step, &cfa))
+        return false;
+    step->pc_slot = saved_slot(readable, rule.return_base, rule.return_offset, step->at, cfa);
+    if (!step->pc_slot || (guessed && !location_follows_call(*step->pc_slot)))
+        return false;
+    step->fp_slot = saved_slot(readable, rule.saved_base, rule.saved_offset, step->at, cfa);
+    uintptr_t kept_fp = rule.saved_base == UNWIND_UNCHANGED ? step->at.fp : 0;
+    *caller = (struct registers){*step->pc_slot + rule.signal, cfa,
+                                 step->fp_slot ? *step->fp_slot : kept_fp};
+    return true;
+}

@@ -1,0 +1,68 @@
+#include "target/heap/system.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "probe/preload.h"
+
+#define PAGE 4096
+
+/* Its alignment starts .bss on a page of its own, which is anonymous memory and so can be wiped. */
+static _Alignas(PAGE) pthread_mutex_t mutex;
+static THREAD_LOCAL unsigned lock_depth;
+static THREAD_LOCAL uint64_t signals_before;
+
+int lock_take(void)
+{
+    int saved_errno = errno;
+    if (lock_depth) {
+        lock_depth++;
+        return saved_errno;
+    }
+    /* A fault that is blocked kills. A sandbox's SIGSYS handler answers system calls. */
+    uint64_t most = ~(1ULL << (SIGSEGV - 1) | 1ULL << (SIGBUS - 1) | 1ULL << (SIGSYS - 1));
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &most, &signals_before, sizeof most);
+    pthread_mutex_lock(&mutex);
+    lock_depth = 1;
+    return saved_errno;
+}
+
+void lock_release(const int *saved_errno)
+{
+    if (--lock_depth == 0) {
+        pthread_mutex_unlock(&mutex);
+        syscall(SYS_rt_sigprocmask, SIG_SETMASK, &signals_before, NULL, sizeof signals_before);
+    }
+    errno = *saved_errno;
+}
+
+bool system_wipe_on_fork(void)
+{
+    extern char bss_start[] __asm__("__bss_start"), bss_end[] __asm__("_end");
+    uintptr_t start = ((uintptr_t)bss_start + PAGE - 1) & -(uintptr_t)PAGE;
+    return syscall(SYS_madvise, start, (uintptr_t)bss_end - start, MADV_WIPEONFORK) == 0;
+}
+
+bool system_can_read(uintptr_t address)
+{
+    /* The call copies its argument before it refuses the operation, and every sandbox allows it. */
+    int saved_errno = errno;
+    bool readable = address && syscall(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) &&
+                    errno == EINVAL;
+    errno = saved_errno;
+    return readable;
+}
+
+const char *system_variable(const char *name)
+{
+    /* glibc's loader keeps where argc, the arguments and the environment lie. */
+    extern long *first_stack __asm__("__libc_stack_end") __attribute__((weak));
+    char **environment = environ;
+    if (!environment && &first_stack && first_stack)
+        environment = (char **)first_stack + 1 + *first_stack + 1;
+    return environment_find(environment, name);
+}

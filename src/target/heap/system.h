@@ -1,0 +1,52 @@
+/*
+ * target/heap is the library that is preloaded into the program. It runs inside malloc, on any
+ * stack and perhaps in a signal handler. So it never allocates from the program's heap, has no
+ * cancellation points, keeps errno, and takes its one lock only with signals blocked.
+ *
+ * The kernel wipes its .bss in a forked child. So every static that starts as zero belongs to one
+ * image, and a child starts empty, with the lock free, however it was forked.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define EXPORT __attribute__((visibility("default")))
+#define RARE __attribute__((noinline, cold))
+#define HOT static inline __attribute__((always_inline))
+/* For a static that a forked child keeps. */
+#define INHERITED __attribute__((section(".data")))
+#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#define acquire(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+#define publish(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
+
+/* Stores `value` in a place that holds 0. Returns what the place holds afterwards. */
+HOT uint32_t claim(uint32_t *place, uint32_t value)
+{
+    uint32_t found = __sync_val_compare_and_swap(place, 0, value);
+    return found ? found : value;
+}
+
+HOT uint32_t scramble(uint64_t value)
+{
+    return (uint32_t)(value * 0x9e3779b97f4a7c15ULL >> 32);
+}
+
+/* The lock may be taken again by its holder. It restores errno when it is let go. */
+int lock_take(void);
+void lock_release(const int *saved_errno);
+/* Holds the lock to the end of the scope. */
+#define LOCKED __attribute__((cleanup(lock_release), unused)) const int saved_errno = lock_take()
+
+/* Makes the promise about .bss true. */
+bool system_wipe_on_fork(void);
+
+/* Whether a word can be read without a fault. It asks the kernel. */
+bool system_can_read(uintptr_t address);
+
+/* A variable of the environment, also before libc has set `environ`. */
+const char *system_variable(const char *name);

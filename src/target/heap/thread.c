@@ -1,0 +1,130 @@
+#include "target/heap/thread.h"
+
+#include <pthread.h>
+#include <string.h>
+
+#include "target/heap/image.h"
+#include "target/heap/level.h"
+
+/* Before glibc 2.34, a program without threads lacks these. */
+#pragma weak pthread_key_create
+#pragma weak pthread_setspecific
+
+/* Stand-ins that are never written, so that the fast path needs no check for NULL. */
+static const struct thread new_thread = {.mode = THREAD_NEW},
+                           passing_thread = {.mode = THREAD_PASSING},
+                           ending_thread = {.mode = THREAD_ENDING};
+
+THREAD_LOCAL struct thread *current_thread = (struct thread *)&new_thread;
+
+INHERITED static pthread_key_t exit_key;
+INHERITED static bool has_exit_key;
+static struct thread *newest;
+
+struct thread *thread_begin_passing(void)
+{
+    struct thread *before = current_thread;
+    current_thread = (struct thread *)&passing_thread;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    return before;
+}
+
+void thread_end_passing(struct thread *const *before)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    current_thread = *before;
+}
+
+static struct thread *add_record(void)
+{
+    LOCKED;
+    struct thread *thread = private_take(sizeof *thread);
+    uint32_t index = thread ? table_add(HEAP_THREADS) : 0;
+    if (!index || !stack_memory_start(&thread->stack) ||
+        (newest && !site_copies_start(&thread->copies)))
+        return NULL;
+    thread->shared = table_at(HEAP_THREADS, index);
+    thread->owner = &current_thread;
+    thread->older = newest;
+    publish(newest, thread);
+    return thread;
+}
+
+static struct thread *take_record(bool first_call)
+{
+    struct thread *thread = acquire(newest);
+    for (; thread; thread = thread->older) {
+        const void *owner = acquire(thread->owner);
+        /* A thread whose first call came after its destructors never gave its record back. But it
+           is gone if a new thread has its thread-local storage. */
+        if (first_call && owner == &current_thread)
+            return thread;
+        if (!owner && __sync_bool_compare_and_swap(&thread->owner, NULL, &current_thread))
+            break;
+    }
+    if (!thread)
+        thread = add_record();
+    if (thread)
+        level_count_threads(1);
+    return thread;
+}
+
+void thread_give_back(struct thread *thread)
+{
+    level_settle(&thread->unsettled);
+    level_count_threads(-1);
+    current_thread = thread->lent_for;
+    publish(thread->owner, NULL);
+}
+
+static void end_thread(void *record)
+{
+    struct thread *thread = record;
+    if (thread != current_thread || thread->mode != THREAD_IDLE)
+        return;
+    thread->mode = THREAD_BUSY;
+    thread->lent_for = (struct thread *)&ending_thread;
+    thread_give_back(thread);
+}
+
+static void watch_for_exit(struct thread *thread)
+{
+    LOCKED;
+    if (!has_exit_key && pthread_key_create)
+        has_exit_key = pthread_key_create(&exit_key, end_thread) == 0;
+    if (has_exit_key)
+        pthread_setspecific(exit_key, thread);
+}
+
+static struct thread *take_own_record(bool allocating)
+{
+    PASSING;
+    struct thread *thread = image_start(allocating) ? take_record(true) : NULL;
+    if (thread) {
+        memset(&thread->stack.readable, 0, sizeof thread->stack.readable);
+        thread->last_block = 0;
+        watch_for_exit(thread);
+    }
+    return thread;
+}
+
+RARE struct thread *thread_enter_slowly(uintptr_t caller, bool allocating)
+{
+    struct thread *before = current_thread;
+    bool from_allocator = span_holds(next.allocator, caller) || span_holds(next.ours.span, caller);
+    if (before->mode == THREAD_PASSING || (before->mode == THREAD_BUSY && from_allocator))
+        return NULL;
+    /* A busy thread is in a signal handler, which counts as one more thread. */
+    bool borrows = before->mode != THREAD_NEW && image_is_tracked();
+    struct thread *thread = borrows ? take_record(false) : take_own_record(allocating);
+    if (!thread) {
+        if (image_is_tracked())
+            state_count_lost();
+        return NULL;
+    }
+    thread->mode = THREAD_BUSY;
+    thread->lent_for = borrows ? before : NULL;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    current_thread = thread;
+    return thread;
+}

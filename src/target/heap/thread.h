@@ -1,0 +1,68 @@
+/*
+ * What each thread keeps to itself, and the way into and out of a wrapper. A record outlives its
+ * thread and is used again, so their number follows the threads that run at one time.
+ */
+#pragma once
+
+#include "target/heap/blocks.h"
+#include "target/heap/sites.h"
+#include "target/heap/stack.h"
+
+enum thread_mode {
+    THREAD_NEW,     /* no record yet, or one that a fork has wiped */
+    THREAD_IDLE,    /* in the program's own code */
+    THREAD_BUSY,    /* in a wrapper */
+    THREAD_PASSING, /* in a call of our own, whose allocations are not the program's */
+    THREAD_ENDING,  /* its record is given back, and each further call borrows one */
+};
+
+struct thread {
+    enum thread_mode mode;
+    uint32_t last_site;
+    uintptr_t last_block; /* while it is the thread's latest allocation, and is live */
+    int64_t unsettled;
+    struct heap_thread *shared;
+    struct thread *lent_for; /* the record to go back to, if this one is borrowed for one call */
+    /* What operator new was asked for, and how far it may round that up on the way to malloc. */
+    size_t new_size, new_rounding;
+    struct site_copies copies;
+    struct slot_supply supply;
+    struct stack_memory stack;
+    const void *owner; /* the owner's `current_thread`; NULL if free */
+    struct thread *older;
+};
+
+extern THREAD_LOCAL struct thread *current_thread;
+
+struct thread *thread_enter_slowly(uintptr_t caller, bool allocating);
+void thread_give_back(struct thread *thread);
+
+/*
+ * NULL means that the call is to be passed on and not recorded. A forked child gets its state only
+ * once it is `allocating`, since most do no more than exec.
+ */
+HOT struct thread *thread_enter(uintptr_t caller, bool allocating)
+{
+    struct thread *thread = current_thread;
+    if (unlikely(thread->mode != THREAD_IDLE))
+        return thread_enter_slowly(caller, allocating);
+    thread->mode = THREAD_BUSY;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    return thread;
+}
+
+HOT void thread_leave(struct thread *thread)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (unlikely(thread->lent_for))
+        thread_give_back(thread);
+    else
+        thread->mode = THREAD_IDLE;
+}
+
+struct thread *thread_begin_passing(void);
+void thread_end_passing(struct thread *const *before);
+/* To the end of the scope, this thread's calls are not recorded. */
+#define PASSING                                                                                    \
+    __attribute__((cleanup(thread_end_passing), unused)) struct thread *const thread_before =      \
+        thread_begin_passing()

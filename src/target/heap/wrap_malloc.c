@@ -1,0 +1,102 @@
+/* The malloc family. Each call goes on to the next library that defines it. */
+#include <errno.h>
+#include <malloc.h>
+#include <stdlib.h>
+
+#include "target/heap/account.h"
+
+/* Evaluates `call`, which yields a new block of `size` bytes or NULL, and records that. */
+#define ALLOCATE(call, size)                                                                       \
+    ({                                                                                             \
+        struct thread *thread = thread_enter(caller_address(CALLER_FRAME), true);                  \
+        void *fresh = (call);                                                                      \
+        if (likely(thread)) {                                                                      \
+            account_allocation(thread, fresh, size, CALLER_FRAME);                                 \
+            thread_leave(thread);                                                                  \
+        }                                                                                          \
+        fresh;                                                                                     \
+    })
+
+EXPORT void *malloc(size_t size)
+{
+    return ALLOCATE(next.malloc(size), size);
+}
+
+EXPORT void *calloc(size_t count, size_t size)
+{
+    return ALLOCATE(next.calloc(count, size), count * size);
+}
+
+EXPORT void *memalign(size_t alignment, size_t size)
+{
+    return ALLOCATE(next.memalign(alignment, size), size);
+}
+
+EXPORT void *aligned_alloc(size_t alignment, size_t size)
+{
+    return ALLOCATE(next.aligned_alloc(alignment, size), size);
+}
+
+EXPORT void *valloc(size_t size)
+{
+    return ALLOCATE(next.valloc(size), size);
+}
+
+EXPORT void *pvalloc(size_t size)
+{
+    return ALLOCATE(next.pvalloc(size), size);
+}
+
+EXPORT int posix_memalign(void **result, size_t alignment, size_t size)
+{
+    int status;
+    ALLOCATE((status = next.posix_memalign(result, alignment, size)) ? NULL : *result, size);
+    return status;
+}
+
+EXPORT void free(void *pointer)
+{
+    if (!pointer)
+        return;
+    uintptr_t caller = (uintptr_t)__builtin_return_address(0);
+    if (unlikely(span_holds(next.loader, caller)))
+        locations_notice_unloading(pointer);
+    struct thread *thread = thread_enter(caller, false);
+    if (likely(thread)) {
+        account_free(thread, pointer);
+        thread_leave(thread);
+    }
+    next.free(pointer);
+}
+
+HOT void *reallocate(void *old, size_t size, const uintptr_t *caller)
+{
+    struct thread *thread = thread_enter(caller_address(caller), true);
+    if (unlikely(!thread))
+        return next.realloc(old, size);
+    struct block block;
+    bool known = old && blocks_remove((uintptr_t)old, &block);
+    void *fresh = next.realloc(old, size);
+    /* NULL means that the block is freed if the size is 0, and else that it stays. */
+    if (known && (fresh || !size))
+        account_release(thread, (uintptr_t)old, block);
+    else if (known)
+        blocks_put(&thread->supply, (uintptr_t)old, &block);
+    account_allocation(thread, fresh, size, caller);
+    thread_leave(thread);
+    return fresh;
+}
+
+EXPORT void *realloc(void *old, size_t size)
+{
+    return reallocate(old, size, CALLER_FRAME);
+}
+
+EXPORT void *reallocarray(void *old, size_t count, size_t size)
+{
+    if (__builtin_mul_overflow(count, size, &size)) {
+        errno = ENOMEM;
+        return NULL;
+    }
+    return reallocate(old, size, CALLER_FRAME);
+}

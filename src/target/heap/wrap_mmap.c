@@ -1,0 +1,71 @@
+/* mmap, munmap and mremap. Sizes are in whole pages, as the kernel takes them. */
+#include <stdarg.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "target/heap/image.h"
+#include "target/heap/ranges.h"
+#include "target/heap/thread.h"
+
+static uintptr_t end_of(const void *start, size_t size)
+{
+    size_t page = (size_t)getpagesize();
+    return (uintptr_t)start + (size + page - 1) / page * page;
+}
+
+static void record(void *start, size_t size, const uintptr_t *caller)
+{
+    bool for_allocator = span_holds(next.allocator, caller_address(caller)) ||
+                         (current_thread->mode == THREAD_BUSY && !next.is_glibc_malloc);
+    struct thread *thread = thread_enter(caller_address(caller), true);
+    uint32_t site = 0;
+    if (thread && !for_allocator && !(site = stack_site(&thread->stack, caller, HEAP_LEAF_MMAP)))
+        state_count_lost();
+    if (site || (for_allocator && image_is_tracked()))
+        ranges_add((uintptr_t)start, end_of(start, size), site, true);
+    if (thread)
+        thread_leave(thread);
+}
+
+EXPORT void *mmap(void *wish, size_t size, int protection, int flags, int fd, off_t offset)
+{
+    image_prepare();
+    void *start = next.mmap(wish, size, protection, flags, fd, offset);
+    if (start != MAP_FAILED)
+        record(start, size, CALLER_FRAME);
+    return start;
+}
+
+EXPORT __typeof__(mmap64) mmap64 __attribute__((alias("mmap")));
+
+EXPORT int munmap(void *start, size_t size)
+{
+    image_prepare();
+    uint32_t ticket = ranges_ticket();
+    int status = next.munmap(start, size);
+    if (status == 0 && image_is_tracked())
+        ranges_remove((uintptr_t)start, end_of(start, size), ticket);
+    return status;
+}
+
+EXPORT void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
+{
+    va_list arguments;
+    va_start(arguments, flags);
+    void *wish = flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? va_arg(arguments, void *) : NULL;
+    va_end(arguments);
+
+    image_prepare();
+    uint32_t site, ticket = ranges_ticket();
+    bool known = image_is_tracked() && ranges_find_owner((uintptr_t)old, &site);
+    void *start = next.mremap(old, old_size, size, flags, wish);
+    if (start == MAP_FAILED)
+        return start;
+    if (image_is_tracked() && !(flags & MREMAP_DONTUNMAP))
+        ranges_remove((uintptr_t)old, end_of(old, old_size), ticket);
+    if (known)
+        ranges_add((uintptr_t)start, end_of(start, size), site, false);
+    else
+        record(start, size, CALLER_FRAME);
+    return start;
+}

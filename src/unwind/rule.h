@@ -1,0 +1,65 @@
+/*
+ * unwind/ turns .eh_frame into one flat rule for each instruction address. A rule needs no DWARF to
+ * apply, so it can be cached, or handed to code that cannot parse. This folder uses libc alone,
+ * never allocates, and needs under 1 KiB of stack.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* DWARF's register numbers on x86-64. */
+enum {
+    UNWIND_FP = 6,
+    UNWIND_SP = 7,
+    UNWIND_PC = 16,
+};
+
+enum unwind_kind {
+    UNWIND_NO_DATA,    /* nothing describes this address */
+    UNWIND_UNREADABLE, /* the description is damaged, or does not fit a rule */
+    UNWIND_OUTERMOST,  /* the function has no caller */
+    UNWIND_GENERAL,    /* every field counts */
+    /* The CFA is SP or FP plus cfa_offset, and what is saved lies at offsets from the CFA. */
+    UNWIND_PLAIN,
+};
+
+/* What the place of a saved register is relative to. */
+enum unwind_base {
+    UNWIND_UNCHANGED, /* it is not saved: the caller's value is still in the register */
+    UNWIND_AT_CFA,
+    UNWIND_AT_SP,
+    UNWIND_AT_FP,
+    UNWIND_LOST,
+};
+
+/*
+ * The canonical frame address (CFA) is the caller's stack pointer. It is `cfa_register +
+ * cfa_offset`, or with cfa_indirect the word at that address plus cfa_addend.
+ */
+struct unwind_rule {
+    int32_t cfa_offset;
+    int16_t return_offset, saved_offset;
+    uint8_t kind;
+    uint8_t cfa_register;
+    int8_t cfa_addend;
+    uint8_t return_base : 3, saved_base : 3;
+    bool cfa_indirect : 1;
+    bool signal : 1; /* the caller was interrupted, so its address is not one after a call */
+};
+
+/* Bytes of an ELF file, laid out as in memory, that hold both .eh_frame_hdr and .eh_frame. */
+struct unwind_table {
+    const uint8_t *bytes;
+    size_t size;
+    uint64_t address; /* of the first byte */
+    uint64_t header;  /* the address of .eh_frame_hdr */
+};
+
+/*
+ * The rule at `address`: for a return address, pass the one before it. The rule's saved_ fields
+ * describe the register `saved`, which is UNWIND_FP for an ordinary walk.
+ */
+struct unwind_rule unwind_find_rule(const struct unwind_table *table, uint64_t address,
+                                    unsigned saved);

@@ -1,0 +1,182 @@
+/*
+ * wire/ holds the layouts that proclens shares with its code in other processes. They have offsets
+ * for pointers, and a version.
+ *
+ * The heap state of one process image is a sparse memory file that the recorder makes and the heap
+ * library fills. Its tables only grow, and an entry that is all zero is not written yet, so the
+ * state can be read at any moment, and after a kill at any instruction. A reader trusts none of it.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#define HEAP_STATE_MAGIC 0x70616568736e656cULL /* "lensheap" */
+#define HEAP_STATE_VERSION 1
+
+/* A place in the state, in lines from its start. 0 is none. */
+typedef uint32_t heap_place;
+#define HEAP_LINE 64
+#define HEAP_STATE_LARGEST ((uint64_t)HEAP_LINE << 32)
+
+/* A table is a list of segments of one size. Entry 0 of each table is unused. */
+#define HEAP_SEGMENT ((uint32_t)256 << 10)
+#define HEAP_MOST_SEGMENTS 32768
+
+enum heap_table {
+    HEAP_MODULES,
+    HEAP_LOCATIONS,
+    HEAP_NODES,
+    HEAP_SITES,
+    HEAP_THREADS,
+    HEAP_REGIONS,
+    HEAP_RANGES,
+    HEAP_TABLE_COUNT,
+};
+
+/* An executable or library, for as long as it is loaded at one address. */
+struct heap_module {
+    uint64_t bias, start;
+    uint32_t token; /* the recorder's own name for the file; children inherit it */
+    uint8_t role;   /* enum heap_module_role */
+    uint8_t build_id_size;
+    uint8_t build_id[42];
+    char path[448]; /* as the loader has it, perhaps cut short; "" for the executable */
+};
+
+enum heap_module_role {
+    HEAP_MODULE_LIBRARY,
+    HEAP_MODULE_EXECUTABLE,
+    HEAP_MODULE_OURS,
+};
+
+/* An address in a call stack, inside the instruction. */
+struct heap_location {
+    uint64_t address;
+    uint32_t module; /* 0 for code that is in no file */
+    uint32_t unused;
+};
+
+/* Location 1 stands for the missing outer part of a stack, and node 1 has it. Node 0 is the root.
+ */
+#define HEAP_CUT 1
+
+enum heap_leaf {
+    HEAP_NO_LEAF,
+    HEAP_LEAF_MALLOC,
+    HEAP_LEAF_MMAP,
+};
+
+struct heap_node {
+    uint32_t parent; /* lower than the node's own index */
+    uint32_t key;    /* location << 2 | enum heap_leaf */
+};
+
+/*
+ * What one thread did with the blocks of one call stack. It may free those of others, so only the
+ * sum over a node's sites has a meaning.
+ */
+struct heap_site {
+    int64_t live, live_count;
+    /* `live` as it was when the peak rose to `peak_seen`. After a later peak, `live` is the figure.
+     */
+    int64_t live_at_peak, peak_seen;
+    int64_t allocated, allocations, temporary;
+    uint32_t node;
+    uint32_t leaf; /* enum heap_leaf */
+};
+
+/* Class 0 is for sizes up to 8, and each next one reaches twice as far. */
+#define HEAP_SIZE_CLASSES 64
+
+struct heap_thread {
+    struct {
+        int64_t allocations, allocated;
+    } sizes[HEAP_SIZE_CLASSES];
+};
+
+/*
+ * Live blocks are found by their address: region, then page, then a slot in one of the page's
+ * tiers. A tier takes blocks that are at least as far apart as its slots, so no two ever want the
+ * same slot, and threads need no lock. The numbers are those of the format, not the kernel's page
+ * size.
+ */
+#define HEAP_PAGE_BITS 12
+#define HEAP_REGION_BITS 26
+
+enum heap_tier {
+    HEAP_TIER_SMALL,  /* under 128 bytes and 32 apart: heap_small_block */
+    HEAP_TIER_MEDIUM, /* under 1,024 bytes: struct heap_block */
+    HEAP_TIER_LARGE,  /* struct heap_large_block */
+    HEAP_TIER_DENSE,  /* under 128 bytes, but no fit for the small tier: struct heap_block */
+    HEAP_TIER_COUNT,
+};
+
+/* log2 of the addresses that a slot covers, and its size, in the order of the tiers. */
+static const struct heap_tier_shape {
+    uint8_t span_bits, slot_size;
+} heap_tier_shapes[HEAP_TIER_COUNT] = {{5, 4}, {7, 8}, {10, 16}, {3, 8}};
+
+struct heap_region {
+    uint64_t number;  /* its first address >> HEAP_REGION_BITS */
+    heap_place pages; /* one segment of struct heap_page */
+    uint32_t unused;
+};
+
+struct heap_page {
+    heap_place slots[HEAP_TIER_COUNT];
+};
+
+/* site << 9 | size << 2 | bits 3 and 4 of the address. In all tiers, site 0 is an empty slot. */
+typedef uint32_t heap_small_block;
+#define HEAP_SMALL_SITES ((uint32_t)1 << 23)
+
+struct heap_block {
+    uint32_t site;
+    uint16_t offset; /* in the page */
+    uint16_t size;
+};
+
+struct heap_large_block {
+    uint32_t site;
+    uint32_t offset;
+    uint64_t size;
+};
+
+/* Addresses from mmap. An entry whose `end` is 0 is free. */
+struct heap_range {
+    uint64_t start, end;
+    uint32_t site;        /* 0 for a region of the allocator */
+    uint32_t ticket;      /* the library's own, as are the next */
+    uint32_t children[2]; /* lower and higher addresses */
+};
+
+static const uint32_t heap_entry_sizes[HEAP_TABLE_COUNT] = {
+    [HEAP_MODULES] = sizeof(struct heap_module), [HEAP_LOCATIONS] = sizeof(struct heap_location),
+    [HEAP_NODES] = sizeof(struct heap_node),     [HEAP_SITES] = sizeof(struct heap_site),
+    [HEAP_THREADS] = sizeof(struct heap_thread), [HEAP_REGIONS] = sizeof(struct heap_region),
+    [HEAP_RANGES] = sizeof(struct heap_range),
+};
+
+/* Threads add their changes to `live` late, so only with one thread is `peak` exact. */
+union heap_level {
+    struct {
+        int64_t live, peak;
+    };
+    __int128 both;
+};
+
+struct heap_state {
+    /* Written by the recorder. */
+    uint64_t magic;
+    uint32_t version;
+    uint32_t modules_known; /* a futex: the modules below this index have their token */
+    uint64_t capacity;      /* the file's size */
+
+    uint64_t used;
+    uint64_t lost_calls;
+    int32_t lost_errno; /* why the state could not grow */
+
+    _Alignas(2 * HEAP_LINE) union heap_level level;
+    _Alignas(2 * HEAP_LINE) uint32_t last[HEAP_TABLE_COUNT]; /* each table's highest index */
+    _Alignas(2 * HEAP_LINE) heap_place segments[HEAP_MOST_SEGMENTS][HEAP_TABLE_COUNT];
+};
