@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/showing.h"
+#include "cli/terminal.h"
 #include "jobs/heap_job.h"
 
 static gboolean check_usage(const struct arguments *arguments, struct showing *showing,
@@ -47,9 +48,11 @@ static int present(struct showing *showing, struct recording *recording,
     if (*error || (view && !write_view(showing, view, destination, error)))
         return STATUS_RECORDER_FAILED;
 
-    /* The recording is safe, so a stderr that cannot be written does not change the status. */
+    /* The recording is safe, so a summary that fails does not change the status. */
     OWNED(destination) messages = destination_for_stream(stderr);
-    showing_write_overview(showing, messages, NULL);
+    g_autoptr(GError) failure = NULL;
+    if (!showing_write_overview(showing, messages, &failure))
+        terminal_say("%s", failure->message);
     return view ? showing_judge(showing, view, error) : 0;
 }
 

@@ -35,10 +35,10 @@ enum command_id {
 
 struct option_row {
     const char *name;
-    char letter;          /* or 0 */
     const char *argument; /* its name in the help; NULL if it takes none */
     const char *help;     /* NULL keeps it out of the help */
     unsigned commands;
+    char letter;      /* or 0 */
     bool shapes_view; /* it asks for a particular view, in place of the overview */
 };
 

@@ -139,10 +139,10 @@ static void print_histogram(struct output *output, const struct view *sizes, con
         return;
     size_t repeats = classes->len <= 16 ? 2 : 1;
     g_autoptr(GString) bars = g_string_new(NULL);
-    for (size_t i = 0; i < classes->len * repeats; i++)
-        g_string_append(
-            bars,
-            block((double)metric->self[nodes[i / repeats]] / (double)metric->self[largest], 1, 0));
+    for (size_t i = 0; i < classes->len * repeats; i++) {
+        int64_t value = metric->self[nodes[i / repeats]];
+        g_string_append(bars, block((double)value / (double)metric->self[largest], 1, 0));
+    }
     g_autofree char *remark =
         g_strdup_printf("%s in %s", style_share(metric->self[largest], metric->total[0]).text,
                         view_frame_of(sizes, largest)->name);

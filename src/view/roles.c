@@ -22,6 +22,7 @@ static const char *const system_name_prefixes[] = {
 };
 
 /* Regular expressions for the start of a name. */
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma) */
 static const char *const wrapper_patterns[] = {
     /* The general rule: an allocator's name, among words that say how and never what for. */
     "(?i:(?:\\w+::)*_*(?:(?:[xzegsn]|ck|my|try|safe|checked|must|raw|mem|sys|aligned|wrap|real)_*)*"
@@ -48,6 +49,7 @@ static const char *const wrapper_patterns[] = {
     "(?:g_slice_alloc0?|g_strdup_v?printf|xv?asprintf|_obstack_\\w+|(?:Mem|Raw)Alloc)$",
     NULL,
 };
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
 
 struct roles {
     GRegex *wrappers;

@@ -10,7 +10,7 @@ static void test_escaping(void)
     } cases[] = {
         {text_append_terminal, "a\033[2J\n\x7f", "a\\x1b[2J\\x0a\\x7f"},
         {text_append_terminal, "日本\xff\xe6\x97", "日本\\xff\\xe6\\x97"},
-        {text_append_terminal, "\xc2\x9b\xe2\x80\xae", "\\xc2\\x9b\\xe2\\x80\\xae"},
+        {text_append_terminal, "\xc2\x9b\xe2\x80\xac", "\\xc2\\x9b\\xe2\\x80\\xac"},
         {text_append_folded, "[u8; 4]\t\xff", "[u8\\x3b 4]\\x09\xff"},
         {text_append_json, "\"\\\n\xff日", "\"\\\"\\\\\\u000a\\\\xff日\""},
         {text_append_xml, "<a b=\"&'\">\x01", "&lt;a b=&quot;&amp;&#39;&quot;&gt;\\x01"},
