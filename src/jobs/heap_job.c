@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "heap/collector.h"
-#include "jobs/command.h"
+#include "jobs/supervisor.h"
 #include "recording/file.h"
 
 struct saving {
@@ -27,7 +27,7 @@ static char *default_path(const char *program, int pid)
     return g_strdup_printf("proclens.%.200s.%d.lens", name, pid);
 }
 
-static gboolean record(const struct heap_job *job, struct command *command,
+static gboolean record(const struct heap_job *job, struct supervisor *supervisor,
                        struct heap_collector *collector, struct recording *recording,
                        const char *path, GError **error)
 {
@@ -38,20 +38,20 @@ static gboolean record(const struct heap_job *job, struct command *command,
         job->warn(g_array_index(recording->notes, struct note, i).text);
     struct saving saving = {writer, recording, clock_now(), FALSE};
     if (!heap_collector_start(collector, saving.origin, save_so_far, &saving, error) ||
-        !command_release(command, error)) {
+        !supervisor_release(supervisor, error)) {
         heap_collector_finish(collector, NULL);
         return FALSE;
     }
     g_atomic_int_set(&saving.allowed, TRUE);
-    command_wait(command);
+    supervisor_wait(supervisor);
     g_autofree char *left_running =
-        command_wait_for_rest(command, job->wait_for_all, job->progress);
+        supervisor_wait_for_rest(supervisor, job->wait_for_all, job->progress);
     int64_t duration = clock_now() - saving.origin;
     g_atomic_int_set(&saving.allowed, FALSE);
     heap_collector_finish(collector, job->progress);
 
     recording->duration = duration;
-    recording->wait_status = command->wait_status;
+    recording->wait_status = supervisor->wait_status;
     if (left_running)
         recording_add_note(recording, NOTE_INCOMPLETE, NO_IMAGE, "%s", left_running);
     progress_report(job->progress, "saving", 0, 0);
@@ -68,15 +68,15 @@ gboolean heap_job_run(const struct heap_job *job, struct job_result *result, GEr
     OWNED(heap_collector) collector = heap_collector_new(recording, job->command, error);
     if (!collector)
         return FALSE;
-    struct command command;
+    struct supervisor supervisor;
     gboolean done =
-        command_prepare(&command, job->command, heap_collector_environment(collector), error);
+        supervisor_prepare(&supervisor, job->command, heap_collector_environment(collector), error);
     if (done) {
-        result->path = g_strdup(job->path) ?: default_path(job->command[0], command.launch.pid);
-        done = record(job, &command, collector, recording, result->path, error);
+        result->path = g_strdup(job->path) ?: default_path(job->command[0], supervisor.launch.pid);
+        done = record(job, &supervisor, collector, recording, result->path, error);
     }
-    command_end(&command);
-    if (command.wait_status >= 0)
+    supervisor_end(&supervisor);
+    if (supervisor.wait_status >= 0)
         result->recording = g_steal_pointer(&recording);
     return done;
 }

@@ -1,4 +1,4 @@
-#include "jobs/command.h"
+#include "jobs/supervisor.h"
 
 #include <errno.h>
 #include <sys/prctl.h>
@@ -21,20 +21,22 @@ static void raise_limit(int resource)
     setrlimit(resource, &limit);
 }
 
-gboolean command_prepare(struct command *command, char **words, char **environment, GError **error)
+gboolean supervisor_prepare(struct supervisor *supervisor, char **words, char **environment,
+                            GError **error)
 {
     static const int caught[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,
                                  SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
-    *command = (struct command){.words = words, .launch.link = -1, .wait_status = -1};
-    sigemptyset(&command->caught);
+    *supervisor = (struct supervisor){.words = words, .launch.link = -1, .wait_status = -1};
+    sigemptyset(&supervisor->caught);
     for (size_t i = 0; i < G_N_ELEMENTS(caught); i++)
-        sigaddset(&command->caught, caught[i]);
-    sigprocmask(SIG_BLOCK, &command->caught, &command->inheritance.mask);
+        sigaddset(&supervisor->caught, caught[i]);
+    sigprocmask(SIG_BLOCK, &supervisor->caught, &supervisor->inheritance.mask);
     /* If SIGCHLD is ignored, the kernel keeps no exit status. */
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &command->inheritance.on_child);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL},
+              &supervisor->inheritance.on_child);
     /* Orphans become our children, so we know when the last descendant is gone. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    if (!launch_prepare(&command->launch, words, environment, &command->inheritance))
+    if (!launch_prepare(&supervisor->launch, words, environment, &supervisor->inheritance))
         return fail_errno(error, "cannot start %s", words[0]);
 
     /* The child has the user's settings by now. */
@@ -44,43 +46,43 @@ gboolean command_prepare(struct command *command, char **words, char **environme
     return TRUE;
 }
 
-gboolean command_release(struct command *command, GError **error)
+gboolean supervisor_release(struct supervisor *supervisor, GError **error)
 {
-    int cause = launch_release(&command->launch);
-    if (cause == ENOENT && !strchr(command->words[0], '/'))
-        return fail(error, ERROR_COMMAND_ABSENT, "%s: command not found", command->words[0]);
-    if (cause == ENOENT && access(command->words[0], F_OK) == 0)
+    int cause = launch_release(&supervisor->launch);
+    if (cause == ENOENT && !strchr(supervisor->words[0], '/'))
+        return fail(error, ERROR_COMMAND_ABSENT, "%s: command not found", supervisor->words[0]);
+    if (cause == ENOENT && access(supervisor->words[0], F_OK) == 0)
         return fail(error, ERROR_COMMAND_ABSENT, "cannot run %s: its interpreter is not found",
-                    command->words[0]);
+                    supervisor->words[0]);
     return !cause || fail(error, cause == ENOENT ? ERROR_COMMAND_ABSENT : ERROR_COMMAND_UNFIT,
-                          "cannot run %s: %s", command->words[0], g_strerror(cause));
+                          "cannot run %s: %s", supervisor->words[0], g_strerror(cause));
 }
 
 /* Returns whether any child is left. */
-static bool reap(struct command *command)
+static bool reap(struct supervisor *supervisor)
 {
     int status;
     pid_t pid;
     while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0)
-        if (pid == command->launch.pid && command->wait_status < 0)
-            command->wait_status = status;
+        if (pid == supervisor->launch.pid && supervisor->wait_status < 0)
+            supervisor->wait_status = status;
     return pid == 0;
 }
 
 /* The terminal signals the whole group, but on a hangup only the session's leader. */
-static bool misses_command(const struct command *command, const siginfo_t *signal)
+static bool misses_command(const struct supervisor *supervisor, const siginfo_t *signal)
 {
     if (signal->si_code == SI_KERNEL)
         return signal->si_signo == SIGALRM || (signal->si_signo == SIGHUP && getsid(0) == getpid());
-    return signal->si_signo != SIGCHLD && signal->si_pid != command->launch.pid;
+    return signal->si_signo != SIGCHLD && signal->si_pid != supervisor->launch.pid;
 }
 
-void command_wait(struct command *command)
+void supervisor_wait(struct supervisor *supervisor)
 {
     siginfo_t signal;
-    while (reap(command) && command->wait_status < 0)
-        if (sigwaitinfo(&command->caught, &signal) > 0 && misses_command(command, &signal))
-            kill(command->launch.pid, signal.si_signo);
+    while (reap(supervisor) && supervisor->wait_status < 0)
+        if (sigwaitinfo(&supervisor->caught, &signal) > 0 && misses_command(supervisor, &signal))
+            kill(supervisor->launch.pid, signal.si_signo);
 }
 
 static void add_children(int pid, GArray *pids, GString *names)
@@ -112,27 +114,28 @@ static char *describe_rest(void)
                            names->len ? names->str : "children", pids->len == 1 ? "was" : "were");
 }
 
-static void drop_pending_signals(const struct command *command)
+static void drop_pending_signals(const struct supervisor *supervisor)
 {
-    while (sigtimedwait(&command->caught, NULL, &(struct timespec){0}) > 0)
+    while (sigtimedwait(&supervisor->caught, NULL, &(struct timespec){0}) > 0)
         continue;
 }
 
-char *command_wait_for_rest(struct command *command, bool all, struct progress *progress)
+char *supervisor_wait_for_rest(struct supervisor *supervisor, bool all, struct progress *progress)
 {
-    drop_pending_signals(command);
-    for (int64_t deadline = clock_now() + GRACE; reap(command);) {
+    drop_pending_signals(supervisor);
+    for (int64_t deadline = clock_now() + GRACE; reap(supervisor);) {
         progress_report(progress, "waiting for the command's children", 0, 0);
-        int signal = sigtimedwait(&command->caught, NULL, &(struct timespec){0, 50 * MILLISECOND});
+        int signal =
+            sigtimedwait(&supervisor->caught, NULL, &(struct timespec){0, 50 * MILLISECOND});
         if ((signal > 0 && signal != SIGCHLD) || (!all && clock_now() >= deadline))
-            return reap(command) ? describe_rest() : NULL;
+            return reap(supervisor) ? describe_rest() : NULL;
     }
     return NULL;
 }
 
-void command_end(struct command *command)
+void supervisor_end(struct supervisor *supervisor)
 {
-    launch_call_off(&command->launch);
-    drop_pending_signals(command);
-    sigprocmask(SIG_SETMASK, &command->inheritance.mask, NULL);
+    launch_call_off(&supervisor->launch);
+    drop_pending_signals(supervisor);
+    sigprocmask(SIG_SETMASK, &supervisor->inheritance.mask, NULL);
 }

@@ -8,7 +8,7 @@
 #include "probe/launch.h"
 #include "profile/recording.h"
 
-struct command {
+struct supervisor {
     char **words;
     struct launch launch;
     struct inheritance inheritance;
@@ -18,20 +18,21 @@ struct command {
 
 /*
  * Forks, and leaves the child waiting. Call it before any thread is started: from here to
- * command_end the signals that would end proclens are blocked. Call command_end whether or not it
- * fails.
+ * supervisor_end the signals that would end proclens are blocked. Call supervisor_end whether or
+ * not it fails.
  */
-gboolean command_prepare(struct command *command, char **words, char **environment, GError **error);
+gboolean supervisor_prepare(struct supervisor *supervisor, char **words, char **environment,
+                            GError **error);
 
-gboolean command_release(struct command *command, GError **error);
+gboolean supervisor_release(struct supervisor *supervisor, GError **error);
 
 /* Until the command itself has ended, which sets `wait_status`. */
-void command_wait(struct command *command);
+void supervisor_wait(struct supervisor *supervisor);
 
 /*
  * Gives the descendants that are left two seconds, or with `all` as long as they take; a signal
  * ends the wait. Returns the text of a note that names those that still run, or NULL.
  */
-char *command_wait_for_rest(struct command *command, bool all, struct progress *progress);
+char *supervisor_wait_for_rest(struct supervisor *supervisor, bool all, struct progress *progress);
 
-void command_end(struct command *command);
+void supervisor_end(struct supervisor *supervisor);
