@@ -18,6 +18,7 @@ enum {
     ROW = 18,
     BOTTOM_MARGIN = 40,
     LEAST_LETTERS = 3,
+    AMOUNT_LETTERS = 10,
     STATIC_TITLE_LETTERS = 120,
     PLAIN_LETTERS = 90,
     FORM_COUNT = 3,
@@ -77,12 +78,12 @@ static void append_box(GString *out, const struct flame_layout *layout, const st
 {
     const struct view *view = layout->view;
     const char *label = view_frame_of(view, box->node)->label;
+    struct unit_text total = amount(view, view->metrics[0].total[box->node]);
     size_t letters = open_box(out, layout, box);
     flame_append_name(out, label, STATIC_TITLE_LETTERS);
     g_string_append_printf(
-        out, " (%s, %s)</title><rect width=\"100%%\" height=\"100%%\" fill=\"#%06x\"/>",
-        amount(view, view->metrics[0].total[box->node]).text, flame_share(layout, box->weight).text,
-        flame_box_colour(layout, box));
+        out, " (%s, %s)</title><rect width=\"100%%\" height=\"100%%\" fill=\"#%06x\"/>", total.text,
+        flame_share(layout, box->weight).text, flame_box_colour(layout, box));
     if (letters >= LEAST_LETTERS) {
         const char *forms[FORM_COUNT];
         g_autofree char *plain = shorten(label, forms);
@@ -91,6 +92,8 @@ static void append_box(GString *out, const struct flame_layout *layout, const st
             form++;
         g_string_append(out, "<text x=\"4\" y=\"13\">");
         flame_append_name(out, forms[form], FLAME_LONGEST_NAME);
+        if (text_width(forms[form]) + AMOUNT_LETTERS <= letters)
+            g_string_append_printf(out, "<tspan dx=\"8\">%s</tspan>", total.text);
         g_string_append(out, "</text>");
     }
     g_string_append(out, "</svg>\n");

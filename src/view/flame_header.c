@@ -107,8 +107,8 @@ static void append_sites(struct header *header)
         return;
     header->y += GAP;
     start_line(header, "section");
-    g_string_append(header->out, header->layout->view->compared ? "Largest changes</text>\n"
-                                                                : "Largest sites</text>\n");
+    g_string_append(header->out, header->layout->view->compared ? "Largest changes" : "Largest");
+    g_string_append(header->out, ", by the program's nearest named function</text>\n");
     header->y += GAP / 2;
     for (size_t i = 0; i < MIN(ranked->len, MOST_SITES); i++)
         append_site(header, &sites[i], view_magnitude(sites[0].value));

@@ -1,7 +1,5 @@
 #include "view/flame_sites.h"
 
-#include <string.h>
-
 #include "view/roles.h"
 
 /* Roles are judged on a recording's frames, so the view's are put back into that form. */
@@ -33,15 +31,6 @@ static int compare_sites(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-static bool is_site(const struct view *view, const uint8_t *roles, uint32_t node)
-{
-    uint32_t frame = view->nodes[node].frame, caller = view->nodes[view->nodes[node].parent].frame;
-    if (roles[frame] != ROLE_UNNAMED)
-        return roles[frame] == ROLE_OWN;
-    return roles[caller] != ROLE_WRAPPER ||
-           strcmp(view->frames[caller].module, view->frames[frame].module) != 0;
-}
-
 GArray *flame_sites_rank(const struct view *view)
 {
     g_autofree uint8_t *roles = judge_frames(view);
@@ -49,7 +38,10 @@ GArray *flame_sites_rank(const struct view *view)
     g_autofree int64_t *values = g_new0(int64_t, view->frame_count);
     for (uint32_t node = 1; node < view->node_count; node++) {
         struct tree_node at = view->nodes[node];
-        site_of[node] = is_site(view, roles, node) ? at.frame : site_of[at.parent];
+        uint32_t above = site_of[at.parent];
+        bool is_better = roles[at.frame] == ROLE_OWN ||
+                         (roles[at.frame] == ROLE_UNNAMED && roles[above] != ROLE_OWN);
+        site_of[node] = is_better ? at.frame : above;
         int64_t *value = &values[site_of[node] ?: at.frame];
         *value = metric_add(*value, view->metrics[0].self[node]);
     }

@@ -9,7 +9,8 @@ struct flame_site {
 };
 
 /*
- * Charges each path to its innermost frame that is the program's own code, or else to its leaf.
+ * Charges each path to the innermost named function of the program's own code; failing that, to
+ * its innermost frame without a symbol, or to its leaf.
  * Returns an array of struct flame_site, the largest in magnitude first, without any that is 0.
  */
 GArray *flame_sites_rank(const struct view *view);

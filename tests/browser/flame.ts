@@ -4,8 +4,7 @@
 import { pathToFileURL } from "node:url";
 import { chromium, type Page } from "playwright-core";
 
-const box = (page: Page, name: string) =>
-  page.locator("#graph > svg", { has: page.getByText(name, { exact: true }) }).first();
+const box = (page: Page, name: string) => page.locator("#graph > svg", { hasText: name }).first();
 
 const actions: Record<string, (page: Page, argument: string) => Promise<void>> = {
   hover: (page, name) => box(page, name).locator("rect").hover(),
@@ -23,13 +22,14 @@ const actions: Record<string, (page: Page, argument: string) => Promise<void>> =
 function observe() {
   const all = (selector: string) => [...document.querySelectorAll(selector)];
   const texts = (selector: string) => all(selector).map((element) => element.textContent);
+  const label = (box: Element | null) => box?.querySelector("text")?.firstChild?.textContent;
   const percent = (rect: Element) => (100 * rect.getBoundingClientRect().width) / innerWidth;
   return {
     boxes: all("#graph rect").map((rect) => [
-      rect.parentElement?.textContent,
+      label(rect.parentElement),
       Math.round(percent(rect) + 0.01),
     ]),
-    matches: texts(".match"),
+    matches: all(".match").map(label),
     matched: texts("#matched")[0],
     details: texts("#details:not([hidden]) > div"),
     foreignElements: all("img, script ~ script").length,

@@ -4,6 +4,7 @@ import type { Matches } from "./search";
 const NARROWEST_PIXELS = 2;
 const LETTER_PIXELS = 7;
 const LEAST_LETTERS = 3;
+const AMOUNT_LETTERS = 10;
 
 /** What an element of the graph stands for: a box, or else the merged children of one. */
 export interface Drawn {
@@ -33,6 +34,28 @@ function pixelsOf(span: Span, scene: Scene): number {
   return (overlap(span, scene.zoom) / scene.zoom.weight) * scene.pixels;
 }
 
+function makeLabel(box: Box | undefined, letters: number): SVGElement {
+  const forms = box?.name.forms ?? ["smaller frames", "…"];
+  const name = forms.find((form) => form.length <= letters) ?? forms[forms.length - 1] ?? "";
+  const label = svgElement("text", { x: 4, y: 13 });
+  label.append(name);
+  if (box && name.length + AMOUNT_LETTERS <= letters) {
+    label.appendChild(svgElement("tspan", { dx: 8 })).append(box.totalText);
+  }
+  return label;
+}
+
+/** A strip above the graph that marks the columns with a match, however far down that is. */
+export function drawMatchStrip({ matches, zoom, pixels }: Scene): SVGElement {
+  const scale = pixels / zoom.weight;
+  const strokes = (matches?.outermost ?? [])
+    .filter((box) => overlap(box, zoom) > 0)
+    .map(
+      (box) => `M${Math.max(box.start - zoom.start, 0) * scale} -3h${overlap(box, zoom) * scale}`,
+    );
+  return svgElement("path", { id: "strip", d: strokes.join("") });
+}
+
 function makeElement({ span, box }: Drawn, scene: Scene, mark: string): SVGElement {
   const { zoom } = scene;
   const element = svgElement("svg", {
@@ -45,13 +68,7 @@ function makeElement({ span, box }: Drawn, scene: Scene, mark: string): SVGEleme
   const paint: Record<string, string> = box ? { fill: box.colour } : { class: "rest" };
   element.append(svgElement("rect", { width: "100%", height: "100%", ...paint }));
   const letters = pixelsOf(span, scene) / LETTER_PIXELS;
-  const forms = box?.name.forms ?? ["smaller frames", "…"];
-  if (letters >= LEAST_LETTERS) {
-    const text = svgElement("text", { x: 4, y: 13 });
-    text.textContent =
-      forms.find((form) => form.length <= letters) ?? forms[forms.length - 1] ?? "";
-    element.append(text);
-  }
+  if (letters >= LEAST_LETTERS) element.append(makeLabel(box, letters));
   return element;
 }
 

@@ -1,6 +1,6 @@
 // The script inside a flame graph: it fits the window, zooms, searches and shows details.
 import { type Box, type Name, percent, readBoxes, type Span } from "./boxes";
-import { type Drawn, draw } from "./draw";
+import { type Drawn, draw, drawMatchStrip } from "./draw";
 import { Overlay } from "./overlay";
 import { type Matches, matchesPattern, search } from "./search";
 
@@ -29,8 +29,9 @@ class Flame {
     const { graph, root, zoom, matches } = this;
     const rowHeight = Number(graph.dataset.row);
     const pixels = graph.width.baseVal.value;
-    this.drawn = draw({ root, zoom, matches, pixels, rowHeight });
-    graph.replaceChildren();
+    const scene = { root, zoom, matches, pixels, rowHeight };
+    this.drawn = draw(scene);
+    graph.replaceChildren(drawMatchStrip(scene));
     let depth = 0;
     for (const [element, { span }] of this.drawn) {
       graph.append(element);
@@ -49,7 +50,8 @@ class Flame {
 
   private highlight(text: string, accepts: (name: Name) => boolean): void {
     const matches = text ? search(this.boxes, accepts) : undefined;
-    const share = percent(matches?.weight ?? 0, this.root.weight);
+    const weight = matches?.outermost.reduce((sum, box) => sum + box.weight, 0) ?? 0;
+    const share = percent(weight, this.root.weight);
     this.matches = matches;
     this.overlay.search.value = text;
     this.overlay.matched.textContent = matches

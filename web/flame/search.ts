@@ -4,8 +4,8 @@ export interface Matches {
   names: Set<Name>;
   /** The boxes that have a match at or below them. */
   leading: Set<Box>;
-  /** Of the paths that have a match, each counted once. */
-  weight: number;
+  /** The matches that are below no other, so that each path counts once. */
+  outermost: Box[];
   /** False if frames that the file leaves out might match too. */
   exact: boolean;
 }
@@ -28,12 +28,12 @@ export function matchesPattern(pattern: string): (name: Name) => boolean {
 
 export function search(boxes: Box[], accepts: (name: Name) => boolean): Matches {
   const names = new Set([...new Set(boxes.slice(1).map((box) => box.name))].filter(accepts));
-  const matches: Matches = { names, leading: new Set(), weight: 0, exact: true };
+  const matches: Matches = { names, leading: new Set(), outermost: [], exact: true };
   let covered = 0;
   for (const box of boxes) {
     if (box.start < covered) continue;
     if (names.has(box.name)) {
-      matches.weight += box.weight;
+      matches.outermost.push(box);
       covered = end(box);
     } else if (childrenEnd(box) < end(box) - box.own) {
       matches.exact = false;
