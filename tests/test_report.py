@@ -127,6 +127,7 @@ def test_the_overview_is_the_summary_and_its_next_command_works():
     assert re.search(r"At the peak\n.*57.1%  render_page  views.c:24 ← main\n", summary)
     assert re.search(r"Never freed\n.*load_index", summary)
     assert re.search(r"Most calls\n +100 .*parse_words", summary)
+    assert re.search(r"Block sizes +≤8 B.*≤64 KiB\n +calls +97.1%", summary)
     assert "xmalloc" not in summary
     proclens(*shlex.split(summary.splitlines()[-1])[2:])
     assert "render_page" in Path("peak.svg").read_text()

@@ -12,7 +12,13 @@ enum {
     MOST_COLUMNS = 100,
     USUAL_COLUMNS = 66,
     AXIS_WIDTH = 13,
+    CELL_WIDTH = 11,
 };
+
+static size_t chart_columns(const struct output *output)
+{
+    return output->width ? MIN(style_room(output, AXIS_WIDTH + 1), MOST_COLUMNS) : USUAL_COLUMNS;
+}
 
 /* The block for `row`, counted from the bottom, of a bar. Anything above 0 is visible. */
 static const char *block(double share, int rows, int row)
@@ -90,8 +96,7 @@ gboolean chart_timeline(struct output *output, const struct recording *recording
             !add_steps(steps, recording, timeline, error))
             return FALSE;
     }
-    size_t columns =
-        output->width ? MIN(style_room(output, AXIS_WIDTH + 1), MOST_COLUMNS) : USUAL_COLUMNS;
+    size_t columns = chart_columns(output);
     double levels[MOST_COLUMNS];
     double highest = find_levels(steps, recording->duration, levels, columns);
     /* A run that ended before it was looked at twice has no shape to show. */
@@ -127,31 +132,47 @@ static int compare_classes(const void *left, const void *right, void *sizes)
     return (a > b) - (a < b);
 }
 
-static void print_histogram(struct output *output, const struct view *sizes, const GArray *classes,
-                            const struct view_metric *metric, const char *label)
+/* Neighbouring classes share a column. Each is named for its upper bound, so the last names all. */
+struct histogram {
+    const struct view *sizes;
+    const uint32_t *classes;
+    size_t class_count, column_count;
+};
+
+static size_t first_class(const struct histogram *histogram, size_t column)
 {
-    const uint32_t *nodes = (const uint32_t *)classes->data;
-    uint32_t largest = nodes[0];
-    for (size_t i = 0; i < classes->len; i++)
-        if (metric->self[nodes[i]] > metric->self[largest])
-            largest = nodes[i];
-    if (metric->self[largest] <= 0)
-        return;
-    size_t repeats = classes->len <= 16 ? 2 : 1;
-    g_autoptr(GString) bars = g_string_new(NULL);
-    for (size_t i = 0; i < classes->len * repeats; i++) {
-        int64_t value = metric->self[nodes[i / repeats]];
-        g_string_append(bars, block((double)value / (double)metric->self[largest], 1, 0));
+    return column * histogram->class_count / histogram->column_count;
+}
+
+static void print_bounds(struct output *output, const struct histogram *histogram)
+{
+    style_print(output, STYLE_STRONG, "\n%11s", "Block sizes");
+    for (size_t column = 0; column < histogram->column_count; column++) {
+        uint32_t last = histogram->classes[first_class(histogram, column + 1) - 1];
+        g_autoptr(GString) label = g_string_new(NULL);
+        text_append_terminal(label, view_frame_of(histogram->sizes, last)->name);
+        g_string_replace(label, "up to ", "≤", 1);
+        text_elide_end(label, CELL_WIDTH - 1);
+        style_print(output, STYLE_PLAIN, "%*s%s", CELL_WIDTH - (int)text_width(label->str), "",
+                    label->str);
     }
-    g_autofree char *remark =
-        g_strdup_printf("%s in %s", style_share(metric->self[largest], metric->total[0]).text,
-                        view_frame_of(sizes, largest)->name);
-    text_elide_end(bars, style_room(output, AXIS_WIDTH + 12));
-    g_autofree char *shown =
-        style_name(remark, style_room(output, AXIS_WIDTH + text_width(bars->str) + 2));
-    style_print(output, STYLE_PLAIN, "%11s  ", label);
-    style_print(output, STYLE_ACCENT, "%s", bars->str);
-    style_print(output, STYLE_PLAIN, "  %s\n", shown);
+    g_string_append_c(output->text, '\n');
+}
+
+static void print_shares(struct output *output, const struct histogram *histogram,
+                         const struct view_metric *metric, const char *label)
+{
+    style_print(output, STYLE_PLAIN, "%11s", label);
+    for (size_t column = 0; column < histogram->column_count; column++) {
+        int64_t sum = 0;
+        for (size_t i = first_class(histogram, column); i < first_class(histogram, column + 1); i++)
+            sum = metric_add(sum, metric->self[histogram->classes[i]]);
+        style_print(output, STYLE_PLAIN, "%*s", CELL_WIDTH - 2,
+                    style_share(sum, metric->total[0]).text);
+        style_print(output, STYLE_ACCENT, " %s",
+                    block((double)sum / (double)MAX(metric->total[0], 1), 1, 0));
+    }
+    g_string_append_c(output->text, '\n');
 }
 
 void chart_sizes(struct output *output, const struct view *sizes)
@@ -163,11 +184,9 @@ void chart_sizes(struct output *output, const struct view *sizes)
     if (!classes->len)
         return;
     g_array_sort_with_data(classes, compare_classes, (void *)sizes);
-    g_autofree char *title = g_strdup_printf(
-        "Block sizes, from [%s] to [%s]",
-        view_frame_of(sizes, g_array_index(classes, uint32_t, 0))->name,
-        view_frame_of(sizes, g_array_index(classes, uint32_t, classes->len - 1))->name);
-    style_title(output, title);
-    print_histogram(output, sizes, classes, &sizes->metrics[0], "calls");
-    print_histogram(output, sizes, classes, &sizes->metrics[1], "bytes");
+    size_t cells = CLAMP(chart_columns(output) / CELL_WIDTH, 1, classes->len);
+    struct histogram histogram = {sizes, (const uint32_t *)classes->data, classes->len, cells};
+    print_bounds(output, &histogram);
+    print_shares(output, &histogram, &sizes->metrics[0], "calls");
+    print_shares(output, &histogram, &sizes->metrics[1], "bytes");
 }

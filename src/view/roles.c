@@ -46,6 +46,7 @@ static const char *const wrapper_patterns[] = {
     "(?:CRYPTO|OPENSSL|av|av_fast|uv_|je|tc|mi|ngx|apr|curl|ZSTD|objspace|ruby|ruby_sized|Perl|"
     "luaM)"
     "_(?:x|p|safesys)?(?:(?:m|c|re|z)?alloc|strn?dup)[0-9z_]?$",
+    "(?:_objalloc|bfd|ggc|ggc_internal|ggc_internal_cleared)_(?:m|z|zm|re)?alloc$",
     "(?:g_slice_alloc0?|g_strdup_v?printf|xv?asprintf|_obstack_\\w+|(?:Mem|Raw)Alloc)$",
     NULL,
 };

@@ -1,5 +1,7 @@
 #include "view/site_list.h"
 
+#include <string.h>
+
 #include "base/text.h"
 #include "view/roles.h"
 #include "view/style.h"
@@ -11,7 +13,7 @@ enum {
     /* Sites with less than this part of the whole are noise. */
     SMALLEST_PART = 1000,
     WIDEST_LINE = 200,
-    NARROWEST_CALLER = 24,
+    NARROWEST_CALLER = 40,
     MOST_MODULES = 3,
 };
 
@@ -42,16 +44,18 @@ static char *describe_callers(const struct view *view, uint32_t site, const int6
     for (uint32_t node = site;;) {
         g_autoptr(GArray) callers = rank_children(view, node, totals);
         size_t used = text_width(text->str);
-        if (!callers->len || (used && used + NARROWEST_CALLER > width))
+        if (!callers->len)
             break;
         uint32_t caller = g_array_index(callers, uint32_t, 0);
+        const char *whole = view_frame_of(view, caller)->name;
         char share[16] = "";
         if (totals[caller] > 0 && (double)totals[caller] < 0.95 * (double)totals[node])
             g_snprintf(share, sizeof share, " (%.0f%%)",
                        100.0 * (double)totals[caller] / (double)totals[site]);
         size_t taken = used + text_width(ARROW) + text_width(share);
-        g_autofree char *name =
-            style_name(view_frame_of(view, caller)->name, width > taken ? width - taken : 1);
+        if (used && taken + MIN(strlen(whole), NARROWEST_CALLER) > width)
+            break;
+        g_autofree char *name = style_name(whole, width > taken ? width - taken : 1);
         g_string_append_printf(text, ARROW "%s%s", name, share);
         node = caller;
     }

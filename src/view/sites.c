@@ -1,5 +1,7 @@
 #include "view/sites.h"
 
+#include <string.h>
+
 #include "view/builder.h"
 #include "view/roles.h"
 
@@ -8,7 +10,7 @@ enum {
     CALLERS = 2,
     FURTHEST_SITE = 256,
     FURTHEST_CALLER = 12,
-    FURTHEST_WRAPPER = 2,
+    FURTHEST_NAME = 16,
 };
 
 /* After this many rows, a value is worth a look at its callers if it is 1/SAMPLES of the sum. */
@@ -58,17 +60,23 @@ static inline struct position caller_of(const struct search *search, struct posi
     return (struct position){parent, search->tree->node[parent].frame};
 }
 
-/* A stripped library exports its wrapper, but not the functions that the wrapper calls. */
-static bool serves_a_wrapper(const struct search *search, struct position at)
+/*
+ * An address tells the reader little, and is often a wrapper. So code without a name belongs to the
+ * named function of its module that it works for, if one is near. Everything works for `main`.
+ */
+static struct position find_named(const struct search *search, struct position at)
 {
     struct position above = at;
-    for (int i = 0; i < FURTHEST_WRAPPER && (above = caller_of(search, above)).frame; i++) {
-        enum role role = facts_at(search, above)->role;
-        if (role != ROLE_UNNAMED)
-            return role == ROLE_WRAPPER && frames_get(search->frames, above.frame)->module ==
-                                               frames_get(search->frames, at.frame)->module;
+    for (int i = 0; i < FURTHEST_NAME && (above = caller_of(search, above)).frame; i++) {
+        if (facts_at(search, above)->role == ROLE_UNNAMED)
+            continue;
+        const struct frame *frame = frames_get(search->frames, above.frame);
+        bool stands_in = frame->module == frames_get(search->frames, at.frame)->module &&
+                         facts_at(search, above)->role != ROLE_SYSTEM &&
+                         strcmp(frames_string(search->frames, frame->name), "main") != 0;
+        return stands_in ? above : at;
     }
-    return false;
+    return at;
 }
 
 /* A stack with none of the program's code is charged to its first frame that is no wrapper. */
@@ -76,8 +84,10 @@ static struct position find_site(const struct search *search, struct position le
 {
     struct position at = leaf, fallback = leaf;
     for (int i = 0; i < FURTHEST_SITE && at.frame; i++, at = caller_of(search, at)) {
+        if (facts_at(search, at)->role == ROLE_UNNAMED)
+            at = find_named(search, at);
         enum role role = facts_at(search, at)->role;
-        if (role == ROLE_OWN || (role == ROLE_UNNAMED && !serves_a_wrapper(search, at)))
+        if (role == ROLE_OWN || role == ROLE_UNNAMED)
             return at;
         if (search->facts[fallback.frame].role == ROLE_WRAPPER)
             fallback = at;

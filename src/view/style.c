@@ -78,6 +78,21 @@ static void collapse_templates(GString *out, const char *name, size_t kept)
     }
 }
 
+/* Drops leading scopes, as far as it takes and as long as a name is left. */
+static void drop_scopes(GString *text, size_t width)
+{
+    while (text_width(text->str) > width) {
+        size_t start = g_str_has_prefix(text->str, "…::") ? strlen("…::") : 0;
+        const char *end = text->str + start;
+        end += strspn(end, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
+        if (g_str_has_prefix(end, "<…>"))
+            end += strlen("<…>");
+        if (!g_str_has_prefix(end, "::"))
+            return;
+        g_string_prepend(g_string_erase(text, 0, end - text->str), "…");
+    }
+}
+
 char *style_name(const char *name, size_t width)
 {
     g_autofree char *whole = text_for_terminal(name);
@@ -87,6 +102,7 @@ char *style_name(const char *name, size_t width)
     g_autofree char *plain = g_strdup(text->str);
     for (size_t kept = LONGEST_NESTING_KEPT; kept-- && text_width(text->str) > width;)
         collapse_templates(text, plain, kept);
+    drop_scopes(text, width);
     text_elide_middle(text, width);
     return g_string_free(text, FALSE);
 }

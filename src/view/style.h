@@ -24,7 +24,8 @@ struct unit_text style_amount(enum unit unit, int64_t value, bool signed_always)
 /* "12.3%", or "" if there is no such share. */
 struct unit_text style_share(int64_t part, int64_t whole);
 
-/* An untrusted name, escaped and shortened: template arguments go first, and then its middle. */
+/* An untrusted name, escaped and shortened: template arguments go first, then scopes, then its
+ * middle. */
 char *style_name(const char *name, size_t width);
 /* "file.c:12", else the module's base name, else "". Escaped, and at most `width` columns. */
 char *style_place(const struct view_frame *frame, size_t width);

@@ -36,7 +36,8 @@ static void test_names_shorten_templates_first(void)
         {"map<int, vector<pair<…> > >::operator<<", 45},
         {"map<int, vector<…> >::operator<<", 38},
         {"map<…>::operator<<", 20},
-        {"map…ator<<", 10},
+        {"…::operator<<", 15},
+        {"…::…ator<<", 10},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *name = style_name(cases[0].path, (size_t)cases[i].value);

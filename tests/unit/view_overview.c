@@ -51,14 +51,14 @@ static void test_own_code(void)
 static void test_sites_have_lines_and_callers(void)
 {
     OWNED(sample)
-    sample = sample_new(
-        ROWS({"main;read;add@t.c:4|std::vector<int>::push_back;operator new", 600},
-             {"main;write;add@t.c:4;xmalloc", 200}, {"main;query;db+0x10;db+0x20", 100},
-             {"main;step;sqlite3Malloc;db+0x30", 60}, {"_start;__libc_init;xmalloc", 40}));
+    sample = sample_new(ROWS({"main;read;add@t.c:4|std::vector<int>::push_back;operator new", 600},
+                             {"main;write;add@t.c:4;xmalloc", 200}, {"main;db+0x10;db+0x20", 100},
+                             {"main;step;db+0x40;sqlite3Malloc;db+0x30", 60},
+                             {"_start;__libc_init;xmalloc", 40}));
     write_overview(sample);
     assert_matches(sample->text,
                    "^At the peak\n +800 B +80.0%  add  t.c:4 ← read \\(75%\\) ← main\n"
-                   " +100 B +10.0%  db\\+0x20 ← query ← main\n"
+                   " +100 B +10.0%  db\\+0x20 ← main\n"
                    " +60 B +6.0%  step ← main\n +40 B +4.0%  __libc_init$");
     assert_matches(sample->text, "never freed, in 1,000 blocks");
 }
