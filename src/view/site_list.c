@@ -37,9 +37,10 @@ static GArray *rank_children(const struct view *view, uint32_t parent, const int
 }
 
 /* "← caller ← its caller". One that accounts for only a part of the site says for how much. */
-static char *describe_callers(const struct view *view, uint32_t site, const int64_t *totals,
-                              size_t width)
+static char *describe_callers(const struct view *view, uint32_t site,
+                              const struct view_metric *metric, size_t width)
 {
+    const int64_t *totals = metric->total;
     GString *text = g_string_new(NULL);
     for (uint32_t node = site;;) {
         g_autoptr(GArray) callers = rank_children(view, node, totals);
@@ -47,6 +48,8 @@ static char *describe_callers(const struct view *view, uint32_t site, const int6
         if (!callers->len)
             break;
         uint32_t caller = g_array_index(callers, uint32_t, 0);
+        if (totals[caller] < metric->self[node] / 2)
+            break; /* It would stand for stacks whose callers mostly have no name. */
         const char *whole = view_frame_of(view, caller)->name;
         char share[16] = "";
         if (totals[caller] > 0 && (double)totals[caller] < 0.95 * (double)totals[node])
@@ -68,14 +71,9 @@ static size_t print_site(struct output *output, const struct view *view, uint32_
 {
     const struct view_frame *frame = view_frame_of(view, site);
     size_t room = MIN(style_room(output, STYLE_FIGURES_WIDTH), WIDEST_LINE - STYLE_FIGURES_WIDTH);
-    g_autofree char *place = style_place(frame, room * 2 / 5);
-    size_t used = *place ? text_width(place) + 2 : 0;
-    g_autofree char *name = style_name(frame->name, room - used);
-    g_autofree char *callers = describe_callers(view, site, metric->total, room);
-    bool wraps = used + text_width(name) + text_width(callers) > room;
-
+    g_autofree char *callers = describe_callers(view, site, metric, room);
     style_figures(output, metric->unit, metric->total[site], metric->total[0]);
-    style_print(output, STYLE_PLAIN, "%s%s%s", name, *place ? "  " : "", place);
+    bool wraps = style_frame(output, frame, room) + text_width(callers) > room;
     if (wraps)
         style_print(output, STYLE_PLAIN, "\n%*s", STYLE_FIGURES_WIDTH, "");
     style_print(output, STYLE_FAINT, "%s", callers);

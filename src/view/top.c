@@ -44,15 +44,9 @@ static void print_value(const struct table *table, enum style style, int64_t val
 static void print_function(const struct table *table, const struct function *function)
 {
     size_t cell = (size_t)table->amount_width + (table->has_shares ? SHARE_WIDTH : 0) + 2;
-    size_t room = style_room(table->output, 2 * cell);
-    g_autofree char *place = style_place(function->frame, room * 2 / 5);
-    g_autofree char *name =
-        style_name(function->frame->name, room - (*place ? text_width(place) + 2 : 0));
     print_value(table, function->self ? STYLE_ACCENT : STYLE_FAINT, function->self);
     print_value(table, STYLE_PLAIN, function->total);
-    g_string_append(table->output->text, name);
-    if (*place)
-        style_print(table->output, STYLE_FAINT, "  %s", place);
+    style_frame(table->output, function->frame, style_room(table->output, 2 * cell));
     g_string_append_c(table->output->text, '\n');
 }
 

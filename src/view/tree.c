@@ -156,15 +156,20 @@ static void leave(const struct drawing *drawing, uint32_t node)
     GString *branches = drawing->branches;
     size_t omitted = 0, outer = branches->len - has_siblings(drawing, node);
     int64_t total = 0;
+    uint32_t last = 0;
     for (uint32_t child = drawing->walk->first_child[node]; child;
          child = drawing->walk->next_sibling[child]) {
         if (!drawing->shown[child]) {
             omitted++;
+            last = child;
             total = metric_add(total, drawing->view->metrics[0].total[child]);
         }
     }
     if (omitted) {
-        g_autofree char *label = g_strdup_printf("[%zu more]", omitted);
+        g_autofree char *label =
+            omitted == 1
+                ? g_strdup_printf("[1 more: %s]", view_frame_of(drawing->view, last)->label)
+                : g_strdup_printf("[%zu more]", omitted);
         g_string_append_c(branches, ' ');
         print_row(drawing, label, total, 0, true);
     }
