@@ -11,7 +11,7 @@ from collections import namedtuple
 from pathlib import Path
 
 import pytest
-from support import BUILD, PROGRAMS, ROOT, run
+from support import BUILD, PROGRAMS, ROOT, heap, run, skip_unless_allowed
 
 SOURCES = PROGRAMS / "symbols"
 INLINED = SOURCES / "inlined.c"
@@ -380,3 +380,60 @@ def test_section_cache_stays_within_limits(binary, folder):
     os.truncate(old, 256 << 20)
     assert binary(libc()).chain(address) == limited.chain(address)
     assert not old.exists()
+
+
+def stack_of_the_block(*command):
+    """Through proclens itself: the stack that allocated the 12,345 bytes."""
+    [stack] = [path for path, size in heap(*command).stacks("allocated").items() if size == 12345]
+    return stack
+
+
+def assert_recorded_chain(*command):
+    assert stack_of_the_block(*command)[-4:] == ("main", "outer", "middle", "inner")
+
+
+@pytest.mark.parametrize("flag", ["-pie", "-no-pie"])
+def test_recording_of_a_stripped_program(folder, flag):
+    build(flag)
+    split_off("program.debug")
+    assert_recorded_chain("./program")
+
+
+def test_recording_through_the_loader(folder):
+    build()
+    loader = re.search(r"interpreter: (.*)\]", run("readelf", "-l", "program").stdout)[1]
+    assert_recorded_chain(loader, "./program")
+
+
+@pytest.mark.parametrize("afterwards", ["rm program", "mv rebuilt program", "cat rebuilt >program"])
+def test_recording_of_a_program_that_goes_away(folder, afterwards):
+    build()
+    build("-DOUTER=other", output="rebuilt")
+    stack = stack_of_the_block("sh", "-c", f"./program && {afterwards}")
+    overwritten_before_it_was_read = "cat" in afterwards and stack[-1].startswith("program+0x")
+    assert stack[-3:] == ("outer", "middle", "inner") or overwritten_before_it_was_read
+
+
+def test_recording_in_another_mount_namespace(folder):
+    Path("inside").mkdir()
+    Path("mounted").mkdir()
+    build(output="inside/program")
+    split_off("inside/program.debug", "inside/program")
+    build("-DOUTER=other", output="mounted/program")
+    script = "mount --bind inside mounted && mounted/program"
+    private = ["unshare", "--user", "--map-root-user", "--mount"]
+    skip_unless_allowed(*private, "true")
+    assert_recorded_chain(*private, "sh", "-c", script)
+
+
+def test_recording_of_a_100_kb_name(folder):
+    types = [f"Type{number:05}" for number in range(10000)]
+    name = f"outer<{', '.join(types)}>"
+    Path("long.cpp").write_text(
+        "#include <cstdlib>\n"
+        + "".join(f"struct {each};" for each in types)
+        + "template <typename...> void *outer() { return malloc(12345); }"
+        + f"int main() {{ return !{name}(); }}"
+    )
+    run("g++", "-g", "long.cpp", "-o", "program")
+    assert stack_of_the_block("./program")[-1] == name

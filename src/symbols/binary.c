@@ -1,6 +1,5 @@
 #include "symbols/binary.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -14,12 +13,27 @@ G_STATIC_ASSERT(sizeof(gpointer) == sizeof(uint64_t)); /* addresses are the keys
 
 struct binary {
     char *path, *build_id;
-    int fd, root_fd;
+    int fd;
+    struct foreign_root root;
     struct stat status; /* tells the build of a file that has no id */
     uint32_t module;
     GHashTable *resolved; /* from address to frame */
     struct resolver *resolver;
 };
+
+/* The file, if it still holds the build that the program ran. */
+static struct elf_file *open_same_build(struct binary *binary)
+{
+    OWNED(elf_file) file = elf_file_borrow(binary->fd);
+    if (!file)
+        return NULL;
+    if (binary->build_id)
+        return g_strcmp0(file->build_id, binary->build_id) == 0 ? g_steal_pointer(&file) : NULL;
+    if (elf_file_changed_since(file, &binary->status))
+        return NULL;
+    binary->build_id = g_strdup(file->build_id);
+    return g_steal_pointer(&file);
+}
 
 struct binary *binary_new(const char *path, const char *build_id, int fd, int root_fd)
 {
@@ -28,11 +42,15 @@ struct binary *binary_new(const char *path, const char *build_id, int fd, int ro
         .path = g_strdup(path),
         .build_id = build_id && *build_id ? g_ascii_strdown(build_id, -1) : NULL,
         .fd = fd,
-        .root_fd = root_fd,
+        .root = foreign_root_make(root_fd),
         .resolved = g_hash_table_new(NULL, NULL),
     };
     if (fd >= 0)
         fstat(fd, &binary->status);
+    if (root_fd >= 0) {
+        OWNED(elf_file) file = open_same_build(binary);
+        foreign_root_hold(&binary->root, path, binary->build_id, file);
+    }
     return binary;
 }
 
@@ -41,8 +59,7 @@ void binary_free(struct binary *binary)
     binary_trim(binary);
     if (binary->fd >= 0)
         close(binary->fd);
-    if (binary->root_fd >= 0)
-        close(binary->root_fd);
+    foreign_root_clear(&binary->root);
     g_hash_table_unref(binary->resolved);
     g_free(binary->path);
     g_free(binary->build_id);
@@ -54,27 +71,13 @@ void binary_trim(struct binary *binary)
     g_clear_pointer(&binary->resolver, resolver_free);
 }
 
-/* The file, if it still holds the build that the program ran. */
-static struct elf_file *open_same_build(struct binary *binary)
-{
-    OWNED(elf_file) file = elf_file_new(fcntl(binary->fd, F_DUPFD_CLOEXEC, 0));
-    if (!file)
-        return NULL;
-    if (binary->build_id)
-        return g_strcmp0(file->build_id, binary->build_id) == 0 ? g_steal_pointer(&file) : NULL;
-    if (elf_file_changed_since(file, &binary->status))
-        return NULL;
-    binary->build_id = g_strdup(file->build_id);
-    return g_steal_pointer(&file);
-}
-
 static struct resolver *fresh_resolver(struct binary *binary)
 {
     if (binary->resolver && resolver_is_stale(binary->resolver))
         binary_trim(binary);
     if (!binary->resolver) {
         struct elf_file *file = open_same_build(binary);
-        binary->resolver = resolver_new(file, binary->path, binary->build_id, binary->root_fd);
+        binary->resolver = resolver_new(file, binary->path, binary->build_id, &binary->root);
     }
     return binary->resolver;
 }
@@ -168,7 +171,7 @@ static bool try_to_resolve(struct binary *binary, struct batch batch, struct fra
 static void resolve_without_files(struct binary *binary, struct batch batch, struct frames *frames)
 {
     frames_module(frames, binary->module)->detail = MODULE_MISSING;
-    binary->resolver = resolver_new(NULL, binary->path, NULL, -1);
+    binary->resolver = resolver_new(NULL, binary->path, NULL, &binary->root);
     try_to_resolve(binary, batch, frames);
     binary_trim(binary);
 }

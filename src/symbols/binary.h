@@ -10,10 +10,11 @@
 struct binary;
 
 /*
- * Reads nothing yet. `path` is the name that the program knew. `build_id` is in hexadecimal, or
+ * Reads no symbols yet. `path` is the name that the program knew. `build_id` is in hexadecimal, or
  * NULL. `fd` is taken over; it is -1 if the file is gone, and symbols may then still be found by
  * build id. A file with another build id is never used. `root_fd` is taken over too: the root
  * folder of a process in another mount namespace, searched for debug files before ours; else -1.
+ * That search happens here, so call this while the process lives.
  */
 struct binary *binary_new(const char *path, const char *build_id, int fd, int root_fd);
 void binary_free(struct binary *binary);

@@ -1,6 +1,8 @@
 #include "symbols/debug_file.h"
 
 #include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include "symbols/debuginfod.h"
@@ -9,7 +11,8 @@
 #define CHECKSUM_CHUNK (1 << 20)
 
 struct search {
-    int root_fd;
+    const struct foreign_root *root;
+    bool below_root_only;
     const char *build_id;
     uint32_t checksum; /* stands in where there is no build id */
     GPtrArray *paths;
@@ -58,12 +61,21 @@ static struct elf_file *search_below(struct search *search, int root_fd)
     return found;
 }
 
+static struct elf_file *search_foreign_root(struct search *search)
+{
+    const struct foreign_root *root = search->root;
+    struct elf_file *found = NULL;
+    for (size_t i = 0; !found && i < G_N_ELEMENTS(root->held); i++)
+        found = consider(search, elf_file_borrow(root->held[i]));
+    return found ?: search_below(search, root->fd);
+}
+
 static struct elf_file *search_everywhere(struct search *search)
 {
-    struct elf_file *found = search->root_fd >= 0 ? search_below(search, search->root_fd) : NULL;
-    if (!found)
+    struct elf_file *found = search->root->fd >= 0 ? search_foreign_root(search) : NULL;
+    if (!found && !search->below_root_only)
         found = search_below(search, -1);
-    if (!found && search->build_id)
+    if (!found && !search->below_root_only && search->build_id)
         found = consider(search, elf_file_new(debuginfod_fetch(search->build_id)));
     OWNED(elf_file) last_resort = search->without_dwarf;
     return found ?: g_steal_pointer(&last_resort);
@@ -78,11 +90,12 @@ static GPtrArray *paths_by_build_id(const char *build_id)
     return paths;
 }
 
-struct elf_file *debug_file_find(int root_fd, const char *path, const char *build_id,
-                                 const struct elf_file *binary)
+static struct elf_file *find_debug(struct search search, const char *path, const char *build_id,
+                                   const struct elf_file *binary)
 {
     g_autoptr(GPtrArray) paths = paths_by_build_id(build_id);
-    struct search search = {.root_fd = root_fd, .build_id = build_id, .paths = paths};
+    search.build_id = build_id;
+    search.paths = paths;
     const char *link = binary ? dwelf_elf_gnu_debuglink(binary->elf, &search.checksum) : NULL;
     if (link) {
         g_autofree char *folder = g_path_get_dirname(path);
@@ -93,7 +106,7 @@ struct elf_file *debug_file_find(int root_fd, const char *path, const char *buil
     return search_everywhere(&search);
 }
 
-struct elf_file *debug_file_find_shared(int root_fd, const struct elf_file *debug)
+static struct elf_file *find_shared(struct search search, const struct elf_file *debug)
 {
     struct cursor link = elf_section_bytes(elf_file_section_named(debug, ".gnu_debugaltlink"));
     const char *name = cursor_string(&link);
@@ -103,6 +116,43 @@ struct elf_file *debug_file_find_shared(int root_fd, const struct elf_file *debu
     g_autoptr(GPtrArray) paths = paths_by_build_id(build_id);
     g_autofree char *folder = g_path_is_absolute(name) ? g_strdup("/") : elf_file_folder(debug);
     g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
-    struct search search = {.root_fd = root_fd, .build_id = build_id, .paths = paths};
+    search.build_id = build_id;
+    search.paths = paths;
     return search_everywhere(&search);
+}
+
+struct elf_file *debug_file_find(const struct foreign_root *root, const char *path,
+                                 const char *build_id, const struct elf_file *binary)
+{
+    return find_debug((struct search){.root = root}, path, build_id, binary);
+}
+
+struct elf_file *debug_file_find_shared(const struct foreign_root *root,
+                                        const struct elf_file *debug)
+{
+    return find_shared((struct search){.root = root}, debug);
+}
+
+struct foreign_root foreign_root_make(int fd)
+{
+    return (struct foreign_root){.fd = fd, .held = {-1, -1}};
+}
+
+void foreign_root_clear(struct foreign_root *root)
+{
+    const int fds[] = {root->fd, root->held[0], root->held[1]};
+    for (size_t i = 0; i < G_N_ELEMENTS(fds); i++)
+        if (fds[i] >= 0)
+            close(fds[i]);
+    *root = foreign_root_make(-1);
+}
+
+void foreign_root_hold(struct foreign_root *root, const char *path, const char *build_id,
+                       const struct elf_file *binary)
+{
+    struct search search = {.root = root, .below_root_only = true};
+    OWNED(elf_file) debug = find_debug(search, path, build_id, binary);
+    OWNED(elf_file) shared = debug || binary ? find_shared(search, debug ?: binary) : NULL;
+    root->held[0] = debug ? fcntl(debug->fd, F_DUPFD_CLOEXEC, 0) : -1;
+    root->held[1] = shared ? fcntl(shared->fd, F_DUPFD_CLOEXEC, 0) : -1;
 }

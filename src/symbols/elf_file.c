@@ -63,6 +63,11 @@ struct elf_file *elf_file_new(int fd)
     return g_steal_pointer(&file);
 }
 
+struct elf_file *elf_file_borrow(int fd)
+{
+    return elf_file_new(fcntl(fd, F_DUPFD_CLOEXEC, 0));
+}
+
 static char *link_to(int fd)
 {
     return g_strdup_printf("/proc/self/fd/%d", fd);

@@ -29,6 +29,8 @@ struct elf_file {
 
 /* Takes over `fd`, which may be -1. NULL unless it is a regular file in ELF format. */
 struct elf_file *elf_file_new(int fd);
+/* The same, but `fd` stays the caller's. */
+struct elf_file *elf_file_borrow(int fd);
 /*
  * Opens an untrusted path: a FIFO or a device there is never opened. With a `root_fd` other than
  * -1, the path and its symbolic links are resolved as if that folder were the root.

@@ -1,7 +1,6 @@
 #include "symbols/resolver.h"
 
 #include "symbols/call.h"
-#include "symbols/debug_file.h"
 #include "symbols/debug_info.h"
 #include "symbols/demangle.h"
 #include "symbols/function_starts.h"
@@ -51,14 +50,14 @@ static struct debug_info *info_of(struct resolver *resolver)
 }
 
 struct resolver *resolver_new(struct elf_file *file, const char *path, const char *build_id,
-                              int root_fd)
+                              const struct foreign_root *root)
 {
     struct resolver *resolver = g_new0(struct resolver, 1);
     resolver->file = file;
     if (!file_with_dwarf(resolver))
-        resolver->debug = debug_file_find(root_fd, path, build_id, file);
+        resolver->debug = debug_file_find(root, path, build_id, file);
     if (file_with_dwarf(resolver))
-        resolver->shared = debug_file_find_shared(root_fd, file_with_dwarf(resolver));
+        resolver->shared = debug_file_find_shared(root, file_with_dwarf(resolver));
     resolver->function_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     resolver->calls = g_array_new(FALSE, TRUE, sizeof(struct call));
     return resolver;

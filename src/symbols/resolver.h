@@ -2,13 +2,13 @@
 #pragma once
 
 #include "profile/frames.h"
-#include "symbols/elf_file.h"
+#include "symbols/debug_file.h"
 
 struct resolver;
 
 /* Takes over `file`, which is NULL if it is gone. The rest is as for binary_new, but borrowed. */
 struct resolver *resolver_new(struct elf_file *file, const char *path, const char *build_id,
-                              int root_fd);
+                              const struct foreign_root *root);
 void resolver_free(struct resolver *resolver);
 
 /* Whether one of its files was written since it was opened, so that answers may be wrong. */
