@@ -20,9 +20,10 @@ enum {
 };
 
 struct frame_facts {
-    uint32_t inlined_into;
+    uint32_t inlined_into, module;
     uint32_t site_node, by_name; /* a node and a frame of the view; 0 until they are needed */
     enum role role;              /* likewise */
+    bool stands_in;              /* for the code without a name that it calls */
 };
 
 struct search {
@@ -41,13 +42,20 @@ struct position {
     uint32_t node, frame;
 };
 
+static struct frame_facts learn_facts(const struct search *search, uint32_t index)
+{
+    const struct frame *frame = frames_get(search->frames, index);
+    enum role role = roles_judge(search->roles, search->frames, index);
+    bool is_main = strcmp(frames_string(search->frames, frame->name), "main") == 0;
+    return (struct frame_facts){frame->inlined_into, frame->module, .role = role,
+                                .stands_in = role != ROLE_SYSTEM && !is_main};
+}
+
 static inline struct frame_facts *facts_at(const struct search *search, struct position at)
 {
     struct frame_facts *facts = &search->facts[at.frame];
-    if (G_UNLIKELY(!facts->role)) {
-        facts->role = roles_judge(search->roles, search->frames, at.frame);
-        facts->inlined_into = frames_get(search->frames, at.frame)->inlined_into;
-    }
+    if (G_UNLIKELY(!facts->role))
+        *facts = learn_facts(search, at.frame);
     return facts;
 }
 
@@ -68,13 +76,9 @@ static struct position find_named(const struct search *search, struct position a
 {
     struct position above = at;
     for (int i = 0; i < FURTHEST_NAME && (above = caller_of(search, above)).frame; i++) {
-        if (facts_at(search, above)->role == ROLE_UNNAMED)
-            continue;
-        const struct frame *frame = frames_get(search->frames, above.frame);
-        bool stands_in = frame->module == frames_get(search->frames, at.frame)->module &&
-                         facts_at(search, above)->role != ROLE_SYSTEM &&
-                         strcmp(frames_string(search->frames, frame->name), "main") != 0;
-        return stands_in ? above : at;
+        const struct frame_facts *facts = facts_at(search, above);
+        if (facts->role != ROLE_UNNAMED)
+            return facts->stands_in && facts->module == search->facts[at.frame].module ? above : at;
     }
     return at;
 }

@@ -107,25 +107,30 @@ char *style_name(const char *name, size_t width)
     return g_string_free(text, FALSE);
 }
 
+char *style_place(const struct view_frame *frame, size_t width)
+{
+    GString *text = g_string_new(NULL);
+    if (*frame->file)
+        text_append_terminal(text, text_base_name(frame->file));
+    else if (frame->kind != FRAME_ADDRESS)
+        text_append_terminal(text, text_base_name(frame->module));
+    if (*frame->file && frame->line)
+        g_string_append_printf(text, ":%u", frame->line);
+    text_elide_middle(text, width);
+    return g_string_free(text, FALSE);
+}
+
 size_t style_frame(struct output *output, const struct view_frame *frame, size_t width)
 {
-    g_autoptr(GString) place = g_string_new(NULL);
-    if (*frame->file) {
-        text_append_terminal(place, text_base_name(frame->file));
-        if (frame->line)
-            g_string_append_printf(place, ":%u", frame->line);
-        text_elide_middle(place, width * 2 / 5);
-        g_string_prepend(place, "  ");
-    }
-    g_autofree char *name = style_name(frame->name, width - text_width(place->str));
-    if (!*frame->file && *frame->module && frame->kind != FRAME_ADDRESS) {
-        text_append_terminal(g_string_append(place, "  "), text_base_name(frame->module));
-        if (text_width(name) + text_width(place->str) > width)
-            g_string_truncate(place, 0);
-    }
+    g_autofree char *place = style_place(frame, width * 2 / 5);
+    size_t place_width = *place ? 2 + text_width(place) : 0;
+    g_autofree char *name = style_name(frame->name, *frame->file ? width - place_width : width);
+    size_t used = text_width(name);
     g_string_append(output->text, name);
-    style_print(output, STYLE_FAINT, "%s", place->str);
-    return text_width(name) + text_width(place->str);
+    if (!*place || used + place_width > width)
+        return used;
+    style_print(output, STYLE_FAINT, "  %s", place);
+    return used + place_width;
 }
 
 void style_title(struct output *output, const char *title)

@@ -27,7 +27,9 @@ struct unit_text style_share(int64_t part, int64_t whole);
 /* An untrusted name, escaped and shortened: template arguments go first, then scopes, then its
  * middle. */
 char *style_name(const char *name, size_t width);
-/* A frame's name, then "file.c:12" or, if there is room, its module. Returns the columns taken. */
+/* "file.c:12", else the module's base name, else "". Escaped, and at most `width` columns. */
+char *style_place(const struct view_frame *frame, size_t width);
+/* Prints both, but a module only if the name leaves room. Returns the columns that it took. */
 size_t style_frame(struct output *output, const struct view_frame *frame, size_t width);
 
 /* An empty line, and an untrusted title that is shortened to fit. */
