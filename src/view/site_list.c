@@ -25,12 +25,12 @@ static int compare_nodes(const void *left, const void *right, void *totals)
     return (first < second) - (first > second);
 }
 
-/* The children that have a value, the largest first. */
+/* The children that have a known value, the largest first. */
 static GArray *rank_children(const struct view *view, uint32_t parent, const int64_t *totals)
 {
     GArray *children = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (uint32_t node = parent + 1; node < view->node_count; node++)
-        if (view->nodes[node].parent == parent && totals[node])
+        if (view->nodes[node].parent == parent && view_magnitude(totals[node]))
             g_array_append_val(children, node);
     g_array_sort_with_data(children, compare_nodes, (void *)totals);
     return children;
