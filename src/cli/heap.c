@@ -88,6 +88,11 @@ static int record(const struct heap_job *job, struct showing *showing,
     return status ? status : verdict;
 }
 
+static void warn(const char *text)
+{
+    terminal_say("%s", text);
+}
+
 static int run_heap(const struct arguments *arguments, GError **error)
 {
     OWNED(showing) showing = showing_new(arguments, NULL, error);
@@ -103,6 +108,7 @@ static int run_heap(const struct arguments *arguments, GError **error)
         .path = has_format ? NULL : path,
         .wait_for_all = arguments_get(arguments, OPTION_WAIT) != NULL,
         .progress = showing->query.progress,
+        .warn = warn,
     };
     return record(&job, showing, destination, error);
 }

@@ -43,10 +43,12 @@ const char *advice_for_runtime(const char *path, int process_fd)
 
 const char *advice_for_executable(struct binary *executable)
 {
+    if (binary_defines(executable, "__asan_init"))
+        return "it has the allocator of ASan, whose blocks are not seen; build it without";
     static const char *const entries[] = {"malloc", "je_malloc", "_rjem_malloc", "mi_malloc"};
     for (size_t i = 0; i < G_N_ELEMENTS(entries); i++)
         if (binary_defines(executable, entries[i]))
-            return "has an allocator linked in, whose blocks are not seen; link it with the "
+            return "it has an allocator linked in, whose blocks are not seen; link it with the "
                    "allocator as a shared library, or with libc's";
     return NULL;
 }

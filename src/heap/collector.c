@@ -144,10 +144,8 @@ void heap_collector_finish(struct heap_collector *collector, struct progress *pr
         if (recording->notes->len == 0)
             recording_add_note(recording, NOTE_INCOMPLETE, NO_IMAGE,
                                "nothing is tracked: the command never loaded the heap library");
-        /* With no metrics, these are unknown rather than 0. */
-        uint32_t tree = recording_add_tree(recording, (struct tree){0});
-        recording_add_profile(recording, profile_make("heap", NO_IMAGE, 0, tree));
-        recording_add_profile(recording, profile_make("mmap", NO_IMAGE, 0, tree));
+        recording_add_unknown_profile(recording, "heap");
+        recording_add_unknown_profile(recording, "mmap");
     }
     binaries_add_notes(collector->namer.binaries, recording);
 }

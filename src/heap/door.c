@@ -51,7 +51,7 @@ void door_close(struct door *door)
     }
 }
 
-int door_read_hello(const struct door *door, int connection)
+int door_read_hello(const struct door *door, int connection, bool *gave_up)
 {
     struct heap_hello hello;
     struct ucred peer;
@@ -61,10 +61,11 @@ int door_read_hello(const struct door *door, int connection)
         memcmp(hello.secret, door->address, sizeof hello.secret) != 0 ||
         getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0)
         return 0;
+    *gave_up = hello.gave_up;
     return peer.pid;
 }
 
-bool door_answer(int connection, int state_fd, int session_fd)
+void door_answer(int connection, int state_fd, int session_fd)
 {
     const int fds[] = {state_fd, session_fd};
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof fds)] = {0};
@@ -78,5 +79,5 @@ bool door_answer(int connection, int state_fd, int session_fd)
     *rights = (struct cmsghdr){
         .cmsg_len = CMSG_LEN(sizeof fds), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
     memcpy(CMSG_DATA(rights), fds, sizeof fds);
-    return sendmsg(connection, &message, MSG_DONTWAIT | MSG_NOSIGNAL) == 1;
+    sendmsg(connection, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
 }

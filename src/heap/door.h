@@ -16,6 +16,6 @@ gboolean door_open(struct door *door, const char *folder, GError **error);
 void door_close(struct door *door);
 
 /* Reads a hello. Returns the sender's pid, or 0 if it is not one of ours. */
-int door_read_hello(const struct door *door, int connection);
+int door_read_hello(const struct door *door, int connection, bool *gave_up);
 
-bool door_answer(int connection, int state_fd, int session_fd);
+void door_answer(int connection, int state_fd, int session_fd);

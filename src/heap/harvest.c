@@ -168,23 +168,25 @@ static void add_timeline(struct harvest *harvest)
     recording_add_timeline(harvest->recording, timeline);
 }
 
-static void add_notes(struct harvest *harvest, const char *name, struct heap_summary summary)
+static void add_notes(struct harvest *harvest, struct heap_summary summary)
 {
-    struct recording *recording = harvest->recording;
-    uint32_t image = harvest->image_index;
-    if (harvest->image->names->advice)
-        recording_add_note(recording, NOTE_INCOMPLETE, image, "%s %s", name,
-                           harvest->image->names->advice);
-    if (summary.lost_calls)
-        recording_add_note(
-            recording, NOTE_INCOMPLETE, image,
-            "%s calls of %s were not recorded, because the tables could not grow: %s",
-            unit_format(UNIT_COUNT, (int64_t)summary.lost_calls).text, name,
-            summary.lost_errno == EFBIG ? "they reached the limit on file size (ulimit -f)"
-                                        : "out of memory or address space (see ulimit -v)");
-    if (harvest->damaged)
-        recording_add_note(recording, NOTE_INCOMPLETE, image,
-                           "%s wrote over the profiler's tables, so some stacks are missing", name);
+    g_autofree char *lost = g_strdup_printf(
+        "%s calls were not recorded, because the tables could not grow: %s",
+        unit_format(UNIT_COUNT, (int64_t)summary.lost_calls).text,
+        summary.lost_errno == EFBIG ? "they reached the limit on file size (ulimit -f)"
+                                    : "out of memory or address space (see ulimit -v)");
+    const char *const notes[] = {
+        harvest->image->names->advice,
+        summary.lost_calls ? lost : NULL,
+        summary.retreated ? "tracking stopped early, because the program needed the address space "
+                            "that the tables took; raise ulimit -v"
+                          : NULL,
+        harvest->damaged ? "it wrote over the profiler's tables, so some stacks are missing" : NULL,
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(notes); i++)
+        if (notes[i])
+            recording_add_note(harvest->recording, NOTE_INCOMPLETE, harvest->image_index, "%s",
+                               notes[i]);
 }
 
 void harvest_image(struct heap_image *image, struct namer *namer, struct recording *recording)
@@ -200,12 +202,11 @@ void harvest_image(struct heap_image *image, struct namer *namer, struct recordi
     g_autofree struct placed_node *nodes = harvest.nodes =
         g_new0(struct placed_node, harvest.node_count);
     g_autofree uint32_t *site_nodes = harvest.site_nodes = g_new0(uint32_t, harvest.site_count);
-    const char *name = image->about.name;
     harvest.image_index = recording_add_image(recording, image->about);
     image->about = (struct image){0};
     add_tree(&harvest);
     add_sites(&harvest, summary.peak);
     add_sizes(&harvest, namer);
     add_timeline(&harvest);
-    add_notes(&harvest, name, summary);
+    add_notes(&harvest, summary);
 }

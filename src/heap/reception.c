@@ -24,7 +24,7 @@ struct reception {
     int64_t origin;
     GThread *greeter, *answerer;
     gint stopping;
-    unsigned refused;
+    unsigned gave_up;
     GHashTable *connections; /* the descriptors that have not said hello yet */
 
     GMutex lock;         /* for changes to `running`, and for reading it from other threads */
@@ -129,9 +129,10 @@ static struct heap_image *running_image(const struct reception *reception, int p
 /* A process that gets no answer runs on untracked. */
 static void greet(struct reception *reception, int connection)
 {
-    int pid = door_read_hello(&reception->door, connection);
+    bool gave_up = false;
+    int pid = door_read_hello(&reception->door, connection, &gave_up);
     struct heap_image *image =
-        pid ? heap_image_new(pid, reception->capacity, time_now(reception)) : NULL;
+        pid && !gave_up ? heap_image_new(pid, reception->capacity, time_now(reception)) : NULL;
     if (image) {
         struct heap_image *before_exec = running_image(reception, pid);
         if (before_exec && before_exec->about.start_ticks == image->about.start_ticks)
@@ -141,15 +142,14 @@ static void greet(struct reception *reception, int connection)
         g_mutex_lock(&reception->lock);
         g_hash_table_insert(reception->running, GINT_TO_POINTER(pid), image);
         g_mutex_unlock(&reception->lock);
-        reception->refused += !door_answer(connection, image->state_fd, reception->session_fd);
+        door_answer(connection, image->state_fd, reception->session_fd);
         watch(reception, image->pid_fd, EVENT_EXIT, pid);
-    } else if (pid) {
-        reception->refused++;
     }
+    reception->gave_up += gave_up;
     g_hash_table_remove(reception->connections, GINT_TO_POINTER(connection));
 }
 
-static void let_in(struct reception *reception, int socket_fd)
+static bool let_in(struct reception *reception, int socket_fd)
 {
     int connection = accept4(socket_fd, NULL, NULL, SOCK_CLOEXEC);
     if (connection >= 0) {
@@ -158,6 +158,7 @@ static void let_in(struct reception *reception, int socket_fd)
     } else if (errno != EAGAIN) {
         g_usleep(1000); /* out of descriptors, until an image is harvested */
     }
+    return connection >= 0;
 }
 
 /* Returns when the next sample is due. */
@@ -241,7 +242,17 @@ void reception_stop(struct reception *reception)
     eventfd_write(reception->stop_fd, 1);
     g_clear_pointer(&reception->greeter, g_thread_join);
     g_clear_pointer(&reception->answerer, g_thread_join);
+    /* A process that gave up did not wait for us to hear of it. */
+    for (size_t i = 0; i < G_N_ELEMENTS(reception->door.sockets); i++)
+        for (int waiting = 0; waiting < SOMAXCONN && let_in(reception, reception->door.sockets[i]);)
+            waiting++;
     door_close(&reception->door);
+    g_autoptr(GList) connections = g_hash_table_get_keys(reception->connections);
+    for (const GList *at = connections; at; at = at->next) {
+        bool gave_up = false;
+        door_read_hello(&reception->door, GPOINTER_TO_INT(at->data), &gave_up);
+        reception->gave_up += gave_up;
+    }
     g_hash_table_remove_all(reception->connections);
     g_autoptr(GPtrArray) rest = reception_running(reception);
     for (size_t i = 0; i < rest->len; i++)
@@ -261,10 +272,10 @@ void reception_add_notes(const struct reception *reception, struct recording *re
         recording_add_note(recording, NOTE_INCOMPLETE, NO_IMAGE,
                            "%u more processes are not tracked, for such causes",
                            count - HEAP_MOST_OBSTACLES);
-    if (reception->refused)
+    if (reception->gave_up)
         recording_add_note(
             recording, NOTE_INCOMPLETE, NO_IMAGE,
-            "%u processes are not tracked: proclens was stopped, or had no memory or "
-            "descriptors for them",
-            reception->refused);
+            "%u of the processes went untracked: they had no descriptors or memory to "
+            "spare (see ulimit -n), or proclens did not answer",
+            reception->gave_up);
 }

@@ -19,6 +19,7 @@ struct heap_summary heap_read_summary(int state_fd)
     READ_FIELD(state_fd, &summary.peak, level.peak);
     READ_FIELD(state_fd, &summary.lost_calls, lost_calls);
     READ_FIELD(state_fd, &summary.lost_errno, lost_errno);
+    READ_FIELD(state_fd, &summary.retreated, retreated);
     return summary;
 }
 

@@ -14,6 +14,7 @@ struct heap_summary {
     int64_t peak;
     uint64_t lost_calls;
     int lost_errno;
+    uint32_t retreated;
 };
 
 struct heap_summary heap_read_summary(int state_fd);

@@ -154,3 +154,20 @@ const struct profile_metric *profile_find_metric(const struct profile *profile, 
     }
     return NULL;
 }
+
+static struct column column_of_one(int64_t value)
+{
+    struct column_writer writer = {0};
+    column_writer_add(&writer, value);
+    return column_writer_finish(&writer);
+}
+
+void recording_add_unknown_profile(struct recording *recording, const char *name)
+{
+    struct profile profile =
+        profile_make(name, NO_IMAGE, 0, recording_add_tree(recording, (struct tree){0}));
+    profile.nodes = column_of_one(0);
+    for (const char *const *metric = profile_type_find(name)->metrics; *metric; metric++)
+        profile_add_metric(&profile, metric_find(*metric), column_of_one(METRIC_UNKNOWN));
+    recording_add_profile(recording, profile);
+}

@@ -99,6 +99,9 @@ uint32_t recording_add_timeline(struct recording *recording, struct timeline tim
 void recording_add_note(struct recording *recording, enum note_kind kind, uint32_t image,
                         const char *format, ...) G_GNUC_PRINTF(4, 5);
 
+/* Adds a profile of a known type, at snapshot 0, whose every metric is unknown. */
+void recording_add_unknown_profile(struct recording *recording, const char *name);
+
 /* A profile without rows or metrics. */
 struct profile profile_make(const char *name, uint32_t image, uint32_t snapshot, uint32_t tree);
 /* Takes over `values`, and copies the rest. */

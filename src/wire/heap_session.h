@@ -16,6 +16,7 @@
 
 struct heap_hello {
     uint32_t version;
+    uint32_t gave_up; /* a second hello, from a process that could not take the first answer */
     char secret[HEAP_SECRET_LENGTH];
 };
 

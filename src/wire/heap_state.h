@@ -20,7 +20,7 @@ typedef uint32_t heap_place;
 
 /* A table is a list of segments of one size. Entry 0 of each table is unused. */
 #define HEAP_SEGMENT ((uint32_t)256 << 10)
-#define HEAP_MOST_SEGMENTS 32768
+#define HEAP_MOST_SEGMENTS 16384
 
 enum heap_table {
     HEAP_MODULES,
@@ -175,6 +175,7 @@ struct heap_state {
     uint64_t used;
     uint64_t lost_calls;
     int32_t lost_errno; /* why the state could not grow */
+    uint32_t retreated; /* tracking stopped, to leave the program its address space */
 
     _Alignas(2 * HEAP_LINE) union heap_level level;
     _Alignas(2 * HEAP_LINE) uint32_t last[HEAP_TABLE_COUNT]; /* each table's highest index */

@@ -28,7 +28,7 @@ EXPORT const char *asan_default_options(void)
 
 bool image_is_tracked(void)
 {
-    return acquire(status) == IMAGE_TRACKED;
+    return acquire(status) == IMAGE_TRACKED && !acquire(tracking_stopped);
 }
 
 static bool join(void)

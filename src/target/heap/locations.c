@@ -126,7 +126,7 @@ RARE void locations_notice_unloading(const void *block)
     if (!modules_forget(block, &span))
         return;
     LOCKED;
-    for (size_t i = 0; locations && i <= locations->mask; i++)
+    for (size_t i = 0; !tracking_stopped && locations && i <= locations->mask; i++)
         if (span_holds(span, locations->entries[i].pc - 1))
             publish(locations->entries[i].pc, locations->entries[i].pc | UNLOADED);
     publish(locations_generation, locations_generation + 1);

@@ -9,6 +9,7 @@
 #define CHUNK ((size_t)1 << CHUNK_BITS)
 #define HUGE_PAGE ((size_t)2 << 20)
 
+bool tracking_stopped;
 struct heap_state *state;
 char *state_chunks[HEAP_STATE_LARGEST >> CHUNK_BITS];
 char *state_segments[HEAP_MOST_SEGMENTS][HEAP_TABLE_COUNT];
@@ -16,9 +17,28 @@ char *state_segments[HEAP_MOST_SEGMENTS][HEAP_TABLE_COUNT];
 static size_t capacity, mapped, used;
 static bool state_full;
 
-static char *private_next, *private_end;
-static size_t private_total;
+struct pool {
+    char *next, *end;
+    size_t total;
+};
+
+static struct pool main_pool, lasting_pool;
 static bool private_full;
+
+/* What memory_release unmaps. Mappings grow by an eighth or more, so this is enough for any size.
+ */
+static struct mapping {
+    char *start;
+    size_t size;
+} mappings[256];
+static size_t mapping_count, mappings_size;
+
+static void list_mapping(char *start, size_t size)
+{
+    if (mapping_count < sizeof mappings / sizeof *mappings)
+        mappings[mapping_count++] = (struct mapping){start, size};
+    publish(mappings_size, mappings_size + size);
+}
 
 static size_t round_up(size_t size, size_t unit)
 {
@@ -41,6 +61,7 @@ bool state_open(int fd)
     syscall(SYS_madvise, first, CHUNK, MADV_DONTFORK);
     syscall(SYS_madvise, first, CHUNK, MADV_DONTDUMP);
     add_chunks((char *)first, CHUNK);
+    list_mapping((char *)first + PAGE, CHUNK - PAGE);
     capacity = first->capacity;
     first->used = used = round_up(sizeof *first, PAGE);
     state = first;
@@ -61,6 +82,7 @@ static bool map_more(void)
     if (memory == MAP_FAILED)
         return false;
     add_chunks(memory + PAGE, size);
+    list_mapping(memory, PAGE + size);
     return true;
 }
 
@@ -69,6 +91,8 @@ RARE heap_place state_take(size_t size, bool dense)
     if (acquire(state_full))
         return 0;
     LOCKED;
+    if (state_full)
+        return 0;
     size = round_up(size, PAGE);
     size_t start = used < mapped && used + size > mapped ? mapped : used;
     errno = EFBIG;
@@ -111,36 +135,64 @@ RARE bool table_reach(enum heap_table table, uint32_t index)
     return true;
 }
 
-static bool private_map_more(size_t least)
+static bool pool_grow(struct pool *pool, size_t least)
 {
     /* The stack tree is read at random, so once it is large it gains much from huge pages. */
-    bool huge = private_total >= HUGE_PAGE;
-    size_t size = round_up(least > private_total / 4 ? least : private_total / 4, HUGE_PAGE);
+    bool huge = pool == &main_pool && pool->total >= HUGE_PAGE;
+    size_t size = least > pool->total / 4 ? least : pool->total / 4;
+    size = round_up(size, huge ? HUGE_PAGE : pool == &main_pool ? HUGE_PAGE / 2 : 16 * PAGE);
     size_t padded = huge ? size + HUGE_PAGE : size;
     char *memory = (char *)syscall(SYS_mmap, NULL, padded, PROT_READ | PROT_WRITE,
                                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED)
         return false;
     syscall(SYS_madvise, memory, padded, MADV_WIPEONFORK);
-    syscall(SYS_madvise, memory, padded, MADV_DONTDUMP);
     syscall(SYS_madvise, memory, padded, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
-    private_next = huge ? (char *)round_up((uintptr_t)memory, HUGE_PAGE) : memory;
-    private_end = private_next + size;
-    private_total += size;
+    if (pool == &main_pool)
+        list_mapping(memory, padded);
+    pool->next = huge ? (char *)round_up((uintptr_t)memory, HUGE_PAGE) : memory;
+    pool->end = pool->next + size;
+    pool->total += size;
     return true;
 }
 
-RARE void *private_take(size_t size)
+static RARE void *pool_take(struct pool *pool, size_t size)
 {
     if (acquire(private_full))
         return NULL;
     LOCKED;
     size = round_up(size, (size_t)2 * HEAP_LINE);
-    if (size > (size_t)(private_end - private_next) && !private_map_more(size)) {
+    if (private_full)
+        return NULL;
+    if (size > (size_t)(pool->end - pool->next) && !pool_grow(pool, size)) {
         state->lost_errno = errno;
         publish(private_full, true);
         return NULL;
     }
-    private_next += size;
-    return private_next - size;
+    pool->next += size;
+    return pool->next - size;
+}
+
+void *private_take(size_t size)
+{
+    return pool_take(&main_pool, size);
+}
+
+void *private_take_lasting(size_t size)
+{
+    return pool_take(&lasting_pool, size);
+}
+
+size_t memory_mapped(void)
+{
+    return acquire(mappings_size);
+}
+
+void memory_release(void)
+{
+    LOCKED;
+    state_full = private_full = true;
+    while (mapping_count--)
+        syscall(SYS_munmap, mappings[mapping_count].start, mappings[mapping_count].size);
+    mapping_count = 0;
 }

@@ -1,7 +1,7 @@
 /*
  * The library's memory: the state that it shares with the recorder, and private memory. Both take
  * address space as they grow, so a program with a tight RLIMIT_AS, or one that calls mlockall, pays
- * only for what is used. Nothing ever moves or is given back. All of it starts as zero.
+ * only for what is used. Nothing ever moves. All of it starts as zero.
  */
 #pragma once
 
@@ -11,6 +11,9 @@
 #define CHUNK_BITS 22
 #define CHUNK_LINES (((size_t)1 << CHUNK_BITS) / HEAP_LINE)
 
+/* Once it is set, only a thread that was busy before may use anything that memory_release unmaps.
+ */
+extern bool tracking_stopped;
 extern struct heap_state *state;
 extern char *state_chunks[HEAP_STATE_LARGEST >> CHUNK_BITS];
 extern char *state_segments[HEAP_MOST_SEGMENTS][HEAP_TABLE_COUNT];
@@ -57,3 +60,9 @@ HOT uint32_t table_add(enum heap_table table)
 
 /* Memory that a forked child finds zeroed, on a line of its own; or NULL. */
 void *private_take(size_t size);
+/* The same, but memory_release leaves it. */
+void *private_take_lasting(size_t size);
+
+size_t memory_mapped(void);
+/* Unmaps all but the state's counters and what is lasting. Nothing can be taken afterwards. */
+void memory_release(void);

@@ -9,8 +9,8 @@
 #include "target/heap/next.h"
 #include "target/heap/session.h"
 
-/* At one time. Each takes several of the 65,530 mappings that a process may have by default. */
-#define MOST_MODULES 16384
+/* At one time. A stack is cut at code in any further one. */
+#define MOST_MODULES 8192
 
 struct loaded_module {
     struct object object; /* the size of its span is 0 in a free entry, and is written last */

@@ -93,7 +93,7 @@ void ranges_remove(uintptr_t start, uintptr_t end, uint32_t ticket)
 {
     LOCKED;
     uint32_t index;
-    for (uintptr_t at = start; at < end && (index = first_after(at));) {
+    for (uintptr_t at = start; !tracking_stopped && at < end && (index = first_after(at));) {
         struct heap_range range = *range_at(index);
         at = range.end;
         /* Tickets wrap, so a newer one is one that lies between then and now. */
@@ -110,6 +110,8 @@ void ranges_remove(uintptr_t start, uintptr_t end, uint32_t ticket)
 void ranges_add(uintptr_t start, uintptr_t end, uint32_t site, bool is_new_call)
 {
     LOCKED;
+    if (tracking_stopped)
+        return;
     ranges_remove(start, end, tickets);
     publish(tickets, tickets + 1);
     insert(start, end, site, tickets);
@@ -122,7 +124,7 @@ void ranges_add(uintptr_t start, uintptr_t end, uint32_t site, bool is_new_call)
 bool ranges_find_owner(uintptr_t address, uint32_t *site)
 {
     LOCKED;
-    uint32_t index = first_after(address);
+    uint32_t index = tracking_stopped ? 0 : first_after(address);
     if (!index || range_at(index)->start > address)
         return false;
     *site = range_at(index)->site;

@@ -64,16 +64,28 @@ static bool wait_for_answer(int fd)
     return false;
 }
 
-/* Fills `files` with those of the state and the session that arrive. */
-static void ask(int fd, int files[2])
+/* Returns the connection, or -1. */
+static int say_hello(bool gave_up)
 {
-    struct heap_hello hello = {.version = HEAP_STATE_VERSION};
+    struct heap_hello hello = {.version = HEAP_STATE_VERSION, .gave_up = gave_up};
     memcpy(hello.secret, value, sizeof hello.secret);
-    if (!(try_connect(fd, true) || try_connect(fd, false)) ||
-        syscall(SYS_sendto, fd, &hello, sizeof hello, MSG_NOSIGNAL, NULL, 0) < 0 ||
-        !wait_for_answer(fd))
-        return;
+    int fd = (int)syscall(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd < 0 || ((try_connect(fd, true) || try_connect(fd, false)) &&
+                   syscall(SYS_sendto, fd, &hello, sizeof hello, MSG_NOSIGNAL, NULL, 0) > 0))
+        return fd;
+    syscall(SYS_close, fd);
+    return -1;
+}
 
+static void close_if_open(int fd)
+{
+    if (fd >= 0)
+        syscall(SYS_close, fd);
+}
+
+/* Fills `files` with those of the state and the session that arrive. */
+static void read_answer(int fd, int files[2])
+{
     char byte;
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(2 * sizeof(int))];
     struct msghdr message = {
@@ -102,9 +114,9 @@ bool session_join(void)
     if (!preload.value || (session && !session_is_open()))
         return false;
     int fds[3] = {-1, -1, -1}; /* state, session, socket */
-    fds[2] = (int)syscall(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (fds[2] >= 0)
-        ask(fds[2], fds);
+    fds[2] = say_hello(false);
+    if (fds[2] >= 0 && wait_for_answer(fds[2]))
+        read_answer(fds[2], fds);
     if (!session && fds[1] >= 0)
         open_session(fds[1]);
     bool joined = session && fds[0] >= 0 && state_open(fds[0]);
@@ -112,8 +124,9 @@ bool session_join(void)
         session_report(fds[0] < 0 ? OBSTACLE_NO_RECORDER : OBSTACLE_NO_MEMORY,
                        (const char *)getauxval(AT_EXECFN));
     for (size_t i = 0; i < 3; i++)
-        if (fds[i] >= 0)
-            syscall(SYS_close, fds[i]);
+        close_if_open(fds[i]);
+    if (!session)
+        close_if_open(say_hello(true));
     return joined;
 }
 

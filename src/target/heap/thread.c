@@ -38,7 +38,7 @@ void thread_end_passing(struct thread *const *before)
 static struct thread *add_record(void)
 {
     LOCKED;
-    struct thread *thread = private_take(sizeof *thread);
+    struct thread *thread = private_take_lasting(sizeof *thread);
     uint32_t index = thread ? table_add(HEAP_THREADS) : 0;
     if (!index || !stack_memory_start(&thread->stack) ||
         (newest && !site_copies_start(&thread->copies)))
@@ -75,6 +75,14 @@ void thread_give_back(struct thread *thread)
     level_count_threads(-1);
     current_thread = thread->lent_for;
     publish(thread->owner, NULL);
+}
+
+bool threads_are_idle(void)
+{
+    for (const struct thread *thread = acquire(newest); thread; thread = thread->older)
+        if (acquire(thread->owner) && acquire(thread->mode) == THREAD_BUSY)
+            return false;
+    return true;
 }
 
 static void end_thread(void *record)

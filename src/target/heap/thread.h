@@ -37,19 +37,7 @@ extern THREAD_LOCAL struct thread *current_thread;
 struct thread *thread_enter_slowly(uintptr_t caller, bool allocating);
 void thread_give_back(struct thread *thread);
 
-/*
- * NULL means that the call is to be passed on and not recorded. A forked child gets its state only
- * once it is `allocating`, since most do no more than exec.
- */
-HOT struct thread *thread_enter(uintptr_t caller, bool allocating)
-{
-    struct thread *thread = current_thread;
-    if (unlikely(thread->mode != THREAD_IDLE))
-        return thread_enter_slowly(caller, allocating);
-    thread->mode = THREAD_BUSY;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    return thread;
-}
+bool threads_are_idle(void);
 
 HOT void thread_leave(struct thread *thread)
 {
@@ -57,7 +45,25 @@ HOT void thread_leave(struct thread *thread)
     if (unlikely(thread->lent_for))
         thread_give_back(thread);
     else
-        thread->mode = THREAD_IDLE;
+        publish(thread->mode, THREAD_IDLE);
+}
+
+/*
+ * NULL means that the call is to be passed on and not recorded. A forked child gets its state only
+ * once it is `allocating`, since most do no more than exec.
+ */
+HOT struct thread *thread_enter(uintptr_t caller, bool allocating)
+{
+    struct thread *thread = current_thread;
+    if (likely(thread->mode == THREAD_IDLE))
+        thread->mode = THREAD_BUSY;
+    else if (!(thread = thread_enter_slowly(caller, allocating)))
+        return NULL;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (likely(!acquire(tracking_stopped)))
+        return thread;
+    thread_leave(thread);
+    return NULL;
 }
 
 struct thread *thread_begin_passing(void);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "target/heap/account.h"
+#include "target/heap/retreat.h"
 
 /* Evaluates `call`, which yields a new block of `size` bytes or NULL, and records that. */
 #define ALLOCATE(call, size)                                                                       \
@@ -14,7 +15,7 @@
             account_allocation(thread, fresh, size, CALLER_FRAME);                                 \
             thread_leave(thread);                                                                  \
         }                                                                                          \
-        fresh;                                                                                     \
+        unlikely(!fresh) && retreat_for(size) ? (call) : fresh;                                    \
     })
 
 EXPORT void *malloc(size_t size)
@@ -69,11 +70,16 @@ EXPORT void free(void *pointer)
     next.free(pointer);
 }
 
+HOT void *retry_realloc(void *old, size_t size, void *fresh)
+{
+    return unlikely(!fresh) && size && retreat_for(size) ? next.realloc(old, size) : fresh;
+}
+
 HOT void *reallocate(void *old, size_t size, const uintptr_t *caller)
 {
     struct thread *thread = thread_enter(caller_address(caller), true);
     if (unlikely(!thread))
-        return next.realloc(old, size);
+        return retry_realloc(old, size, next.realloc(old, size));
     struct block block;
     bool known = old && blocks_remove((uintptr_t)old, &block);
     void *fresh = next.realloc(old, size);
@@ -84,7 +90,7 @@ HOT void *reallocate(void *old, size_t size, const uintptr_t *caller)
         blocks_put(&thread->supply, (uintptr_t)old, &block);
     account_allocation(thread, fresh, size, caller);
     thread_leave(thread);
-    return fresh;
+    return retry_realloc(old, size, fresh);
 }
 
 EXPORT void *realloc(void *old, size_t size)

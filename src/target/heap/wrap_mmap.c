@@ -5,6 +5,7 @@
 
 #include "target/heap/image.h"
 #include "target/heap/ranges.h"
+#include "target/heap/retreat.h"
 #include "target/heap/thread.h"
 
 static uintptr_t end_of(const void *start, size_t size)
@@ -31,6 +32,8 @@ EXPORT void *mmap(void *wish, size_t size, int protection, int flags, int fd, of
 {
     image_prepare();
     void *start = next.mmap(wish, size, protection, flags, fd, offset);
+    if (start == MAP_FAILED && retreat_for(size))
+        return next.mmap(wish, size, protection, flags, fd, offset);
     if (start != MAP_FAILED)
         record(start, size, CALLER_FRAME);
     return start;
@@ -59,6 +62,8 @@ EXPORT void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
     uint32_t site, ticket = ranges_ticket();
     bool known = image_is_tracked() && ranges_find_owner((uintptr_t)old, &site);
     void *start = next.mremap(old, old_size, size, flags, wish);
+    if (start == MAP_FAILED && retreat_for(size - old_size))
+        return next.mremap(old, old_size, size, flags, wish);
     if (start == MAP_FAILED)
         return start;
     if (image_is_tracked() && !(flags & MREMAP_DONTUNMAP))
