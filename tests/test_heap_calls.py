@@ -46,8 +46,7 @@ def test_each_c_function_is_counted_once_at_its_size(launcher):
 
 def test_the_leaf_is_the_caller_of_the_allocator():
     leaves = heap(build("heap/functions.c"), "keep_each").by_leaf("live")
-    assert set(C_SIZES) - set(leaves) == {"site_strdup"}
-    assert [size for name, size in leaves.items() if name.endswith("strdup")] == [13]
+    assert named(leaves, "site_") == C_SIZES
 
 
 def test_free_releases_the_block_of_each_c_function():

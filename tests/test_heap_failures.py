@@ -46,15 +46,22 @@ def test_sigkill_while_threads_are_inside_the_profiler(microseconds):
     assert live == {"site_kept": 10000}
 
 
+def check_recordings_after_a_failure():
+    """The earlier one is whole, and what was saved of the failed one opens and is marked."""
+    earlier, *failed = map(Recording, sorted(Path().glob("heap.lens*"), reverse=True))
+    assert earlier.by_leaf("live") == {"site_kept": 10000} and not earlier.incomplete
+    assert all(recording.incomplete for recording in failed)
+
+
 def test_the_program_forks_grows_and_execs_after_proclens_is_killed(launcher):
-    earlier = heap(build("heap/endings.c"), "by_exit_call", status=5, launcher=launcher)
+    heap(build("heap/endings.c"), "by_exit_call", status=5, launcher=launcher)
     command = [build("heap/endings.c"), "growing_after_wait", build("heap/leak.c")]
     with started(*heap_command(*command, launcher=launcher)) as process:
         assert process.stdout.readline()
         process.kill()
         process.wait()
         assert process.communicate("\n") == ("finished\nfinished\nto stdout\n", "to stderr\n")
-    assert earlier.by_leaf("live") == {"site_kept": 10000}
+    check_recordings_after_a_failure()
 
 
 def test_the_disk_fills_while_the_program_runs():
@@ -73,18 +80,17 @@ def test_the_disk_fills_while_the_program_runs():
     result = run(*private, "sh", "-c", script, status=125)
     assert result.stdout == "finished\n"
     assert re.search("No space left|disk is full", result.stderr)
-    (earlier,) = Path().glob("heap.lens*")
-    assert Recording(earlier).by_leaf("live") == {"site_kept": 10000}
+    check_recordings_after_a_failure()
 
 
 @pytest.mark.parametrize("mebibytes", [12, 16, 24, 64, 256, 4096])
 def test_a_tight_address_space(mebibytes):
     command = ["prlimit", f"--as={mebibytes * 2**20}", build("heap/endings.c"), "growing"]
     assert run(*command).stdout == "finished\n"
-    recording = heap(*command)
-    assert recording.stdout == "finished\n"
-    if recording.incomplete:
-        assert re.search("RLIMIT_AS|address space", recording.stderr)
+    recording = heap(*command, status=None)
+    # Our tables count against the limit, so the program's own malloc may be the one that fails.
+    if recording.incomplete or recording.stdout != "finished\n":
+        assert re.search("RLIMIT_AS|address space|ulimit -v", recording.stderr)
     else:
         assert recording.by_leaf("live")["site_churn"] == GROWING_BYTES
 

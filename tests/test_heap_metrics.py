@@ -50,11 +50,18 @@ def test_another_threads_allocation_leaves_a_block_temporary():
 
 
 def test_sizes():
-    counts = {8: 5, 100: 7, 5000: 11, 3000000: 13}
+    counts = {8: 5, 9: 2, 100: 7, 128: 3, 5000: 11, 3000000: 13}
     recording = heap(build("heap/metrics.c"), "pairs", *sum(counts.items(), ()))
-    allocations = recording.stacks("allocations", "--profile", "sizes")
-    allocated = recording.stacks("allocated", "--profile", "sizes")
-    assert {allocated[row] / count: count for row, count in allocations.items()} == counts
+    assert recording.by_leaf("allocations", "--profile", "sizes") == {
+        "up to 8 B": 5,
+        "up to 16 B": 2,
+        "up to 128 B": 7 + 3,
+        "up to 8 KiB": 11,
+        "up to 4 MiB": 13,
+    }
+    allocated = recording.by_leaf("allocated", "--profile", "sizes")
+    assert allocated["up to 128 B"] == 100 * 7 + 128 * 3
+    assert allocated.total() == sum(size * count for size, count in counts.items())
 
 
 def test_live_bytes_at_a_moment():

@@ -45,7 +45,8 @@ def setuid_program():
 
 
 TRACKABLE = {
-    "musl": lambda: leak(compiler="musl-gcc"),
+    # Unlike the compilers of musl systems, musl-gcc leaves out the index of the unwind data.
+    "musl": lambda: leak("-Wl,--eh-frame-hdr", compiler="musl-gcc"),
     "jemalloc": lambda: leak("-l:libjemalloc.so.2"),
     "tcmalloc": lambda: leak("-l:libtcmalloc_minimal.so.4"),
 }
@@ -54,7 +55,7 @@ UNTRACKABLE = [
     pytest.param("static", lambda: leak("-static-pie"), id="static-pie"),
     pytest.param("setuid", setuid_program, id="setuid", marks=needs_root),
     pytest.param("Go", go_program, id="Go"),
-    pytest.param("32-bit", lambda: leak("-m32"), id="32-bit"),
+    pytest.param("32-bit", lambda: leak("-m32", "-idirafter", "/usr/include/x86_64-linux-gnu"), id="32-bit"),
     pytest.param("ASan", lambda: leak("-fsanitize=address"), id="ASan"),
     pytest.param("ASan", lambda: leak("-fsanitize=address", "-static-libasan"), id="ASan-within"),
     pytest.param("allocator", lambda: leak(PROGRAMS / "heap/bump_allocator.c"), id="allocator"),

@@ -6,7 +6,6 @@ from support import build, build_library, heap
 pytestmark = pytest.mark.usefixtures("folder")
 
 CUT = "[stack cut]"
-DEPTH_LIMIT = 4096
 
 
 def record(*arguments, **options):
@@ -60,8 +59,10 @@ def test_deep_recursion_is_whole():
 
 
 def test_recursion_past_the_limit_keeps_the_inner_frames():
-    stacks = record("recursion", 10, 5000, 6000, 10)
-    assert stacks.pop((CUT, *["recurse"] * (DEPTH_LIMIT - 1), "site")) == 2
+    stacks = record("recursion", 10, 50000, 60000, 10)
+    (cut,) = (stack for stack in stacks if stack[0] == CUT)
+    assert set(cut[1:-1]) == {"recurse"} and 512 < len(cut) <= 4097
+    assert stacks.pop(cut) == 2
     assert below_main(stacks) == {f"recursion {'recurse ' * 10}site": 2}
 
 

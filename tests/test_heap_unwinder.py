@@ -40,7 +40,7 @@ def operator_new_ranges(path):
 
 def is_below_the_program(path, address):
     """Whether a frame is the witness's, the profiler's or that of an operator new."""
-    if "witness" in path or not Path(path).is_file():
+    if Path(path).name.startswith(("libwitness", "libproclens")):
         return True
     return any(address in addresses for addresses in operator_new_ranges(path))
 

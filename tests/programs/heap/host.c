@@ -5,6 +5,7 @@
 
 int main(int argc, char **argv)
 {
+    setbuf(stdout, NULL);
     void (*previous)(void) = NULL;
     for (int i = 1; i < argc; i++) {
         void *library = dlopen(argv[i], RTLD_NOW);
