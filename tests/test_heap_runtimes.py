@@ -55,7 +55,9 @@ UNTRACKABLE = [
     pytest.param("static", lambda: leak("-static-pie"), id="static-pie"),
     pytest.param("setuid", setuid_program, id="setuid", marks=needs_root),
     pytest.param("Go", go_program, id="Go"),
-    pytest.param("32-bit", lambda: leak("-m32", "-idirafter", "/usr/include/x86_64-linux-gnu"), id="32-bit"),
+    pytest.param(
+        "32-bit", lambda: leak("-m32", "-idirafter", "/usr/include/x86_64-linux-gnu"), id="32-bit"
+    ),
     pytest.param("ASan", lambda: leak("-fsanitize=address"), id="ASan"),
     pytest.param("ASan", lambda: leak("-fsanitize=address", "-static-libasan"), id="ASan-within"),
     pytest.param("allocator", lambda: leak(PROGRAMS / "heap/bump_allocator.c"), id="allocator"),

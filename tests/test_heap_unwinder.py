@@ -32,17 +32,17 @@ def file_name(path):
 
 
 @cache
-def operator_new_ranges(path):
+def allocator_ranges(path):
     symbols = run("nm", "--dynamic", "--print-size", "--defined-only", path).stdout
-    found = re.findall(r"^(\w+) (\w+) . _Zn[wa]m", symbols, re.M)
+    found = re.findall(r"^(\w+) (\w+) . (?:_Zn[wa]m|(?:strn?dup|wcsdup)@)", symbols, re.M)
     return [range(int(start, 16), int(start, 16) + int(size, 16)) for start, size in found]
 
 
 def is_below_the_program(path, address):
-    """Whether a frame is the witness's, the profiler's or that of an operator new."""
+    """Whether a frame is the witness's, the profiler's or that of operator new or strdup."""
     if Path(path).name.startswith(("libwitness", "libproclens")):
         return True
-    return any(address in addresses for addresses in operator_new_ranges(path))
+    return any(address in addresses for addresses in allocator_ranges(path))
 
 
 def witnessed_stacks(program):
@@ -70,7 +70,8 @@ def recorded_stacks(recording):
         for number, address, mapping in re.findall(r"^ *(\d+): (\w+) M=(\d+)", locations, re.M)
     }
     stacks = Counter()
-    for count, numbers in re.findall(r"^ *(\d+): (.*)", samples, re.M):
+    # The first of a sample's values is that of the chosen metric.
+    for count, numbers in re.findall(r"^ *(\d+)[ \d]*: (.*)", samples, re.M):
         stacks[tuple(frames[number] for number in numbers.split())] += int(count)
     return stacks
 
