@@ -142,6 +142,20 @@ def test_zooming_reveals_what_was_too_narrow():
     assert found["matched"] == "Matched: 0.001%"
 
 
+def test_a_long_trunk_is_thin_until_it_is_clicked():
+    trunk = [f"f{i}" for i in range(20)]
+    flame({(*trunk, "left"): 2, (*trunk, "right"): 1})
+    start, unfolded = browse(["click-nth", "5"])
+    assert [name for name, _ in start["boxes"] if name] == ["all", "f18", "f19", "left", "right"]
+    assert [name for name, _ in unfolded["boxes"]] == ["all", *trunk, "left", "right"]
+
+
+def test_the_controls_stay_in_place_while_scrolling():
+    flame({(name,) * 300: 1 for name in "ab"})
+    start, scrolled = browse(["scroll", "400"])
+    assert (scrolled["scrolled"], scrolled["searchTop"]) == (400, start["searchTop"])
+
+
 def test_hostile_names_stay_text():
     stacks = {(Frame(name, name, 1, name),): 1 for name in HOSTILE}
     flame(stacks, command=HOSTILE, notes=[(lens.INCOMPLETE, name) for name in HOSTILE])

@@ -153,5 +153,5 @@ int flame_header_append(GString *out, const struct flame_layout *layout)
     append_notes(&header);
     append_sites(&header);
     append_legend(&header);
-    return header.y + GAP;
+    return header.y + GAP * 3 / 2;
 }

@@ -1,6 +1,7 @@
 #include "view/flame_layout.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     MOST_BOXES = 40000,
@@ -9,7 +10,9 @@ enum {
     STATIC_RESOLUTION = 600, /* no static box is narrower than this part of the whole */
     STEPS_AN_OCTAVE = 8,
     STEP_COUNT = 64 * STEPS_AN_OCTAVE,
-    SHADES = 8,
+    SHADES = 5,
+    TINTS = 7,
+    TINT_STEP = 10,
 };
 
 static const uint32_t palette[FLAME_COLOURED_MODULES] = {
@@ -164,6 +167,17 @@ uint32_t flame_module_colour(const struct flame_layout *layout, const char *modu
     return found && found->rank < FLAME_COLOURED_MODULES ? palette[found->rank] : FLAME_NEUTRAL;
 }
 
+/* More or less green for each class or namespace, which sets the parts of one module apart. */
+static uint32_t tint(uint32_t colour, const char *label)
+{
+    const char *scope_end = g_strrstr_len(label, (gssize)strcspn(label, "<"), "::");
+    if (!scope_end)
+        return colour;
+    g_autofree char *scope = g_strndup(label, (size_t)(scope_end - label));
+    int steps = (int)(g_str_hash(scope) % TINTS) - TINTS / 2;
+    return colour + (uint32_t)(steps * TINT_STEP * 0x100);
+}
+
 uint32_t flame_box_colour(const struct flame_layout *layout, const struct flame_box *box)
 {
     int64_t total = layout->view->metrics[0].total[box->node];
@@ -178,5 +192,5 @@ uint32_t flame_box_colour(const struct flame_layout *layout, const struct flame_
     uint32_t colour = layout->modules->len || !box->node
                           ? flame_module_colour(layout, frame->module)
                           : palette[hash % FLAME_COLOURED_MODULES];
-    return blend(colour, 0xffffff, 0.05 * (hash % SHADES));
+    return blend(tint(colour, frame->label), 0xffffff, 0.05 * (hash % SHADES));
 }

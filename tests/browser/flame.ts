@@ -9,10 +9,16 @@ const box = (page: Page, name: string) => page.locator("#graph > svg", { hasText
 const actions: Record<string, (page: Page, argument: string) => Promise<void>> = {
   hover: (page, name) => box(page, name).locator("rect").hover(),
   click: (page, name) => box(page, name).locator("rect").click({ force: true }),
+  "click-nth": (page, index) => page.locator("#graph rect").nth(Number(index)).click(),
   site: (page, name) => page.locator(`.site[data-name="${name}"] rect`).click(),
   reset: (page) => page.click("#reset"),
   press: (page, key) => page.keyboard.press(key),
   resize: (page, width) => page.setViewportSize({ width: Number(width), height: 600 }),
+  scroll: async (page, pixels) => {
+    await page.mouse.wheel(0, Number(pixels));
+    await page.waitForFunction(() => Number(document.querySelector("#overlay")?.getAttribute("y")));
+    await page.waitForTimeout(300);
+  },
   search: async (page, text) => {
     await page.keyboard.press("Control+f");
     await page.keyboard.type(text);
@@ -30,6 +36,8 @@ function observe() {
       Math.round(percent(rect) + 0.01),
     ]),
     matches: all(".match").map(label),
+    scrolled: scrollY,
+    searchTop: document.querySelector("#search")?.getBoundingClientRect().top,
     matched: texts("#matched")[0],
     details: texts("#details:not([hidden]) > div"),
     foreignElements: all("img, script ~ script").length,

@@ -1,4 +1,5 @@
 import { type Box, end, type Span } from "./boxes";
+import type { Rows } from "./rows";
 import type { Matches } from "./search";
 
 const NARROWEST_PIXELS = 2;
@@ -17,7 +18,7 @@ export interface Scene {
   zoom: Span;
   matches?: Matches;
   pixels: number;
-  rowHeight: number;
+  rows: Rows;
 }
 
 export function svgElement(tag: string, attributes: Record<string, string | number>): SVGElement {
@@ -57,18 +58,20 @@ export function drawMatchStrip({ matches, zoom, pixels }: Scene): SVGElement {
 }
 
 function makeElement({ span, box }: Drawn, scene: Scene, mark: string): SVGElement {
-  const { zoom } = scene;
+  const { zoom, rows } = scene;
   const element = svgElement("svg", {
     x: `${(100 * Math.max(span.start - zoom.start, 0)) / zoom.weight}%`,
-    y: span.depth * scene.rowHeight,
+    y: rows.top(span.depth),
     width: `${(100 * overlap(span, zoom)) / zoom.weight}%`,
-    height: scene.rowHeight,
+    height: rows.height(span.depth),
     class: span.depth < zoom.depth ? `ancestor ${mark}` : mark,
   });
   const paint: Record<string, string> = box ? { fill: box.colour } : { class: "rest" };
   element.append(svgElement("rect", { width: "100%", height: "100%", ...paint }));
   const letters = pixelsOf(span, scene) / LETTER_PIXELS;
-  if (letters >= LEAST_LETTERS) element.append(makeLabel(box, letters));
+  if (letters >= LEAST_LETTERS && !rows.isThin(span.depth)) {
+    element.append(makeLabel(box, letters));
+  }
   return element;
 }
 

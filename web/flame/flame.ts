@@ -2,6 +2,7 @@
 import { type Box, type Name, percent, readBoxes, type Span } from "./boxes";
 import { type Drawn, draw, drawMatchStrip } from "./draw";
 import { Overlay } from "./overlay";
+import { Rows } from "./rows";
 import { type Matches, matchesPattern, search } from "./search";
 
 const SPARE_ROWS = 3;
@@ -27,9 +28,9 @@ class Flame {
 
   redraw(): void {
     const { graph, root, zoom, matches } = this;
-    const rowHeight = Number(graph.dataset.row);
+    const rows = new Rows(root, zoom, Number(graph.dataset.row));
     const pixels = graph.width.baseVal.value;
-    const scene = { root, zoom, matches, pixels, rowHeight };
+    const scene = { root, zoom, matches, pixels, rows };
     this.drawn = draw(scene);
     graph.replaceChildren(drawMatchStrip(scene));
     let depth = 0;
@@ -37,7 +38,7 @@ class Flame {
       graph.append(element);
       depth = Math.max(depth, span.depth);
     }
-    const height = graph.y.baseVal.value + (depth + SPARE_ROWS) * rowHeight;
+    const height = graph.y.baseVal.value + rows.top(depth + SPARE_ROWS);
     this.page.setAttribute("height", `${Math.max(height, innerHeight)}`);
     this.overlay.reset.disabled = zoom === root;
     this.overlay.followWindow();
