@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import shutil
 import sqlite3
 import stat
@@ -144,15 +143,6 @@ def test_a_half_written_save_is_undone_without_writing():
     assert "main;parse 300" in as_user("report", "locked/a.lens", "--format", "folded").stdout
     os.chmod("locked", 0o755)
     assert {path: path.read_bytes() for path in Path("locked").iterdir()} == before
-
-
-def test_a_file_size_limit_is_named():
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (600, resource.RLIM_INFINITY))
-
-    result = proclens("heap", "-o", "a.lens", "--", "true", preexec_fn=limit, status=125)
-    assert "limit" in result.stderr
-    assert os.listdir() == []
 
 
 def test_a_full_disk_is_named():

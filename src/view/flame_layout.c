@@ -11,8 +11,8 @@ enum {
     STEPS_AN_OCTAVE = 8,
     STEP_COUNT = 64 * STEPS_AN_OCTAVE,
     SHADES = 5,
-    TINTS = 7,
-    TINT_STEP = 10,
+    TINTS = 11,
+    TINT_STEP = 5,
 };
 
 static const uint32_t palette[FLAME_COLOURED_MODULES] = {
@@ -174,8 +174,9 @@ static uint32_t tint(uint32_t colour, const char *label)
     if (!scope_end)
         return colour;
     g_autofree char *scope = g_strndup(label, (size_t)(scope_end - label));
-    int steps = (int)(g_str_hash(scope) % TINTS) - TINTS / 2;
-    return colour + (uint32_t)(steps * TINT_STEP * 0x100);
+    int green = (int)(colour >> 8 & 0xff);
+    green += ((int)(g_str_hash(scope) % TINTS) - TINTS / 2) * TINT_STEP;
+    return (colour & 0xff00ff) | (uint32_t)CLAMP(green, 0, 0xff) << 8;
 }
 
 uint32_t flame_box_colour(const struct flame_layout *layout, const struct flame_box *box)
