@@ -191,10 +191,10 @@ gboolean heap_overview_write(const struct query *query, struct output *output, G
     const GPtrArray *recordings = query->shown.recordings;
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
     /* With no process tracked, figures of 0 would pass for measurements. */
-    if (overview->heap->parts->len)
+    if (overview->heap->parts->len && overview->sites->metrics[PEAK].total[0] != METRIC_UNKNOWN)
         print_figures(output, overview);
     else
-        style_print(output, STYLE_PLAIN, "No allocation was recorded.\n");
+        style_print(output, STYLE_PLAIN, "Its heap is unknown.\n");
     if (recordings->len == 1 &&
         !chart_timeline(output, recordings->pdata[0], "heap", metric_find("live"), error))
         return FALSE;

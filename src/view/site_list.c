@@ -71,7 +71,10 @@ static size_t print_site(struct output *output, const struct view *view, uint32_
 {
     const struct view_frame *frame = view_frame_of(view, site);
     size_t room = MIN(style_room(output, STYLE_FIGURES_WIDTH), WIDEST_LINE - STYLE_FIGURES_WIDTH);
-    g_autofree char *callers = describe_callers(view, site, metric, room);
+    /* Such as libstdc++'s pool for exceptions, which would pass for a leak. */
+    g_autofree char *callers = is_system_module(frame->module)
+                                   ? style_name(" (the runtime's own)", room)
+                                   : describe_callers(view, site, metric, room);
     style_figures(output, metric->unit, metric->total[site], metric->total[0]);
     bool wraps = style_frame(output, frame, room) + text_width(callers) > room;
     if (wraps)

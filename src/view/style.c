@@ -6,6 +6,7 @@
 
 enum {
     LEAST_ROOM = 8,
+    UNLIMITED_ROOM = 1 << 30, /* any room above this stands for an output without a width */
     MOST_NOTES_A_KIND = 5,
     LONGEST_NESTING_KEPT = 3,
 };
@@ -32,7 +33,7 @@ void style_print(struct output *output, enum style style, const char *format, ..
 size_t style_room(const struct output *output, size_t used)
 {
     if (!output->width)
-        return INT32_MAX;
+        return 2 * (size_t)UNLIMITED_ROOM;
     return output->width > used + LEAST_ROOM ? output->width - used : LEAST_ROOM;
 }
 
@@ -97,7 +98,7 @@ char *style_name(const char *name, size_t width)
 {
     g_autofree char *whole = text_for_terminal(name);
     GString *text = g_string_new(whole);
-    if (text_width(text->str) > width)
+    if (width < UNLIMITED_ROOM)
         g_string_replace(text, "(anonymous namespace)::", "", 0);
     g_autofree char *plain = g_strdup(text->str);
     for (size_t kept = LONGEST_NESTING_KEPT; kept-- && text_width(text->str) > width;)

@@ -76,6 +76,12 @@ static void test_many_stacks_keep_their_main_caller(void)
     assert_matches(write_overview(sample), "^ +60,000 100.0%  add ← often \\(7[4-6]%\\)$");
 }
 
+static void test_a_heap_that_was_not_tracked_has_no_figures(void)
+{
+    OWNED(sample) sample = sample_new(ROWS({"", METRIC_UNKNOWN}));
+    assert_matches(write_overview(sample), "\\A.*\nIts heap is unknown.\n\n\\z");
+}
+
 static void test_run_processes_and_next_command(void)
 {
     OWNED(sample) sample = sample_new(ROWS({"main", 1}));
@@ -113,6 +119,7 @@ int main(int count, char **words)
     g_test_add_func("/overview/own-code", test_own_code);
     g_test_add_func("/overview/sites", test_sites_have_lines_and_callers);
     g_test_add_func("/overview/many-stacks", test_many_stacks_keep_their_main_caller);
+    g_test_add_func("/overview/untracked", test_a_heap_that_was_not_tracked_has_no_figures);
     g_test_add_func("/overview/run", test_run_processes_and_next_command);
     g_test_add_func("/overview/advice", test_advice_names_modules_that_are_shown);
     return g_test_run();
