@@ -69,6 +69,8 @@ static inline int64_t cursor_signed(struct cursor *cursor, size_t size)
 /* Unsigned LEB128, which is also the varint of protobuf and Go. */
 static inline uint64_t cursor_uleb(struct cursor *cursor)
 {
+    if (__builtin_expect(cursor->at < cursor->end && *cursor->at < 0x80, 1))
+        return *cursor->at++;
     uint64_t value = 0;
     for (unsigned shift = 0; shift < 64 && cursor->at < cursor->end; shift += 7) {
         uint8_t byte = *cursor->at++;

@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "heap/advice.h"
 #include "machine/maps.h"
 #include "machine/process.h"
@@ -78,19 +79,15 @@ static bool find_mapping(struct admission *admission, uint64_t address, struct m
     return false;
 }
 
-/* With `inode` 0, any regular file will do. Nothing else is ever opened. */
+/* With `inode` 0, any regular file will do. */
 static int open_regular(int folder_fd, const char *path, uint64_t inode)
 {
-    int handle = openat(folder_fd, path, O_PATH | O_CLOEXEC), fd = -1;
     struct stat status;
-    if (handle >= 0 && fstat(handle, &status) == 0 && S_ISREG(status.st_mode) &&
-        (!inode || status.st_ino == inode)) {
-        g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", handle);
-        fd = open(link, O_RDONLY | O_CLOEXEC);
-    }
-    if (handle >= 0)
-        close(handle);
-    return fd;
+    int fd = file_open_located(openat(folder_fd, path, O_PATH | O_CLOEXEC), &status);
+    if (fd < 0 || !inode || status.st_ino == inode)
+        return fd;
+    close(fd);
+    return -1;
 }
 
 /* Without root only the executable can be had once it is deleted. */

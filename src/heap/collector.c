@@ -8,6 +8,7 @@
 #include "heap/harvest.h"
 #include "heap/library.h"
 #include "heap/reception.h"
+#include "heap/stacks.h"
 #include "probe/preload.h"
 #include "probe/program.h"
 
@@ -79,7 +80,7 @@ static void name_running_images(struct heap_collector *collector)
 {
     g_autoptr(GPtrArray) images = reception_running(collector->reception);
     for (size_t i = 0; i < images->len; i++)
-        image_names_update(images->pdata[i], &collector->namer);
+        image_stacks_update(images->pdata[i], &collector->namer, false);
 }
 
 static void *run_harvester(void *context)

@@ -2,53 +2,16 @@
 
 #include <errno.h>
 
+#include "heap/stacks.h"
 #include "probe/heap_reader.h"
-
-/* Where a node of the state is in the recording's tree, which leaves some frames out. */
-struct placed_node {
-    uint32_t as_parent, as_leaf;
-};
 
 struct harvest {
     struct heap_image *image;
     struct recording *recording;
     uint32_t image_index, tree_index;
-    uint32_t node_count, site_count;
-    struct placed_node *nodes;
+    uint32_t site_count;
     uint32_t *site_nodes;
-    bool damaged;
 };
-
-static struct placed_node place_node(struct harvest *harvest, struct tree_writer *tree,
-                                     uint32_t index, struct heap_node node)
-{
-    const GArray *locations = harvest->image->names->locations;
-    if (node.parent >= index || node.key >> 2 >= locations->len) {
-        harvest->damaged = true;
-        return (struct placed_node){0};
-    }
-    struct location_frames frames = g_array_index(locations, struct location_frames, node.key >> 2);
-    struct placed_node parent = harvest->nodes[node.parent], placed = parent;
-    bool is_leaf = node.key & 3;
-    if (frames.leaf_frame)
-        placed.as_leaf = tree_writer_add(tree, parent.as_parent, frames.leaf_frame);
-    if (frames.frame && !is_leaf)
-        placed.as_parent = frames.frame == frames.leaf_frame
-                               ? placed.as_leaf
-                               : tree_writer_add(tree, parent.as_parent, frames.frame);
-    return placed;
-}
-
-static void add_tree(struct harvest *harvest)
-{
-    struct tree_writer tree = {0};
-    struct heap_scan scan;
-    heap_scan_start(&scan, harvest->image->state_fd, HEAP_NODES, 1, harvest->node_count);
-    for (const struct heap_node *nodes; (nodes = heap_scan_next(&scan));)
-        for (uint32_t i = 0; i < scan.count; i++)
-            harvest->nodes[scan.first + i] = place_node(harvest, &tree, scan.first + i, nodes[i]);
-    harvest->tree_index = recording_add_tree(harvest->recording, tree_writer_finish(&tree));
-}
 
 enum {
     LIVE,
@@ -89,18 +52,23 @@ static void add_profile(struct harvest *harvest, struct rows *rows, uint32_t tre
     recording_add_profile(harvest->recording, profile);
 }
 
-static void add_sites(struct harvest *harvest, int64_t peak)
+static void add_sites(struct harvest *harvest, int64_t peak, int64_t ended)
 {
     struct rows heap = {.profile = "heap", .metric_end = HEAP_METRICS};
     struct rows mmap = {.profile = "mmap", .metric_end = MMAP_METRICS};
+    struct image_stacks *stacks = harvest->image->stacks;
+    sampler_begin_moment(harvest->image->sampler, ended);
     struct heap_scan scan;
     heap_scan_start(&scan, harvest->image->state_fd, HEAP_SITES, 1, harvest->site_count);
     for (const struct heap_site *sites; (sites = heap_scan_next(&scan));) {
+        sampler_add_sites(harvest->image->sampler, sites, scan.first, scan.count);
         for (uint32_t i = 0; i < scan.count; i++) {
             const struct heap_site *site = &sites[i];
-            harvest->damaged |= site->node >= harvest->node_count;
+            stacks->damaged |= site->node >= stacks->placed->len;
             uint32_t node =
-                site->node < harvest->node_count ? harvest->nodes[site->node].as_leaf : 0;
+                site->node < stacks->placed->len
+                    ? g_array_index(stacks->placed, struct placed_node, site->node).as_leaf
+                    : 0;
             harvest->site_nodes[scan.first + i] = node;
             if (!site->allocations && !site->live_count && !site->live)
                 continue;
@@ -181,7 +149,9 @@ static void add_notes(struct harvest *harvest, struct heap_summary summary)
         summary.retreated ? "tracking stopped early, because the program needed the address space "
                             "that the tables took; raise ulimit -v"
                           : NULL,
-        harvest->damaged ? "it wrote over the profiler's tables, so some stacks are missing" : NULL,
+        harvest->image->stacks->damaged
+            ? "it wrote over the profiler's tables, so some stacks are missing"
+            : NULL,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(notes); i++)
         if (notes[i])
@@ -194,19 +164,17 @@ void harvest_image(struct heap_image *image, struct namer *namer, struct recordi
     /* A program that still runs adds to each table before the one that refers to it. */
     struct harvest harvest = {.image = image, .recording = recording};
     struct heap_summary summary = heap_read_summary(image->state_fd);
-    sampler_take(image->sampler, image->state_fd, image->about.ended);
     harvest.site_count = heap_read_count(image->state_fd, HEAP_SITES);
-    harvest.node_count = heap_read_count(image->state_fd, HEAP_NODES);
-    image_names_update(image, namer);
+    image_stacks_update(image, namer, true);
 
-    g_autofree struct placed_node *nodes = harvest.nodes =
-        g_new0(struct placed_node, harvest.node_count);
-    g_autofree uint32_t *site_nodes = harvest.site_nodes = g_new0(uint32_t, harvest.site_count);
+    int64_t ended = image->about.ended;
     harvest.image_index = recording_add_image(recording, image->about);
     image->about = (struct image){0};
-    add_tree(&harvest);
-    add_sites(&harvest, summary.peak);
+    harvest.tree_index = recording_add_tree(recording, tree_writer_finish(&image->stacks->tree));
+    harvest.site_nodes = g_new0(uint32_t, harvest.site_count);
+    add_sites(&harvest, summary.peak, ended);
     add_sizes(&harvest, namer);
     add_timeline(&harvest);
     add_notes(&harvest, summary);
+    g_free(harvest.site_nodes);
 }

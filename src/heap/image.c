@@ -5,13 +5,15 @@
 #include <sys/mman.h>
 #include <sys/pidfd.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
-#include "heap/names.h"
+#include "heap/stacks.h"
 #include "machine/process.h"
 
 #define SMALLEST_CAPACITY ((uint64_t)4 << 20)
+#define LARGE_STATE (8 << 20)
 #define HEAD_SIZE offsetof(struct heap_state, segments)
 
 uint64_t heap_image_capacity(GError **error)
@@ -80,18 +82,39 @@ struct heap_image *heap_image_new(int pid, uint64_t capacity, int64_t now)
         .modules_known = 1,
         .sampler = sampler_new(now),
         .names = image_names_new(),
+        .stacks = image_stacks_new(),
     };
     return image;
+}
+
+static void *close_in_thread(void *fd)
+{
+    close(GPOINTER_TO_INT(fd));
+    return NULL;
+}
+
+/* The last close frees the pages, which for a large state takes as long as saving it. */
+static void close_state(int fd)
+{
+    struct stat status;
+    GThread *thread = fstat(fd, &status) == 0 && status.st_blocks * 512 > LARGE_STATE
+                          ? g_thread_try_new("closer", close_in_thread, GINT_TO_POINTER(fd), NULL)
+                          : NULL;
+    if (thread)
+        g_thread_unref(thread);
+    else
+        close(fd);
 }
 
 void heap_image_free(struct heap_image *image)
 {
     image_clear(&image->about);
     munmap(image->head, HEAD_SIZE);
-    close(image->state_fd);
+    close_state(image->state_fd);
     close(image->process_fd);
     close(image->pid_fd);
     sampler_free(image->sampler);
     image_names_free(image->names);
+    image_stacks_free(image->stacks);
     g_free(image);
 }

@@ -12,9 +12,10 @@ struct heap_image {
     int process_fd;          /* /proc/PID */
     int pid_fd;
 
-    uint32_t modules_known;    /* the doorbell thread's */
-    struct sampler *sampler;   /* the reception thread's, until the image ends */
-    struct image_names *names; /* the harvest thread's */
+    uint32_t modules_known;      /* the doorbell thread's */
+    struct sampler *sampler;     /* the reception thread's, until the image ends */
+    struct image_names *names;   /* the harvest thread's */
+    struct image_stacks *stacks; /* likewise */
 };
 
 /* The largest state that RLIMIT_FSIZE allows; 0, with an error, if that is of no use. */

@@ -87,30 +87,39 @@ static void thin_out(struct sampler *sampler)
     sampler->count = kept;
 }
 
+void sampler_begin_moment(struct sampler *sampler, int64_t now)
+{
+    if (sampler->count == MOST_MOMENTS)
+        thin_out(sampler);
+    int64_t total = sampler->count ? sampler->moments[sampler->count - 1].total : 0;
+    sampler->moments[sampler->count++] =
+        (struct moment){now, total, g_array_new(FALSE, FALSE, sizeof(struct change))};
+}
+
+void sampler_add_sites(struct sampler *sampler, const struct heap_site *sites, uint32_t first,
+                       uint32_t count)
+{
+    struct moment *moment = &sampler->moments[sampler->count - 1];
+    g_array_set_size(sampler->live, MAX(first + count, sampler->live->len));
+    int64_t *live = &g_array_index(sampler->live, int64_t, first);
+    for (uint32_t i = 0; i < count; i++) {
+        if (sites[i].live == live[i] || sites[i].leaf != HEAP_LEAF_MALLOC)
+            continue;
+        struct change change = {first + i, (int64_t)((uint64_t)sites[i].live - live[i])};
+        g_array_append_val(moment->changes, change);
+        moment->total = wrapping_sum(moment->total, change.bytes);
+        live[i] = sites[i].live;
+    }
+}
+
 void sampler_take(struct sampler *sampler, int state_fd, int64_t now)
 {
     int64_t began = clock_now();
-    if (sampler->count == MOST_MOMENTS)
-        thin_out(sampler);
-    struct moment moment = {now, sampler->count ? sampler->moments[sampler->count - 1].total : 0,
-                            g_array_new(FALSE, FALSE, sizeof(struct change))};
-    uint32_t site_count = heap_read_count(state_fd, HEAP_SITES);
-    g_array_set_size(sampler->live, MAX(site_count, sampler->live->len));
-
+    sampler_begin_moment(sampler, now);
     struct heap_scan scan;
-    heap_scan_start(&scan, state_fd, HEAP_SITES, 1, site_count);
-    for (const struct heap_site *sites; (sites = heap_scan_next(&scan));) {
-        int64_t *live = &g_array_index(sampler->live, int64_t, scan.first);
-        for (uint32_t i = 0; i < scan.count; i++) {
-            if (sites[i].live == live[i] || sites[i].leaf != HEAP_LEAF_MALLOC)
-                continue;
-            struct change change = {scan.first + i, (int64_t)((uint64_t)sites[i].live - live[i])};
-            g_array_append_val(moment.changes, change);
-            moment.total = wrapping_sum(moment.total, change.bytes);
-            live[i] = sites[i].live;
-        }
-    }
-    sampler->moments[sampler->count++] = moment;
+    heap_scan_start(&scan, state_fd, HEAP_SITES, 1, heap_read_count(state_fd, HEAP_SITES));
+    for (const struct heap_site *sites; (sites = heap_scan_next(&scan));)
+        sampler_add_sites(sampler, sites, scan.first, scan.count);
     sampler->next_time = now + MAX(sampler->interval, REST_FACTOR * (clock_now() - began));
 }
 

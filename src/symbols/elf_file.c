@@ -7,6 +7,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/file.h"
+
 char *build_id_format(struct cursor bytes)
 {
     if (!cursor_left(&bytes))
@@ -87,16 +89,8 @@ static int locate(int root_fd, const char *path)
 
 struct elf_file *elf_file_open(int root_fd, const char *path)
 {
-    int location = locate(root_fd, path);
-    if (location < 0)
-        return NULL;
     struct stat status;
-    int fd = -1;
-    if (fstat(location, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0) {
-        g_autofree char *link = link_to(location);
-        fd = open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    }
-    close(location);
+    int fd = file_open_located(locate(root_fd, path), &status);
     return elf_file_new(fd);
 }
 

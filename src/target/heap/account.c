@@ -25,10 +25,12 @@ __attribute__((noinline, flatten)) void account_allocation(struct thread *thread
         size = size_asked_of_new(thread, size);
     if (unlikely(!pointer))
         return;
+    struct heap_page *page = page_of((uintptr_t)pointer, true);
+    blocks_expect(page, (uintptr_t)pointer, size);
     uint32_t first = stack_site(&thread->stack, caller, HEAP_LEAF_MALLOC);
     struct heap_site *site = likely(first) ? site_own(&thread->copies, first) : NULL;
     struct block block = {first, size};
-    if (unlikely(!site || !blocks_put(&thread->supply, (uintptr_t)pointer, &block))) {
+    if (unlikely(!site || !blocks_put(&thread->supply, page, (uintptr_t)pointer, &block))) {
         state_count_lost();
         return;
     }

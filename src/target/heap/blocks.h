@@ -78,13 +78,20 @@ HOT bool tier_store(struct slot_supply *supply, struct heap_page *page, enum hea
     return true;
 }
 
+/* Starts to fetch the slot that a block will mostly get, so that the stack walk hides the wait. */
+HOT void blocks_expect(const struct heap_page *page, uintptr_t address, size_t size)
+{
+    if (page && size < 128)
+        __builtin_prefetch(slot_in(page->slots[HEAP_TIER_SMALL], HEAP_TIER_SMALL, address), 1);
+}
+
 /*
  * Enters `block`, and leaves in it the one that had the slot: one that was freed in a way that we
  * do not see, and mostly none. False if there is no room.
  */
-HOT bool blocks_put(struct slot_supply *supply, uintptr_t address, struct block *block)
+HOT bool blocks_put(struct slot_supply *supply, struct heap_page *page, uintptr_t address,
+                    struct block *block)
 {
-    struct heap_page *page = page_of(address, true);
     if (unlikely(!page))
         return false;
     if (block->size >= 1024)
@@ -135,4 +142,10 @@ HOT bool blocks_remove(uintptr_t address, struct block *block)
                     tier_remove(page, HEAP_TIER_MEDIUM, address, block) ||
                     tier_remove(page, HEAP_TIER_LARGE, address, block) ||
                     tier_remove(page, HEAP_TIER_DENSE, address, block));
+}
+
+/* Undoes blocks_remove. */
+HOT void blocks_put_back(struct slot_supply *supply, uintptr_t address, struct block block)
+{
+    blocks_put(supply, page_of(address, false), address, &block);
 }

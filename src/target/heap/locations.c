@@ -96,6 +96,20 @@ static struct location *find_again(uintptr_t pc, uint32_t module)
     }
 }
 
+static struct location location_of(struct unwind_rule rule, uint32_t index)
+{
+    int fp_offset = rule.saved_base == UNWIND_AT_CFA ? rule.saved_offset - rule.return_offset : 0;
+    return (struct location){
+        .index = index,
+        .return_offset = rule.cfa_offset - (int)sizeof(uintptr_t),
+        .fp_offset = (int16_t)fp_offset,
+        .is_usual = rule.kind == UNWIND_PLAIN && rule.return_offset == -(int)sizeof(uintptr_t) &&
+                    fp_offset <= 0 && fp_offset >= -FARTHEST_SAVED_FP,
+        .uses_fp = rule.cfa_register == UNWIND_FP,
+        .rule = rule,
+    };
+}
+
 RARE const struct location *location_add(uintptr_t pc)
 {
     struct loaded_module *module = module_find(pc - 1);
@@ -114,7 +128,7 @@ RARE const struct location *location_add(uintptr_t pc)
     if (!index)
         return NULL;
     entry = free_entry(locations, pc);
-    *entry = (struct location){.rule = rule, .index = index};
+    *entry = location_of(rule, index);
     publish(entry->pc, pc);
     locations->count++;
     return entry;

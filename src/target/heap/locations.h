@@ -4,16 +4,23 @@
 #include "target/heap/system.h"
 #include "unwind/rule.h"
 
+#define FARTHEST_SAVED_FP 128
+
 struct location {
     uintptr_t pc; /* one past the address that it describes; written last */
-    struct unwind_rule rule;
     uint32_t index;
+    /* The usual rule, worked out: the return address is just below the CFA, and a saved FP near it.
+     */
+    int32_t return_offset; /* from SP or FP */
+    int16_t fp_offset;     /* from the return address; 0 if FP is not saved */
+    bool is_usual, uses_fp;
+    struct unwind_rule rule;
 };
 
 /* Open addressing. Readers take no lock, so a table that is outgrown stays where it is. */
 struct location_table {
     size_t mask, count;
-    struct location entries[];
+    _Alignas(32) struct location entries[];
 };
 
 extern struct location_table *locations;

@@ -13,29 +13,17 @@ enum {
     KEPT_WHEN_CUT = 1024,
     LEAST_KEPT = 512,
     SLOTS_A_FRAME = 3,
-    SLOTS_A_ROUND = 4, /* the list starts with this many that always match */
+    /* Threads that allocate little do without habits. */
+    WALKS_BEFORE_HABITS = 512,
 };
 
-#define LEAF_SHIFT 60
 #define LOWEST_CODE 4096
-
-struct remembered_frame {
-    struct registers at; /* the innermost has its enum heap_leaf at LEAF_SHIFT in `pc` */
-    uint32_t node;       /* of the innermost, its site */
-    uint16_t slot_end;   /* the slots below this index lead from here to the root */
-    bool needs_fp;       /* whether that way depends on `fp` */
-};
-
-struct remembered_slot {
-    const uintptr_t *address;
-    uintptr_t value;
-};
 
 static RARE bool resize(struct stack_memory *memory, uint32_t capacity)
 {
     static const uintptr_t constant = 0;
     size_t frames_size = (capacity + 1) * sizeof *memory->frames;
-    size_t slots_size = (capacity * SLOTS_A_FRAME + SLOTS_A_ROUND) * sizeof *memory->slots;
+    size_t slots_size = (capacity * SLOTS_A_FRAME + EVIDENCE_PADDING) * sizeof *memory->slots;
     char *block = private_take(frames_size + slots_size + capacity * sizeof *memory->steps);
     if (!block)
         return false;
@@ -44,8 +32,8 @@ static RARE bool resize(struct stack_memory *memory, uint32_t capacity)
     memory->steps = (void *)(block + frames_size + slots_size);
     memory->capacity = capacity;
     memory->depth = 0;
-    memory->frames[0] = (struct remembered_frame){.at.sp = UINTPTR_MAX, .slot_end = SLOTS_A_ROUND};
-    for (size_t i = 0; i < SLOTS_A_ROUND; i++)
+    memory->frames[0] = (struct known_frame){.at.sp = UINTPTR_MAX, .slot_end = EVIDENCE_PADDING};
+    for (size_t i = 0; i < EVIDENCE_PADDING; i++)
         memory->slots[i].address = &constant;
     return true;
 }
@@ -55,35 +43,18 @@ bool stack_memory_start(struct stack_memory *memory)
     return resize(memory, FIRST_CAPACITY);
 }
 
-/*
- * The innermost slot below `end` that has changed, or NULL. Going outward and stopping there, this
- * reads only what a full walk would.
- */
-HOT const struct remembered_slot *changed_slot(const struct remembered_slot *slots, size_t end)
+HOT struct evidence_slot *remember_slot(struct evidence_slot *slot, const uintptr_t *address)
 {
-    for (const struct remembered_slot *slot = slots + end; slot > slots + SLOTS_A_ROUND;) {
-#pragma GCC unroll 4
-        for (size_t i = 0; i < SLOTS_A_ROUND; i++) {
-            slot--;
-            if (unlikely(*slot->address != slot->value))
-                return slot;
-        }
-    }
-    return NULL;
-}
-
-HOT struct remembered_slot *remember_slot(struct remembered_slot *slot, const uintptr_t *address)
-{
-    *slot = (struct remembered_slot){address, *address};
+    *slot = (struct evidence_slot){address, *address};
     return slot + 1;
 }
 
 /* Goes down the tree from `frame` through the steps below `step`, and remembers them. */
-HOT uint32_t descend(struct stack_memory *memory, struct remembered_frame *frame,
+HOT uint32_t descend(struct stack_memory *memory, struct known_frame *frame,
                      const struct step *step, enum heap_leaf leaf)
 {
     const struct step *innermost = memory->steps;
-    struct remembered_slot *slots = memory->slots, *slot = slots + frame->slot_end;
+    struct evidence_slot *slots = memory->slots, *slot = slots + frame->slot_end;
     uint32_t node = frame->node;
     bool needs_fp = frame->needs_fp;
     while (step-- > innermost) {
@@ -99,7 +70,7 @@ HOT uint32_t descend(struct stack_memory *memory, struct remembered_frame *frame
             memory->depth = 0;
             return 0;
         }
-        *++frame = (struct remembered_frame){step->at, node, slot - slots, needs_fp};
+        *++frame = (struct known_frame){step->at, node, slot - slots, needs_fp};
     }
     frame->at.pc |= (uintptr_t)leaf << LEAF_SHIFT;
     frame->node = tree_links(node)->below;
@@ -107,13 +78,15 @@ HOT uint32_t descend(struct stack_memory *memory, struct remembered_frame *frame
     return frame->node;
 }
 
+static uint32_t walk(struct stack_memory *memory, const uintptr_t *caller, enum heap_leaf leaf);
+
 static RARE uint32_t start_again_deeper(struct stack_memory *memory, const uintptr_t *caller,
                                         enum heap_leaf leaf, size_t step_count)
 {
     if ((memory->capacity < LARGEST_CAPACITY && resize(memory, memory->capacity * 4)) ||
         memory->depth) {
         memory->depth = 0;
-        return stack_site(memory, caller, leaf);
+        return walk(memory, caller, leaf);
     }
     memory->frames[0].node = HEAP_CUT;
     memory->least_kept = LEAST_KEPT;
@@ -121,22 +94,24 @@ static RARE uint32_t start_again_deeper(struct stack_memory *memory, const uintp
     return descend(memory, memory->frames, memory->steps + step_count, leaf);
 }
 
-uint32_t stack_site(struct stack_memory *memory, const uintptr_t *caller, enum heap_leaf leaf)
+HOT struct registers registers_of(const uintptr_t *caller)
 {
-    if (unlikely(memory->generation != acquire(locations_generation))) {
-        memory->generation = locations_generation;
-        memory->depth = 0;
-    }
-    struct registers at = {caller[1], (uintptr_t)(caller + 2), caller[0]};
+    return (struct registers){caller[1], (uintptr_t)(caller + 2), caller[0]};
+}
+
+static __attribute__((noinline)) uint32_t walk(struct stack_memory *memory, const uintptr_t *caller,
+                                               enum heap_leaf leaf)
+{
+    struct registers at = registers_of(caller);
     uintptr_t marked_pc = at.pc | (uintptr_t)leaf << LEAF_SHIFT;
-    struct remembered_frame *root = memory->frames, *frame = root + memory->depth;
+    struct known_frame *root = memory->frames, *frame = root + memory->depth;
     struct step *steps = memory->steps, *step = steps, *steps_end = steps + memory->capacity;
     for (;; marked_pc = at.pc) {
         while (frame->at.sp < at.sp)
             frame--;
-        if (frame->at.sp == at.sp && frame->at.pc == marked_pc &&
-            (frame->at.fp == at.fp || !frame->needs_fp) && frame > root + memory->least_kept) {
-            const struct remembered_slot *changed = changed_slot(memory->slots, frame->slot_end);
+        if (known_frame_is_at(frame, (struct registers){marked_pc, at.sp, at.fp}) &&
+            frame > root + memory->least_kept) {
+            const struct evidence_slot *changed = evidence_against(memory->slots, frame->slot_end);
             if (likely(!changed))
                 break;
             while (memory->slots + frame->slot_end > changed)
@@ -162,4 +137,31 @@ uint32_t stack_site(struct stack_memory *memory, const uintptr_t *caller, enum h
     if (unlikely(frame - root > steps_end - step))
         return start_again_deeper(memory, caller, leaf, step - steps);
     return descend(memory, frame, step, leaf);
+}
+
+static RARE void forget(struct stack_memory *memory)
+{
+    memory->generation = acquire(locations_generation);
+    memory->depth = 0;
+    if (memory->habits)
+        habits_forget(memory->habits);
+}
+
+uint32_t stack_site(struct stack_memory *memory, const uintptr_t *caller, enum heap_leaf leaf)
+{
+    if (unlikely(memory->generation != acquire(locations_generation)))
+        forget(memory);
+    struct habits *habits = memory->habits;
+    if (unlikely(!habits)) {
+        if (++memory->walks == WALKS_BEFORE_HABITS)
+            memory->habits = private_take(sizeof *habits);
+        return walk(memory, caller, leaf);
+    }
+    struct registers at = registers_of(caller);
+    at.pc |= (uintptr_t)leaf << LEAF_SHIFT;
+    struct habit_guess *guess = habits_guess(habits, at, memory->last_site);
+    uint32_t site = habits_try(habits, guess, at);
+    if (!site && (site = walk(memory, caller, leaf)))
+        habits_learn(habits, guess, &memory->frames[memory->depth], memory->slots);
+    return memory->last_site = site;
 }

@@ -1,23 +1,23 @@
 /*
  * Finds the site of the current call stack.
  *
- * A thread remembers its last stack: each frame's registers and node, and each stack slot that the
- * walk read, with its value. The next walk stops at the first frame that has the same registers and
- * all of whose outer slots are unchanged, for from there it would read the same values again. That
- * mostly leaves a few frames to unwind, and a row of comparisons. Nothing on the stack is changed.
+ * A thread remembers its last stack, with each frame's node and evidence. A walk stops at the first
+ * frame that it recognises, which mostly leaves a few to unwind. Nothing on the stack is changed.
  */
 #pragma once
 
-#include "target/heap/step.h"
+#include "target/heap/habits.h"
 #include "wire/heap_state.h"
 
 struct stack_memory {
     uint32_t depth, capacity;
     uint32_t generation;
     uint32_t least_kept; /* a match must be at least this deep; above 0 only for a cut stack */
-    struct remembered_frame *frames; /* outermost first, after one that stands for the root */
-    struct remembered_slot *slots;   /* in the same order */
-    struct step *steps;              /* of the walk in progress, innermost first */
+    struct known_frame *frames;  /* outermost first, after one that stands for the root */
+    struct evidence_slot *slots; /* in the same order */
+    struct step *steps;          /* of the walk in progress, innermost first */
+    struct habits *habits;
+    uint32_t last_site, walks;
     struct readable readable;
 };
 

@@ -1,21 +1,23 @@
 #include "target/heap/step.h"
 
 #define PAGE ((uintptr_t)4096)
-#define WORD_TAIL (sizeof(uintptr_t) - 1)
+#define TAIL (FARTHEST_SAVED_FP + sizeof(uintptr_t))
 /* The largest frame that a frame pointer is believed for, where there is no unwind data. */
 #define LARGEST_GUESSED_FRAME ((uintptr_t)1 << 20)
 
-__attribute__((noinline)) bool readable_ask(struct readable *readable, uintptr_t address)
+static bool readable_holds(struct readable *readable, uintptr_t address)
 {
+    if (readable->size && address - readable->start <= readable->size + FARTHEST_SAVED_FP)
+        return true;
     uintptr_t page = address & -PAGE;
     uintptr_t *known = &readable->pages[page / PAGE % (sizeof readable->pages / sizeof page)];
     if (!page || address % sizeof address || (*known != page && !system_can_read(page)))
         return false;
     *known = page;
-    if (page == readable->start + readable->size + WORD_TAIL) {
+    if (page == readable->start + readable->size + TAIL) {
         readable->size += PAGE;
     } else {
-        readable->size = page + PAGE == readable->start ? readable->size + PAGE : PAGE - WORD_TAIL;
+        readable->size = page + PAGE == readable->start ? readable->size + PAGE : PAGE - TAIL;
         readable->start = page;
     }
     return true;
@@ -71,7 +73,8 @@ static bool find_cfa(struct readable *readable, struct unwind_rule rule, const s
     return true;
 }
 
-__attribute__((noinline)) bool step_general(struct readable *readable, struct unwind_rule rule,
+__attribute__((noinline)) bool step_general(struct readable *readable,
+                                            const struct unwind_rule *found,
                                             const struct step *inner, struct step *step,
                                             struct registers *caller)
 {
@@ -85,6 +88,7 @@ __attribute__((noinline)) bool step_general(struct readable *readable, struct un
         .saved_base = UNWIND_AT_CFA,
         .saved_offset = -16,
     };
+    struct unwind_rule rule = *found;
     bool guessed = rule.kind == UNWIND_NO_DATA;
     if (guessed && step->at.fp - step->at.sp < LARGEST_GUESSED_FRAME)
         rule = by_frame_pointer;
@@ -94,7 +98,7 @@ __attribute__((noinline)) bool step_general(struct readable *readable, struct un
     *caller = (struct registers){0};
 
     uintptr_t cfa;
-    if (rule.kind != UNWIND_GENERAL || !find_cfa(readable, rule, inner, step, &cfa))
+    if (rule.kind < UNWIND_GENERAL || !find_cfa(readable, rule, inner, step, &cfa))
         return false;
     step->pc_slot = saved_slot(readable, rule.return_base, rule.return_offset, step->at, cfa);
     if (!step->pc_slot || (guessed && !location_follows_call(*step->pc_slot)))

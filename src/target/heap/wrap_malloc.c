@@ -59,6 +59,8 @@ EXPORT void free(void *pointer)
 {
     if (!pointer)
         return;
+    /* An old block misses the cache twice, for our slot and for its header. These can overlap. */
+    __builtin_prefetch((char *)pointer - 1, 1);
     uintptr_t caller = (uintptr_t)__builtin_return_address(0);
     if (unlikely(span_holds(next.loader, caller)))
         locations_notice_unloading(pointer);
@@ -87,7 +89,7 @@ HOT void *reallocate(void *old, size_t size, const uintptr_t *caller)
     if (known && (fresh || !size))
         account_release(thread, (uintptr_t)old, block);
     else if (known)
-        blocks_put(&thread->supply, (uintptr_t)old, &block);
+        blocks_put_back(&thread->supply, (uintptr_t)old, block);
     account_allocation(thread, fresh, size, caller);
     thread_leave(thread);
     return retry_realloc(old, size, fresh);

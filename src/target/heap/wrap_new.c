@@ -87,7 +87,7 @@ static __attribute__((noinline)) void *new_slowly(const struct next_operator *ne
     struct block block;
     if (next_new->is_allocators && pointer == (void *)thread->last_block &&
         blocks_remove((uintptr_t)pointer, &block))
-        blocks_put(&thread->supply, (uintptr_t)pointer, &block);
+        blocks_put_back(&thread->supply, (uintptr_t)pointer, block);
     else if (next_new->is_allocators)
         account_allocation(thread, pointer, arguments[0], caller);
     thread_leave(thread);
