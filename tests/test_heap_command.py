@@ -37,7 +37,9 @@ def test_the_status_is_the_commands(script, status, launcher):
 def test_a_command_that_cannot_run(command, status):
     Path("data").write_text("not a program")
     Path("heap.lens").write_text("earlier")
-    (line,) = heap(command, status=status).stderr.splitlines()
+    (line,) = heap(
+        command, status=status, env={**os.environ, "PATH": os.defpath}
+    ).stderr.splitlines()
     assert command in line
     assert sorted(os.listdir()) == ["data", "heap.lens"]
     assert Path("heap.lens").read_text() == "earlier"

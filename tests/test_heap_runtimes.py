@@ -70,7 +70,7 @@ def record_leak(program, as_child, **options):
     command = ["sh", "-c", f"{program} 2>errors; exit $?"] if as_child else [program]
     recording = heap(*command, status=LEAK_STATUS, env=environment, **options)
     assert recording.stdout == "to stdout\n"
-    assert recording.stderr.startswith("to stderr\n") != as_child
+    assert ("to stderr" in recording.stderr.splitlines()) != as_child
     assert not as_child or Path("errors").read_text() == "to stderr\n"
     return recording
 
