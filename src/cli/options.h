@@ -10,6 +10,15 @@ enum option_id {
     OPTION_OUTPUT,
     OPTION_WAIT,
     OPTION_PID,
+    OPTION_TREE,
+    OPTION_BY,
+    OPTION_EVERY,
+    OPTION_TIMES,
+    OPTION_NO_PAUSE,
+    OPTION_BLOCKS,
+    OPTION_ALL,
+    OPTION_SORT,
+    OPTION_RULES,
     OPTION_PROFILE,
     OPTION_METRIC,
     OPTION_SNAPSHOT,
@@ -31,6 +40,12 @@ enum option_id {
 enum command_id {
     COMMAND_HEAP = 1,
     COMMAND_REPORT = 2,
+    COMMAND_SNAPSHOT = 4,
+    COMMAND_PAGES = 8,
+    COMMAND_PS = 16,
+    COMMAND_STATS = 32,
+    COMMAND_MAPS = 64,
+    COMMAND_DOCTOR = 128,
 };
 
 struct option_row {

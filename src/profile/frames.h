@@ -12,6 +12,11 @@ enum frame_kind {
     FRAME_FUNCTION = 0, /* code with a symbol: demangled, without parameters or a Rust hash */
     FRAME_ADDRESS = 1,  /* code without one, named `file+0xoffset` */
     FRAME_LABEL = 2,    /* a row that proclens names, such as `[stack cut]` or a size class */
+    FRAME_PROCESS = 3,  /* `name (pid N)` */
+    FRAME_MAPPING = 4,  /* a mapped file, or the kernel's name for a mapping; may have attributes */
+    FRAME_SEGMENT = 5,
+    FRAME_SECTION = 6,
+    FRAME_SYMBOL = 7, /* a function or an object, as what takes up memory */
     FRAME_KIND_COUNT,
 };
 

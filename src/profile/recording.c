@@ -40,6 +40,22 @@ static void timeline_clear(void *item)
     column_clear(&timeline->changes);
 }
 
+static void mapping_table_clear(void *item)
+{
+    struct mapping_table *table = item;
+    g_array_unref(table->mappings);
+    column_clear(&table->resident);
+}
+
+static void block_table_clear(void *item)
+{
+    struct block_table *table = item;
+    column_clear(&table->starts);
+    column_clear(&table->nodes);
+    column_clear(&table->sizes);
+    column_clear(&table->flags);
+}
+
 static void note_clear(void *item)
 {
     g_free(((struct note *)item)->text);
@@ -65,6 +81,9 @@ struct recording *recording_new(const char *recorder)
         .profiles = list_new(sizeof(struct profile), profile_clear),
         .timelines = list_new(sizeof(struct timeline), timeline_clear),
         .notes = list_new(sizeof(struct note), note_clear),
+        .mapping_tables = list_new(sizeof(struct mapping_table), mapping_table_clear),
+        .block_tables = list_new(sizeof(struct block_table), block_table_clear),
+        .module_places = list_new(sizeof(struct module_place), NULL),
     };
     frames_init(&recording->frames);
     return recording;
@@ -82,6 +101,9 @@ void recording_free(struct recording *recording)
     g_array_unref(recording->profiles);
     g_array_unref(recording->timelines);
     g_array_unref(recording->notes);
+    g_array_unref(recording->mapping_tables);
+    g_array_unref(recording->block_tables);
+    g_array_unref(recording->module_places);
     g_free(recording);
 }
 
@@ -108,6 +130,16 @@ uint32_t recording_add_profile(struct recording *recording, struct profile profi
 uint32_t recording_add_timeline(struct recording *recording, struct timeline timeline)
 {
     return g_array_append_val(recording->timelines, timeline)->len - 1;
+}
+
+uint32_t recording_add_mapping_table(struct recording *recording, struct mapping_table table)
+{
+    return g_array_append_val(recording->mapping_tables, table)->len - 1;
+}
+
+uint32_t recording_add_block_table(struct recording *recording, struct block_table table)
+{
+    return g_array_append_val(recording->block_tables, table)->len - 1;
 }
 
 void recording_add_note(struct recording *recording, enum note_kind kind, uint32_t image,

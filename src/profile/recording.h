@@ -6,6 +6,7 @@
 #pragma once
 
 #include "profile/frames.h"
+#include "profile/mappings.h"
 #include "profile/metric.h"
 #include "profile/tree.h"
 
@@ -82,6 +83,7 @@ struct recording {
     struct frames frames;
     /* Each holds structs of its name, and owns what they point to. */
     GArray *images, *snapshots, *trees, *profiles, *timelines, *notes;
+    GArray *mapping_tables, *block_tables, *module_places;
 };
 
 struct recording *recording_new(const char *recorder);
@@ -94,6 +96,8 @@ uint32_t recording_add_snapshot(struct recording *recording, struct snapshot sna
 uint32_t recording_add_tree(struct recording *recording, struct tree tree);
 uint32_t recording_add_profile(struct recording *recording, struct profile profile);
 uint32_t recording_add_timeline(struct recording *recording, struct timeline timeline);
+uint32_t recording_add_mapping_table(struct recording *recording, struct mapping_table table);
+uint32_t recording_add_block_table(struct recording *recording, struct block_table table);
 
 /* A note equal to one that is there is not added again. */
 void recording_add_note(struct recording *recording, enum note_kind kind, uint32_t image,

@@ -14,9 +14,10 @@
     X(malloc)                                                                                      \
     X(free)                                                                                        \
     X(calloc)                                                                                      \
-    X(realloc) X(memalign) X(aligned_alloc) X(posix_memalign) X(valloc) X(pvalloc) X(mmap)         \
-        X(munmap) X(mremap) X(execve) X(execvpe) X(fexecve) X(posix_spawn) X(posix_spawnp)         \
-            X(system) X(popen)
+    X(realloc)                                                                                     \
+    X(memalign) X(aligned_alloc) X(posix_memalign) X(valloc) X(pvalloc) X(mmap) X(munmap)          \
+        X(mremap) X(execve) X(execvpe) X(fexecve) X(posix_spawn) X(posix_spawnp) X(system)         \
+            X(popen)
 
 #define NEXT_FIELD(function) __typeof__(function) *(function);
 

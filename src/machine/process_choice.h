@@ -1,0 +1,25 @@
+/* The processes that a user means. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "profile/recording.h"
+
+/*
+ * Each word is a pid or a process's name; with `tree` their descendants come too. Gives an array of
+ * int without repeats, those of the words first. With no words, it is every process but kernel
+ * threads. A name that several processes have means them all with `several`, and else is an error
+ * that lists them. proclens itself never matches a name.
+ */
+GArray *processes_choose(const GPtrArray *words, bool tree, bool several, GError **error);
+
+/*
+ * A folder whose maps, smaps and pagemap describe the process: /proc/PID, or that of a thread if
+ * the main one has exited. -1 on failure, with an error that says whether the process is gone, a
+ * zombie, a kernel thread, or not ours to read and what would help.
+ */
+int process_open_memory(int pid, GError **error);
+
+/* Its machine, pid, parent, start, name, executable and arguments, as far as they can be read. */
+struct image process_describe(int pid, int process_fd);

@@ -1,0 +1,50 @@
+#include "profile/mappings.h"
+
+#include "base/error.h"
+
+static void mapping_clear(void *item)
+{
+    struct mapping *mapping = item;
+    g_free(mapping->name);
+    g_free(mapping->protection);
+}
+
+GArray *mappings_new(void)
+{
+    GArray *mappings = g_array_new(FALSE, FALSE, sizeof(struct mapping));
+    g_array_set_clear_func(mappings, mapping_clear);
+    return mappings;
+}
+
+struct column page_runs_pack(const GArray *runs, uint32_t page_size)
+{
+    struct column_writer writer = {0};
+    uint64_t at = 0;
+    for (size_t i = 0; i < runs->len; i++) {
+        struct page_run run = g_array_index(runs, struct page_run, i);
+        column_writer_add(&writer, (int64_t)((run.start - at) / page_size));
+        column_writer_add(&writer, (int64_t)((run.end - run.start) / page_size));
+        at = run.end;
+    }
+    return column_writer_finish(&writer);
+}
+
+GArray *page_runs_unpack(const struct column *packed, uint32_t page_size, GError **error)
+{
+    g_autofree int64_t *lengths = column_unpack(packed, error);
+    if (!lengths)
+        return NULL;
+    g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(struct page_run));
+    uint64_t at = 0;
+    for (size_t i = 0; i < packed->count; i++) {
+        uint64_t start = at, bytes;
+        if (__builtin_mul_overflow(lengths[i], page_size, &bytes) ||
+            __builtin_add_overflow(at, bytes, &at)) {
+            fail(error, ERROR_FAILED, "the resident pages are damaged at run %zu", i / 2 + 1);
+            return NULL;
+        }
+        if (i % 2)
+            g_array_append_val(runs, ((struct page_run){start, at}));
+    }
+    return g_steal_pointer(&runs);
+}
