@@ -1,9 +1,11 @@
 #include "machine/process.h"
 
+#include <dirent.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
+
+#include "profile/metric.h"
 
 int process_open(int pid)
 {
@@ -45,21 +47,99 @@ char *process_read_link(int process_fd, const char *name)
     return length < 0 ? NULL : g_strndup(target, length);
 }
 
+/* The numbers that proc_pid_stat(5) gives to the fields. */
+enum stat_field {
+    STAT_PARENT = 4,
+    STAT_FLAGS = 9,
+    STAT_MINOR_FAULTS = 10,
+    STAT_MAJOR_FAULTS = 12,
+    STAT_USER_TICKS = 14,
+    STAT_SYSTEM_TICKS = 15,
+    STAT_THREADS = 20,
+    STAT_START = 22,
+    STAT_VM = 23,
+    STAT_RSS = 24,
+};
+
+#define PF_KTHREAD 0x00200000
+
 /* 1234 (a) S 1\n() S 1 1234 …: the name may hold anything, so it ends at the last parenthesis. */
 bool process_stat_parse(const char *text, struct process_stat *stat)
 {
     const char *open = strchr(text, '('), *close = strrchr(text, ')');
-    if (!open || close < open)
+    if (!open || !close || close < open || close[1] != ' ' || !close[2])
         return false;
+    int64_t values[STAT_RSS + 1];
+    const char *at = close + strlen(") S");
+    for (enum stat_field field = STAT_PARENT; field <= STAT_RSS; field++) {
+        char *end;
+        values[field] = strtoll(at, &end, 10);
+        if (end == at)
+            return false;
+        at = end;
+    }
+    *stat = (struct process_stat){
+        .state = close[2],
+        .parent_pid = (int)values[STAT_PARENT],
+        .is_kernel_thread = values[STAT_FLAGS] & PF_KTHREAD,
+        .minor_faults = values[STAT_MINOR_FAULTS],
+        .major_faults = values[STAT_MAJOR_FAULTS],
+        .threads = values[STAT_THREADS],
+        .cpu_ticks = metric_add(values[STAT_USER_TICKS], values[STAT_SYSTEM_TICKS]),
+        .start_ticks = (uint64_t)values[STAT_START],
+        .vm = values[STAT_VM],
+        .rss_pages = values[STAT_RSS],
+    };
     g_strlcpy(stat->name, open + 1, MIN((size_t)(close - open), sizeof stat->name));
-    return sscanf(close + 1,
-                  " %c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s "
-                  "%" SCNu64,
-                  &stat->state, &stat->parent_pid, &stat->start_ticks) == 3;
+    return true;
 }
 
 bool process_read_stat(int process_fd, struct process_stat *stat)
 {
     g_autofree char *text = process_read(process_fd, "stat", NULL);
     return text && process_stat_parse(text, stat);
+}
+
+static GArray *list_numbers(int parent_fd, const char *name)
+{
+    GArray *numbers = g_array_new(FALSE, FALSE, sizeof(int));
+    int fd = openat(parent_fd, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+    if (!folder)
+        return numbers;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        int number = (int)strtol(entry->d_name, NULL, 10);
+        if (number > 0)
+            g_array_append_val(numbers, number);
+    }
+    closedir(folder);
+    return numbers;
+}
+
+GArray *process_list(void)
+{
+    return list_numbers(AT_FDCWD, "/proc");
+}
+
+GArray *process_threads(int process_fd)
+{
+    return list_numbers(process_fd, "task");
+}
+
+int process_open_living_thread(int process_fd)
+{
+    g_autoptr(GArray) threads = process_threads(process_fd);
+    for (size_t i = 0; i < threads->len; i++) {
+        int tid = g_array_index(threads, int, i), fd = process_open(tid);
+        if (fd < 0)
+            continue;
+        /* Asking the process, after the open, shows that the tid was not used again. */
+        g_autofree char *name = g_strdup_printf("task/%d/stat", tid);
+        g_autofree char *text = process_read(process_fd, name, NULL);
+        struct process_stat stat;
+        if (text && process_stat_parse(text, &stat) && stat.vm)
+            return fd;
+        close(fd);
+    }
+    return -1;
 }

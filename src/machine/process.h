@@ -21,8 +21,29 @@ struct process_stat {
     char name[64];
     char state;
     int parent_pid;
+    bool is_kernel_thread;
+    int64_t minor_faults, major_faults, threads;
+    int64_t cpu_ticks; /* user and system time of all its threads, dead ones included */
     uint64_t start_ticks;
+    int64_t vm;        /* in bytes; 0 once the main thread has exited */
+    int64_t rss_pages; /* a running count, which can be off by some pages for each CPU */
 };
 
 bool process_stat_parse(const char *text, struct process_stat *stat);
 bool process_read_stat(int process_fd, struct process_stat *stat);
+
+/* A process whose main thread has exited is in state Z too, but has other threads. */
+static inline bool process_has_exited(const struct process_stat *stat)
+{
+    return (stat->state == 'Z' || stat->state == 'X') && stat->threads <= 1;
+}
+
+/* Both give an array of int, which is empty on failure: every pid, and one process's tids. */
+GArray *process_list(void);
+GArray *process_threads(int process_fd);
+
+/*
+ * For a process whose main thread has exited: /proc/TID of a thread that lives, or -1. Unlike
+ * task/TID, that folder has all that /proc/PID has, map_files and task included.
+ */
+int process_open_living_thread(int process_fd);

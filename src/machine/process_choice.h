@@ -10,14 +10,18 @@
  * Each word is a pid or a process's name; with `tree` their descendants come too. Gives an array of
  * int without repeats, those of the words first. With no words, it is every process but kernel
  * threads. A name that several processes have means them all with `several`, and else is an error
- * that lists them. proclens itself never matches a name.
+ * that lists them. A name is the kernel's comm, or the first argument with or without its folder.
+ * proclens itself is no match for a name and nobody's descendant. A zombie comes only by its pid.
  */
 GArray *processes_choose(const GPtrArray *words, bool tree, bool several, GError **error);
+
+bool process_word_is_pid(const char *word);
 
 /*
  * A folder whose maps, smaps and pagemap describe the process: /proc/PID, or that of a thread if
  * the main one has exited. -1 on failure, with an error that says whether the process is gone, a
- * zombie, a kernel thread, or not ours to read and what would help.
+ * zombie, a kernel thread, or not ours to read and what would help. errno is then EACCES for one
+ * that is not ours, and ESRCH for one that has no memory.
  */
 int process_open_memory(int pid, GError **error);
 

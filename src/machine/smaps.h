@@ -5,9 +5,21 @@
 
 #include "profile/mappings.h"
 
-/* Gives an array from mappings_new. An error names the line. */
+/*
+ * Gives an array from mappings_new, by rising address. Fields that are not ours are passed over,
+ * and a counter that the text lacks is unknown. An error names the line.
+ */
 GArray *smaps_parse(const char *text, size_t size, GError **error);
 
-/* Reads smaps, or without `counters` the much cheaper maps. `process_fd` is from
- * process_open_memory. */
+/* Whether the text begins with the line that describes a mapping. */
+bool smaps_begins(const char *text, size_t size);
+
+/*
+ * Reads smaps, or without `counters` the much cheaper maps, where the only flag that can be known
+ * is MAPPING_DELETED. No two mappings overlap, even if the process changes them meanwhile. A
+ * process that has exited is an error. `process_fd` is from process_open_memory.
+ */
 GArray *smaps_read(int process_fd, bool counters, GError **error);
+
+/* The counters of all mappings added up, with no name and no addresses. False if unreadable. */
+bool smaps_read_total(int process_fd, struct mapping *total);

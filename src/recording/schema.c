@@ -108,6 +108,58 @@ static const struct field note_fields[] = {
     {0},
 };
 
+static const struct field mapping_fields[] = {
+    FIELD(1, mapping, start, FIELD_STEP),
+    FIELD(2, mapping, end, FIELD_STEP),
+    FIELD(3, mapping, offset, FIELD_INTEGER),
+    FIELD(4, mapping, device, FIELD_INTEGER),
+    FIELD(5, mapping, inode, FIELD_INTEGER),
+    FIELD(6, mapping, name, FIELD_TEXT),
+    FIELD(7, mapping, protection, FIELD_TEXT),
+    FIELD(8, mapping, flags, FIELD_INTEGER),
+    FIELD(9, mapping, rss, FIELD_INTEGER),
+    FIELD(10, mapping, pss, FIELD_INTEGER),
+    FIELD(11, mapping, swap, FIELD_INTEGER),
+    FIELD(12, mapping, swap_pss, FIELD_INTEGER),
+    FIELD(13, mapping, private_dirty, FIELD_INTEGER),
+    FIELD(14, mapping, private_clean, FIELD_INTEGER),
+    FIELD(15, mapping, shared_dirty, FIELD_INTEGER),
+    FIELD(16, mapping, shared_clean, FIELD_INTEGER),
+    FIELD(17, mapping, anonymous, FIELD_INTEGER),
+    FIELD(18, mapping, hugetlb, FIELD_INTEGER),
+    {0},
+};
+
+static const struct layout mapping_layout = {
+    .name = "mapping", .size = sizeof(struct mapping), .fields = mapping_fields};
+
+static const struct field mapping_table_fields[] = {
+    FIELD(1, mapping_table, image, FIELD_INTEGER, .index_of = LIST_IMAGES),
+    FIELD(2, mapping_table, snapshot, FIELD_INTEGER, .index_of = LIST_SNAPSHOTS),
+    FIELD(3, mapping_table, page_size, FIELD_INTEGER),
+    FIELD(4, mapping_table, mappings, FIELD_ENTRIES, .layout = &mapping_layout),
+    FIELD(5, mapping_table, resident, FIELD_COLUMN),
+    {0},
+};
+
+static const struct field block_table_fields[] = {
+    FIELD(1, block_table, image, FIELD_INTEGER, .index_of = LIST_IMAGES),
+    FIELD(2, block_table, snapshot, FIELD_INTEGER, .index_of = LIST_SNAPSHOTS),
+    FIELD(3, block_table, tree, FIELD_INTEGER, .index_of = LIST_TREES),
+    FIELD(4, block_table, starts, FIELD_COLUMN),
+    FIELD(5, block_table, nodes, FIELD_COLUMN),
+    FIELD(6, block_table, sizes, FIELD_COLUMN),
+    FIELD(7, block_table, flags, FIELD_COLUMN),
+    {0},
+};
+
+static const struct field module_place_fields[] = {
+    FIELD(1, module_place, image, FIELD_INTEGER, .index_of = LIST_IMAGES),
+    FIELD(2, module_place, module, FIELD_INTEGER, .index_of = LIST_MODULES),
+    FIELD(3, module_place, bias, FIELD_INTEGER),
+    {0},
+};
+
 static bool tree_is_consistent(const void *entry)
 {
     const struct tree *tree = entry;
@@ -137,6 +189,32 @@ static bool timeline_is_consistent(const void *entry)
            timeline->changes.count == timeline->nodes.count;
 }
 
+static void mapping_table_init(void *entry)
+{
+    ((struct mapping_table *)entry)->mappings = mappings_new();
+}
+
+static bool mapping_table_is_consistent(const void *entry)
+{
+    const struct mapping_table *table = entry;
+    uint64_t previous_end = 0;
+    for (size_t i = 0; i < table->mappings->len; i++) {
+        const struct mapping *mapping = &g_array_index(table->mappings, struct mapping, i);
+        if (mapping->start < previous_end || mapping->end <= mapping->start)
+            return false;
+        previous_end = mapping->end;
+    }
+    return __builtin_popcount(table->page_size) == 1 && table->resident.count % 2 == 0;
+}
+
+static bool block_table_is_consistent(const void *entry)
+{
+    const struct block_table *table = entry;
+    size_t count = table->starts.count;
+    return table->nodes.count == count && table->sizes.count == count &&
+           table->flags.count == count;
+}
+
 #define LAYOUT(type, ...)                                                                          \
     .layout = {.name = #type, .size = sizeof(struct type), .fields = type##_fields, __VA_ARGS__}
 #define ARRAY(member) .offset = offsetof(struct recording, member)
@@ -157,6 +235,12 @@ const struct list lists[LIST_COUNT] = {
     [LIST_TIMELINES] = {LAYOUT(timeline, .is_consistent = timeline_is_consistent),
                         ARRAY(timelines)},
     [LIST_NOTES] = {LAYOUT(note), ARRAY(notes)},
+    [LIST_MAPPING_TABLES] = {LAYOUT(mapping_table, .init = mapping_table_init,
+                                    .is_consistent = mapping_table_is_consistent),
+                             ARRAY(mapping_tables)},
+    [LIST_BLOCK_TABLES] = {LAYOUT(block_table, .is_consistent = block_table_is_consistent),
+                           ARRAY(block_tables)},
+    [LIST_MODULE_PLACES] = {LAYOUT(module_place), ARRAY(module_places)},
 };
 
 struct entries list_entries(const struct recording *recording, enum list_id id)

@@ -20,6 +20,9 @@ enum list_id {
     LIST_PROFILES = 8,
     LIST_TIMELINES = 9,
     LIST_NOTES = 10,
+    LIST_MAPPING_TABLES = 11,
+    LIST_BLOCK_TABLES = 12,
+    LIST_MODULE_PLACES = 13,
     LIST_COUNT,
 };
 
