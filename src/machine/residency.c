@@ -1,0 +1,144 @@
+#include "machine/residency.h"
+
+#include <unistd.h>
+
+#include "machine/page_frames.h"
+#include "machine/pagemap.h"
+
+static GArray *runs_new(void)
+{
+    return g_array_new(FALSE, FALSE, sizeof(struct page_run));
+}
+
+static bool counts_in_rss(const struct mapping *mapping)
+{
+    return !(mapping->flags & MAPPING_HUGETLB) &&
+           (!(mapping->flags & MAPPING_DEVICE) || mapping->rss > 0);
+}
+
+/* Cuts runs at the ends of mappings, and drops what is in none that counts. */
+static void clip(const GArray *runs, const GArray *mappings, GArray *clipped)
+{
+    size_t first = 0;
+    for (size_t i = 0; i < mappings->len; i++) {
+        const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
+        while (first < runs->len &&
+               g_array_index(runs, struct page_run, first).end <= mapping->start)
+            first++;
+        for (size_t at = first; counts_in_rss(mapping) && at < runs->len; at++) {
+            struct page_run run = g_array_index(runs, struct page_run, at);
+            if (run.start >= mapping->end)
+                break;
+            run = (struct page_run){MAX(run.start, mapping->start), MIN(run.end, mapping->end)};
+            g_array_append_val(clipped, run);
+        }
+    }
+}
+
+static gboolean read_by_scan(int fd, const GArray *mappings, struct residency *residency,
+                             GError **error)
+{
+    struct page_run range = {0, 0};
+    for (size_t i = 0; i < mappings->len; i++)
+        if (g_array_index(mappings, struct mapping, i).start < PAGEMAP_KERNEL_HALF)
+            range.end = g_array_index(mappings, struct mapping, i).end;
+    g_autoptr(GArray) resident = runs_new();
+    g_autoptr(GArray) swapped = runs_new();
+    if (!pagemap_scan(fd, range, resident, swapped, error))
+        return FALSE;
+    clip(resident, mappings, residency->resident);
+    clip(swapped, mappings, residency->swapped);
+    return TRUE;
+}
+
+/* One mapping, read a word at a time. */
+struct walk {
+    const struct mapping *mapping;
+    struct residency *residency;
+    uint64_t page_size;
+    bool frames_visible;
+    bool keep_doubtful;
+    int64_t certain, doubtful, swapped; /* bytes */
+};
+
+static bool visit_words(void *context, uint64_t address, const uint64_t *words, size_t count)
+{
+    struct walk *walk = context;
+    const struct mapping *mapping = walk->mapping;
+    for (size_t i = 0; i < count; i++, address += walk->page_size) {
+        struct page_run page = {address, address + walk->page_size};
+        if (pagemap_is_swapped(words[i]) && mapping->swap != 0) {
+            page_runs_append(walk->residency->swapped, page, mapping->start);
+            walk->swapped += (int64_t)walk->page_size;
+        }
+        if (!(words[i] & PAGEMAP_PRESENT))
+            continue;
+        bool doubtful = pagemap_may_be_zero(words[i], mapping);
+        if (doubtful && walk->frames_visible) {
+            if (page_frame_is_zero(words[i] & PAGEMAP_FRAME))
+                continue;
+            doubtful = false;
+        }
+        *(doubtful ? &walk->doubtful : &walk->certain) += (int64_t)walk->page_size;
+        if (!doubtful || walk->keep_doubtful)
+            page_runs_append(walk->residency->resident, page, mapping->start);
+    }
+    return !pagemap_found_all(mapping, walk->certain + walk->swapped);
+}
+
+/* Pages that may be the zero page are real ones, unless the kernel's count is met without them. */
+static gboolean walk_mapping(int fd, struct walk start, GError **error)
+{
+    const struct mapping *mapping = start.mapping;
+    struct residency *residency = start.residency;
+    struct page_run range = {mapping->start, mapping->end};
+    guint resident_before = residency->resident->len, swapped_before = residency->swapped->len;
+    struct walk walk = start;
+    if (!pagemap_walk(fd, range, visit_words, &walk, error))
+        return FALSE;
+    if (!walk.doubtful || walk.certain == mapping->rss)
+        return TRUE;
+    residency->exact &= walk.certain + walk.doubtful == mapping->rss;
+    g_array_set_size(residency->resident, resident_before);
+    g_array_set_size(residency->swapped, swapped_before);
+    start.keep_doubtful = true;
+    return pagemap_walk(fd, range, visit_words, &start, error);
+}
+
+static gboolean read_by_words(int fd, const GArray *mappings, struct residency *residency,
+                              GError **error)
+{
+    struct walk walk = {.residency = residency,
+                        .page_size = (uint64_t)getpagesize(),
+                        .frames_visible = page_frames_visible()};
+    for (size_t i = 0; i < mappings->len; i++) {
+        walk.mapping = &g_array_index(mappings, struct mapping, i);
+        if (counts_in_rss(walk.mapping) && !pagemap_found_all(walk.mapping, 0) &&
+            !walk_mapping(fd, walk, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+gboolean residency_read(int process_fd, const GArray *mappings, struct residency *residency,
+                        GError **error)
+{
+    *residency = (struct residency){0};
+    int fd = pagemap_open(process_fd, error);
+    if (fd < 0)
+        return FALSE;
+    *residency = (struct residency){runs_new(), runs_new(), true};
+    bool done = (pagemap_can_scan() ? read_by_scan(fd, mappings, residency, error)
+                                    : read_by_words(fd, mappings, residency, error)) &&
+                pagemap_check_alive(fd, error);
+    close(fd);
+    if (!done)
+        residency_clear(residency);
+    return done;
+}
+
+void residency_clear(struct residency *residency)
+{
+    g_clear_pointer(&residency->resident, g_array_unref);
+    g_clear_pointer(&residency->swapped, g_array_unref);
+}
