@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/cleanup.h"
+#include "pages/elf_layout.h"
 #include "profile/mappings.h"
 
 /* Addresses in the process. Each name is a named row, such as "[no symbol]", where there is none.
@@ -15,6 +16,8 @@ struct file_piece {
 struct file_layouts;
 
 struct file_layouts *file_layouts_new(void);
+/* Reads no more of each file than `depth` needs. */
+struct file_layouts *file_layouts_new_to_depth(enum layout_depth depth, uint32_t page_size);
 void file_layouts_free(struct file_layouts *layouts);
 DEFINE_OWNED(file_layouts)
 
@@ -24,3 +27,22 @@ DEFINE_OWNED(file_layouts)
  */
 void file_layouts_split(struct file_layouts *layouts, int process_fd, const GArray *mappings,
                         size_t index, GArray *pieces);
+
+/* The two steps of that, for a caller that adds up many processes before it splits. */
+
+/* One file, whichever processes map it. It lasts as long as the layouts. */
+struct mapped_file;
+
+struct placement {
+    struct mapped_file *file;  /* NULL if no part of the mapping belongs to one */
+    uint64_t end;              /* of that part, which starts with the mapping */
+    struct elf_layout *layout; /* has one span, where the file is not loaded as a program */
+    uint64_t address;          /* of the mapping's start, in the layout */
+};
+
+/* Several threads may call this at once. */
+struct placement file_layouts_place(struct file_layouts *layouts, int process_fd,
+                                    const GArray *mappings, size_t index);
+
+/* Its path. If another file got that name before, its device and inode follow. */
+const char *file_layouts_name(struct file_layouts *layouts, struct mapped_file *file);

@@ -78,7 +78,7 @@ static const struct ranges *index_by_address(struct symbol_table *table, enum sy
         return ranges;
     for (uint32_t i = 0; i < table->count; i++) {
         struct entry entry;
-        if (read_entry(table, i, &entry) && entry.kind == kind)
+        if (read_entry(table, i, &entry) && (kind == SYMBOL_ANY || entry.kind == kind))
             ranges_add(ranges, entry.symbol.address, entry.symbol.address + entry.symbol.size, i);
     }
     ranges_sort(ranges);
@@ -105,11 +105,10 @@ static uint64_t obscurity(const struct symbol_table *table, uint32_t index,
            (uint64_t)(uint8_t)strspn(name, "_") << 32 | (uint32_t)strcspn(name, "@");
 }
 
-bool symbol_table_at(struct symbol_table *table, enum symbol_kind kind, uint64_t address,
-                     struct symbol *symbol)
+/* `last` is the last range that holds `address`, or NULL. */
+static bool choose_alias(const struct symbol_table *table, const struct ranges *ranges,
+                         const struct range *last, uint64_t address, struct symbol *symbol)
 {
-    const struct ranges *ranges = index_by_address(table, kind);
-    const struct range *last = ranges_find(ranges, address);
     if (!last)
         return false;
     uint64_t lowest = UINT64_MAX;
@@ -125,6 +124,32 @@ bool symbol_table_at(struct symbol_table *table, enum symbol_kind kind, uint64_t
         }
     }
     return lowest != UINT64_MAX;
+}
+
+bool symbol_table_at(struct symbol_table *table, enum symbol_kind kind, uint64_t address,
+                     struct symbol *symbol)
+{
+    const struct ranges *ranges = index_by_address(table, kind);
+    return choose_alias(table, ranges, ranges_find(ranges, address), address, symbol);
+}
+
+GArray *symbol_table_tile(struct symbol_table *table)
+{
+    const struct ranges *ranges = index_by_address(table, SYMBOL_ANY);
+    GArray *tiles = g_array_new(FALSE, FALSE, sizeof(struct symbol));
+    for (size_t next = 1; next <= ranges->count; next++) {
+        uint64_t limit = next < ranges->count ? ranges->list[next].start : UINT64_MAX;
+        struct symbol symbol;
+        for (uint64_t at = ranges->list[next - 1].start; at < limit; at += symbol.size) {
+            const struct range *last = ranges_find_earlier(ranges, ranges->list + next, at);
+            if (!choose_alias(table, ranges, last, at, &symbol))
+                break;
+            symbol =
+                (struct symbol){symbol.name, at, MIN(symbol.address + symbol.size, limit) - at};
+            g_array_append_val(tiles, symbol);
+        }
+    }
+    return tiles;
 }
 
 static GHashTable *index_aliased(struct symbol_table *table)

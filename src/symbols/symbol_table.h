@@ -6,6 +6,7 @@
 enum symbol_kind {
     SYMBOL_FUNCTION,
     SYMBOL_OBJECT,
+    SYMBOL_ANY, /* either of those */
     SYMBOL_KIND_COUNT,
 };
 
@@ -24,6 +25,12 @@ DEFINE_OWNED(symbol_table)
 /* Finds the symbol whose size covers `address`. Of aliases, it gives the most public. */
 bool symbol_table_at(struct symbol_table *table, enum symbol_kind kind, uint64_t address,
                      struct symbol *symbol);
+
+/*
+ * Each byte that a symbol covers, once: an array of struct symbol by rising address. Of aliases it
+ * has the most public, and a symbol with another inside it comes in two parts.
+ */
+GArray *symbol_table_tile(struct symbol_table *table);
 
 /* The most public alias of the function called `name`, if that is a reserved name; else NULL. */
 const char *symbol_table_public_alias(struct symbol_table *table, const char *name);
