@@ -35,7 +35,7 @@ WORKLOADS = [
     Workload("perl", programs.perl, held_out=True),
     Workload("gcc", programs.gcc, held_out=True),
     Workload("git", programs.git, held_out=True),
-    Workload("live-blocks", programs.live_blocks, held_out=True),
+    Workload("live-blocks", programs.live_blocks),
 ]
 
 

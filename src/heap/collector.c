@@ -79,8 +79,10 @@ char **heap_collector_environment(const struct heap_collector *collector)
 static void name_running_images(struct heap_collector *collector)
 {
     g_autoptr(GPtrArray) images = reception_running(collector->reception);
-    for (size_t i = 0; i < images->len; i++)
+    for (size_t i = 0; i < images->len; i++) {
+        heap_image_allocate_ahead(images->pdata[i]);
         image_stacks_update(images->pdata[i], &collector->namer, false);
+    }
 }
 
 static void *run_harvester(void *context)
@@ -89,7 +91,7 @@ static void *run_harvester(void *context)
     int64_t saved_at = collector->origin - SAVING_INTERVAL;
     for (bool unsaved = true;;) {
         int64_t age = clock_now() - collector->origin;
-        int64_t wait = CLAMP(age / 50, FIRST_NAMING_INTERVAL, LAST_NAMING_INTERVAL);
+        int64_t wait = CLAMP(age / 200, FIRST_NAMING_INTERVAL, LAST_NAMING_INTERVAL);
         void *image = g_async_queue_timeout_pop(collector->ended, wait / 1000);
         if (image == collector)
             break;

@@ -146,9 +146,10 @@ static void add_notes(struct harvest *harvest, struct heap_summary summary)
     const char *const notes[] = {
         harvest->image->names->advice,
         summary.lost_calls ? lost : NULL,
-        summary.retreated ? "tracking stopped early, because the program needed the address space "
-                            "that the tables took; raise ulimit -v"
-                          : NULL,
+        summary.gate & HEAP_GATE_STOPPED
+            ? "tracking stopped early, because the program needed the address space "
+              "that the tables took; raise ulimit -v"
+            : NULL,
         harvest->image->stacks->damaged
             ? "it wrote over the profiler's tables, so some stacks are missing"
             : NULL,

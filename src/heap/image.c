@@ -11,8 +11,10 @@
 #include "base/error.h"
 #include "heap/stacks.h"
 #include "machine/process.h"
+#include "probe/huge_pages.h"
 
 #define SMALLEST_CAPACITY ((uint64_t)4 << 20)
+#define MOST_AHEAD ((uint64_t)4 << 20)
 #define LARGE_STATE (8 << 20)
 #define HEAD_SIZE offsetof(struct heap_state, segments)
 
@@ -85,6 +87,30 @@ struct heap_image *heap_image_new(int pid, uint64_t capacity, int64_t now)
         .stacks = image_stacks_new(),
     };
     return image;
+}
+
+static void allocate_huge_page(int fd, uint64_t offset)
+{
+    char *room = mmap(NULL, 2 * HUGE_PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED)
+        return;
+    void *page = mmap((void *)huge_page_after((uintptr_t)room), HUGE_PAGE, PROT_READ | PROT_WRITE,
+                      MAP_SHARED | MAP_FIXED, fd, (off_t)offset);
+    if (page != MAP_FAILED && !huge_page_fill(page))
+        madvise(page, HUGE_PAGE, MADV_POPULATE_READ);
+    munmap(room, 2 * HUGE_PAGE);
+}
+
+void heap_image_allocate_ahead(struct heap_image *image)
+{
+    uint64_t used = MIN(__atomic_load_n(&image->head->used, __ATOMIC_ACQUIRE), HEAP_STATE_LARGEST);
+    uint64_t end = used + MIN(4 * (used - image->used_before), MOST_AHEAD);
+    image->used_before = used;
+    if (used < SMALLEST_CAPACITY)
+        return;
+    for (image->allocated = MAX(image->allocated, huge_page_after(used)); image->allocated < end;
+         image->allocated += HUGE_PAGE)
+        allocate_huge_page(image->state_fd, image->allocated);
 }
 
 static void *close_in_thread(void *fd)

@@ -12,10 +12,11 @@ struct heap_image {
     int process_fd;          /* /proc/PID */
     int pid_fd;
 
-    uint32_t modules_known;      /* the doorbell thread's */
-    struct sampler *sampler;     /* the reception thread's, until the image ends */
-    struct image_names *names;   /* the harvest thread's */
-    struct image_stacks *stacks; /* likewise */
+    uint32_t modules_known;          /* the doorbell thread's */
+    uint64_t used_before, allocated; /* the harvest thread's, for heap_image_allocate_ahead */
+    struct sampler *sampler;         /* the reception thread's, until the image ends */
+    struct image_names *names;       /* the harvest thread's */
+    struct image_stacks *stacks;     /* likewise */
 };
 
 /* The largest state that RLIMIT_FSIZE allows; 0, with an error, if that is of no use. */
@@ -24,6 +25,9 @@ uint64_t heap_image_capacity(GError **error);
 /* Makes a state for a process that is waiting for it. NULL, with errno, on failure. */
 struct heap_image *heap_image_new(int pid, uint64_t capacity, int64_t now);
 void heap_image_free(struct heap_image *image);
+
+/* Takes the clearing of new pages off a program whose state grows fast. */
+void heap_image_allocate_ahead(struct heap_image *image);
 
 /* A memory file whose size nobody can change; or -1. */
 int sealed_file_new(const char *name, uint64_t size);

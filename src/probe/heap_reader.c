@@ -19,7 +19,8 @@ struct heap_summary heap_read_summary(int state_fd)
     READ_FIELD(state_fd, &summary.peak, level.peak);
     READ_FIELD(state_fd, &summary.lost_calls, lost_calls);
     READ_FIELD(state_fd, &summary.lost_errno, lost_errno);
-    READ_FIELD(state_fd, &summary.retreated, retreated);
+    READ_FIELD(state_fd, &summary.gate, gate);
+    READ_FIELD(state_fd, &summary.inherited_break, inherited_break);
     return summary;
 }
 
@@ -45,6 +46,25 @@ uint64_t heap_entry_offset(int state_fd, enum heap_table table, uint32_t index)
     return segment ? (uint64_t)segment * HEAP_LINE + offset % HEAP_SEGMENT : 0;
 }
 
+/* They must be in one segment. */
+static void read_entries(int state_fd, enum heap_table table, uint32_t first, size_t count,
+                         void *entries)
+{
+    uint64_t offset = heap_entry_offset(state_fd, table, first);
+    if (offset)
+        read_at(state_fd, entries, count * heap_entry_sizes[table], offset);
+    else
+        memset(entries, 0, count * heap_entry_sizes[table]);
+}
+
+void heap_read_table(int state_fd, enum heap_table table, uint32_t count, void *entries)
+{
+    size_t size = heap_entry_sizes[table], most = HEAP_SEGMENT / size;
+    for (size_t first = 0; first < count; first += most)
+        read_entries(state_fd, table, first, count - first < most ? count - first : most,
+                     (char *)entries + first * size);
+}
+
 void heap_scan_start(struct heap_scan *scan, int state_fd, enum heap_table table, uint32_t first,
                      uint32_t end)
 {
@@ -65,10 +85,6 @@ const void *heap_scan_next(struct heap_scan *scan)
     scan->count = most - scan->first % most;
     if (scan->count > scan->end - scan->first)
         scan->count = scan->end - scan->first;
-    uint64_t offset = heap_entry_offset(scan->state_fd, scan->table, scan->first);
-    if (offset)
-        read_at(scan->state_fd, scan->entries, scan->count * size, offset);
-    else
-        memset(scan->entries, 0, scan->count * size);
+    read_entries(scan->state_fd, scan->table, scan->first, scan->count, scan->entries);
     return scan->entries;
 }

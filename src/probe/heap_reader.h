@@ -14,7 +14,8 @@ struct heap_summary {
     int64_t peak;
     uint64_t lost_calls;
     int lost_errno;
-    uint32_t retreated;
+    uint32_t gate;
+    uint64_t inherited_break;
 };
 
 struct heap_summary heap_read_summary(int state_fd);
@@ -24,6 +25,9 @@ uint32_t heap_read_count(int state_fd, enum heap_table table);
 
 /* Where an entry is in the file, or 0 if it has no memory. */
 uint64_t heap_entry_offset(int state_fd, enum heap_table table, uint32_t index);
+
+/* Copies the first `count` entries. */
+void heap_read_table(int state_fd, enum heap_table table, uint32_t count, void *entries);
 
 /* Goes through entries `first` to `end` - 1, a batch at a time. Those without memory are zeros. */
 struct heap_scan {

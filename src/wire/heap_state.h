@@ -38,8 +38,9 @@ struct heap_module {
     uint64_t bias, start;
     uint32_t token; /* the recorder's own name for the file; children inherit it */
     uint8_t role;   /* enum heap_module_role */
+    uint8_t unloaded;
     uint8_t build_id_size;
-    uint8_t build_id[42];
+    uint8_t build_id[41];
     char path[448]; /* as the loader has it, perhaps cut short; "" for the executable */
 };
 
@@ -86,9 +87,11 @@ struct heap_site {
 };
 
 /* Class 0 is for sizes up to 8, and each next one reaches twice as far. */
-#define HEAP_SIZE_CLASSES 64
+#define HEAP_SIZE_CLASSES 62
 
 struct heap_thread {
+    uint32_t busy; /* inside a call that may change the state */
+    uint32_t unused[7];
     struct {
         int64_t allocations, allocated;
     } sizes[HEAP_SIZE_CLASSES];
@@ -130,6 +133,16 @@ struct heap_page {
 typedef uint32_t heap_small_block;
 #define HEAP_SMALL_SITES ((uint32_t)1 << 23)
 
+static inline uint32_t heap_small_site(heap_small_block slot)
+{
+    return slot >> 9;
+}
+
+static inline uint32_t heap_small_size(heap_small_block slot)
+{
+    return slot >> 2 & 127;
+}
+
 struct heap_block {
     uint32_t site;
     uint16_t offset; /* in the page */
@@ -165,6 +178,30 @@ union heap_level {
     __int128 both;
 };
 
+/*
+ * A reader holds the heap still by closing the gate, at which allocator calls then wait. It copies
+ * what is small, and starts the journal: calls go on, but first note what was at each address that
+ * they change. So it can go through the live blocks at leisure. If the heartbeat stops for
+ * HEAP_GATE_PATIENCE_MS, the program opens the gate itself.
+ */
+enum {
+    HEAP_GATE_OPEN = 0,
+    HEAP_GATE_CLOSED = 1,
+    HEAP_GATE_JOURNAL = 2,
+    HEAP_GATE_STOPPED = 4, /* a bit that the library sets when it gives its address space back */
+};
+
+#define HEAP_GATE_PATIENCE_MS 1000
+#define HEAP_JOURNAL_ENTRIES 8192
+
+struct heap_journal_entry {
+    uint64_t address, size;
+    uint32_t site;   /* 0 if there was no block */
+    uint32_t number; /* from 1; written last */
+};
+
+#define HEAP_MOST_OWN_RANGES 256
+
 struct heap_state {
     /* Written by the recorder. */
     uint64_t magic;
@@ -174,10 +211,22 @@ struct heap_state {
 
     uint64_t used;
     uint64_t lost_calls;
-    int32_t lost_errno; /* why the state could not grow */
-    uint32_t retreated; /* tracking stopped, to leave the program its address space */
+    int32_t lost_errno;       /* why the state could not grow */
+    uint64_t inherited_break; /* of a forked child: where the heap ended when tracking began */
+
+    _Alignas(2 * HEAP_LINE) uint32_t gate; /* a futex */
+    uint32_t journal_round;
+    _Alignas(2 * HEAP_LINE) uint32_t heartbeat;
+    uint32_t journal_taken; /* a futex */
+    uint64_t journal_from;  /* lower addresses need no entry */
+    _Alignas(2 * HEAP_LINE) uint32_t journal_added;
 
     _Alignas(2 * HEAP_LINE) union heap_level level;
     _Alignas(2 * HEAP_LINE) uint32_t last[HEAP_TABLE_COUNT]; /* each table's highest index */
+    uint32_t own_range_count;
+    struct heap_own_range {
+        uint64_t start, end;
+    } own_ranges[HEAP_MOST_OWN_RANGES]; /* the library's private memory */
+    struct heap_journal_entry journal[HEAP_JOURNAL_ENTRIES];
     _Alignas(2 * HEAP_LINE) heap_place segments[HEAP_MOST_SEGMENTS][HEAP_TABLE_COUNT];
 };

@@ -30,6 +30,7 @@ __attribute__((noinline, flatten)) void account_allocation(struct thread *thread
     uint32_t first = stack_site(&thread->stack, caller, HEAP_LEAF_MALLOC);
     struct heap_site *site = likely(first) ? site_own(&thread->copies, first) : NULL;
     struct block block = {first, size};
+    journal_note(&thread->journal, (uintptr_t)pointer);
     if (unlikely(!site || !blocks_put(&thread->supply, page, (uintptr_t)pointer, &block))) {
         state_count_lost();
         return;

@@ -4,6 +4,12 @@
 #include "target/heap/level.h"
 #include "target/heap/thread.h"
 
+HOT bool account_take(struct thread *thread, void *pointer, struct block *block)
+{
+    journal_note(&thread->journal, (uintptr_t)pointer);
+    return blocks_look_up((uintptr_t)pointer, block, true);
+}
+
 /* `block` is already out of the table of blocks. */
 HOT void account_release(struct thread *thread, uintptr_t address, struct block block)
 {
@@ -23,7 +29,7 @@ HOT void account_release(struct thread *thread, uintptr_t address, struct block 
 HOT void account_free(struct thread *thread, void *pointer)
 {
     struct block block;
-    if (blocks_remove((uintptr_t)pointer, &block))
+    if (account_take(thread, pointer, &block))
         account_release(thread, (uintptr_t)pointer, block);
 }
 

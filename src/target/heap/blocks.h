@@ -51,7 +51,7 @@ HOT void *slot_in(heap_place slots, enum heap_tier tier, uintptr_t address)
 
 HOT struct block small_block(heap_small_block slot)
 {
-    return (struct block){slot >> 9, slot >> 2 & 127};
+    return (struct block){heap_small_site(slot), heap_small_size(slot)};
 }
 
 /* Swaps `block` with what the tier has at that address. */
@@ -104,8 +104,8 @@ HOT bool blocks_put(struct slot_supply *supply, struct heap_page *page, uintptr_
     return tier_store(supply, page, HEAP_TIER_DENSE, address, block);
 }
 
-HOT bool tier_remove(const struct heap_page *page, enum heap_tier tier, uintptr_t address,
-                     struct block *block)
+HOT bool tier_look_up(const struct heap_page *page, enum heap_tier tier, uintptr_t address,
+                      struct block *block, bool remove)
 {
     heap_place slots = acquire(page->slots[tier]);
     if (!slots)
@@ -116,35 +116,38 @@ HOT bool tier_remove(const struct heap_page *page, enum heap_tier tier, uintptr_
         if (!found || (found & 3) != (address >> 3 & 3))
             return false;
         *block = small_block(found);
-        *slot = 0;
+        if (remove)
+            *slot = 0;
     } else if (tier == HEAP_TIER_LARGE) {
         struct heap_large_block *slot = slot_in(slots, tier, address);
         uint64_t found = acquire(*(uint64_t *)slot);
         if (!(uint32_t)found || found >> 32 != page_offset(address))
             return false;
         *block = (struct block){(uint32_t)found, slot->size};
-        *(uint64_t *)slot = 0;
+        if (remove)
+            *(uint64_t *)slot = 0;
     } else {
         uint64_t *slot = slot_in(slots, tier, address), found = acquire(*slot);
         if (!(uint32_t)found || (uint16_t)(found >> 32) != page_offset(address))
             return false;
         *block = (struct block){(uint32_t)found, found >> 48};
-        *slot = 0;
+        if (remove)
+            *slot = 0;
     }
     return true;
 }
 
-/* Takes out the block at an address; false if there is none. */
-HOT bool blocks_remove(uintptr_t address, struct block *block)
+/* Finds the block at an address, and may take it out; false if there is none. */
+HOT bool blocks_look_up(uintptr_t address, struct block *block, bool remove)
 {
     const struct heap_page *page = page_of(address, false);
-    return page && (tier_remove(page, HEAP_TIER_SMALL, address, block) ||
-                    tier_remove(page, HEAP_TIER_MEDIUM, address, block) ||
-                    tier_remove(page, HEAP_TIER_LARGE, address, block) ||
-                    tier_remove(page, HEAP_TIER_DENSE, address, block));
+    return page && (tier_look_up(page, HEAP_TIER_SMALL, address, block, remove) ||
+                    tier_look_up(page, HEAP_TIER_MEDIUM, address, block, remove) ||
+                    tier_look_up(page, HEAP_TIER_LARGE, address, block, remove) ||
+                    tier_look_up(page, HEAP_TIER_DENSE, address, block, remove));
 }
 
-/* Undoes blocks_remove. */
+/* Undoes a removal. */
 HOT void blocks_put_back(struct slot_supply *supply, uintptr_t address, struct block block)
 {
     blocks_put(supply, page_of(address, false), address, &block);

@@ -1,6 +1,7 @@
 #include "target/heap/image.h"
 
 #include <sys/auxv.h>
+#include <sys/syscall.h>
 
 #include "target/heap/modules.h"
 #include "target/heap/session.h"
@@ -44,8 +45,10 @@ static bool join(void)
         session_report(OBSTACLE_SANITIZER, program);
         return false;
     }
-    if (!forked)
-        modules_add_initial();
+    state_own((const void *)next.ours.span.start, next.ours.span.size);
+    if (forked)
+        state->inherited_break = syscall(SYS_brk, 0);
+    modules_start(forked);
     if (locations_start() && tree_start())
         return true;
     session_report(OBSTACLE_NO_MEMORY, program);

@@ -5,9 +5,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "probe/huge_pages.h"
+
 #define PAGE ((size_t)4096)
 #define CHUNK ((size_t)1 << CHUNK_BITS)
-#define HUGE_PAGE ((size_t)2 << 20)
 
 bool tracking_stopped;
 struct heap_state *state;
@@ -78,12 +79,31 @@ static bool map_more(void)
     size_t size = round_up(mapped / 8, CHUNK);
     if (size > HEAP_STATE_LARGEST - mapped)
         size = HEAP_STATE_LARGEST - mapped;
-    char *memory = (char *)syscall(SYS_mremap, last_page, 0, PAGE + size, MREMAP_MAYMOVE, NULL);
-    if (memory == MAP_FAILED)
+    char *room = (char *)syscall(SYS_mmap, NULL, HUGE_PAGE + size, PROT_NONE,
+                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (room == MAP_FAILED)
         return false;
-    add_chunks(memory + PAGE, size);
-    list_mapping(memory, PAGE + size);
+    list_mapping(room, HUGE_PAGE + size);
+    char *memory = (char *)huge_page_after((uintptr_t)room + PAGE);
+    if (syscall(SYS_mremap, last_page, 0, PAGE + size, MREMAP_MAYMOVE | MREMAP_FIXED,
+                memory - PAGE) == -1)
+        return false;
+    add_chunks(memory, size);
     return true;
+}
+
+/* One call costs much less than a fault for each page, but short programs need few pages. */
+static void fill(size_t start, size_t end, bool dense)
+{
+    static bool is_huge;
+    if (start < CHUNK)
+        return;
+    size_t boundary = huge_page_after(start);
+    if (boundary < end)
+        is_huge = huge_page_fill(state_at(boundary / HEAP_LINE));
+    /* Mapping for reading takes pages in batches, and makes those of a memory file writable too. */
+    if (dense && !is_huge)
+        syscall(SYS_madvise, state_at(start / HEAP_LINE), end - start, MADV_POPULATE_READ);
 }
 
 RARE heap_place state_take(size_t size, bool dense)
@@ -103,11 +123,8 @@ RARE heap_place state_take(size_t size, bool dense)
     }
     used = start + size;
     publish(state->used, used);
-    heap_place place = start / HEAP_LINE;
-    /* One call costs much less than a fault for each page, but short programs need few pages. */
-    if (dense && start >= CHUNK)
-        syscall(SYS_madvise, state_at(place), size, MADV_POPULATE_WRITE);
-    return place;
+    fill(start, used, dense);
+    return start / HEAP_LINE;
 }
 
 RARE void state_count_lost(void)
@@ -135,6 +152,15 @@ RARE bool table_reach(enum heap_table table, uint32_t index)
     return true;
 }
 
+void state_own(const void *start, size_t size)
+{
+    uint32_t count = state->own_range_count;
+    if (count >= HEAP_MOST_OWN_RANGES)
+        return;
+    state->own_ranges[count] = (struct heap_own_range){(uintptr_t)start, (uintptr_t)start + size};
+    publish(state->own_range_count, count + 1);
+}
+
 static bool pool_grow(struct pool *pool, size_t least)
 {
     /* The stack tree is read at random, so once it is large it gains much from huge pages. */
@@ -148,9 +174,10 @@ static bool pool_grow(struct pool *pool, size_t least)
         return false;
     syscall(SYS_madvise, memory, padded, MADV_WIPEONFORK);
     syscall(SYS_madvise, memory, padded, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+    state_own(memory, padded);
     if (pool == &main_pool)
         list_mapping(memory, padded);
-    pool->next = huge ? (char *)round_up((uintptr_t)memory, HUGE_PAGE) : memory;
+    pool->next = huge ? (char *)huge_page_after((uintptr_t)memory) : memory;
     pool->end = pool->next + size;
     pool->total += size;
     return true;
@@ -192,7 +219,6 @@ void memory_release(void)
 {
     LOCKED;
     state_full = private_full = true;
-    while (mapping_count--)
-        syscall(SYS_munmap, mappings[mapping_count].start, mappings[mapping_count].size);
-    mapping_count = 0;
+    for (; mapping_count; mapping_count--)
+        syscall(SYS_munmap, mappings[mapping_count - 1].start, mappings[mapping_count - 1].size);
 }

@@ -63,6 +63,9 @@ void *private_take(size_t size);
 /* The same, but memory_release leaves it. */
 void *private_take_lasting(size_t size);
 
+/* Tells readers that these addresses are ours. The caller holds the lock. */
+void state_own(const void *start, size_t size);
+
 size_t memory_mapped(void);
 /* Unmaps all but the state's counters and what is lasting. Nothing can be taken afterwards. */
 void memory_release(void);

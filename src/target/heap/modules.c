@@ -88,9 +88,13 @@ static uint32_t enter(const struct loaded_module *module)
         return 0;
     struct heap_module *entry = table_at(HEAP_MODULES, index);
     describe(module, entry);
-    for (uint32_t earlier = 1; earlier < index; earlier++)
-        if (same_build(table_at(HEAP_MODULES, earlier), entry))
+    for (uint32_t earlier = 1; earlier < index; earlier++) {
+        struct heap_module *other = table_at(HEAP_MODULES, earlier);
+        if (same_build(other, entry)) {
+            other->unloaded = false;
             return earlier;
+        }
+    }
     publish(state->last[HEAP_MODULES], index);
     return index;
 }
@@ -125,7 +129,7 @@ static bool add_initial(const struct object *object, void *context)
     return false;
 }
 
-void modules_add_initial(void)
+static void add_all_initial(void)
 {
     void *memory = (void *)syscall(SYS_mmap, NULL, MOST_MODULES * sizeof *loaded,
                                    PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -136,6 +140,14 @@ void modules_add_initial(void)
     session_announce_modules();
     for (size_t i = 0; i < loaded_count; i++)
         take_token(&loaded[i]);
+}
+
+void modules_start(bool forked)
+{
+    if (!forked)
+        add_all_initial();
+    if (loaded)
+        state_own(loaded, MOST_MODULES * sizeof *loaded);
 }
 
 struct loaded_module *module_find(uintptr_t address)
@@ -156,6 +168,9 @@ bool modules_forget(const void *block, struct span *span)
         if (acquire(object->span.size) && object->path == block) {
             *span = object->span;
             publish(object->span.size, 0);
+            LOCKED;
+            if (indexes[i] && !tracking_stopped)
+                ((struct heap_module *)table_at(HEAP_MODULES, indexes[i]))->unloaded = true;
             return true;
         }
     }

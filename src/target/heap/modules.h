@@ -5,8 +5,8 @@
 
 struct loaded_module;
 
-/* Enters all that the program starts with, while it has one thread. */
-void modules_add_initial(void);
+/* In a new program, enters all that it starts with, while it has one thread. */
+void modules_start(bool forked);
 
 /* The module at an address, or NULL. The caller must not hold the lock. */
 struct loaded_module *module_find(uintptr_t address);

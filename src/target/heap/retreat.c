@@ -36,15 +36,24 @@ static bool wait_until(bool (*condition)(void))
     return condition();
 }
 
+/* Threads mark themselves busy and then read the gate, with no fence. This stands in for it. */
+static bool drain_threads(void)
+{
+    return syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0 &&
+           syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0 &&
+           wait_until(threads_are_idle);
+}
+
 static bool retreat(void)
 {
     if (__atomic_exchange_n(&tracking_stopped, true, __ATOMIC_SEQ_CST))
         return wait_until(is_released);
-    publish(state->retreated, 1);
-    /* Threads mark themselves busy and then read the flag, with no fence. This stands in for it. */
-    if (syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) != 0 ||
-        syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) != 0 ||
-        !wait_until(threads_are_idle))
+    __atomic_or_fetch(&state->gate, HEAP_GATE_STOPPED, __ATOMIC_SEQ_CST);
+    if (!drain_threads())
+        return false;
+    /* A thread that turns back at the gate still marks its entry in the state. */
+    threads_leave_state();
+    if (!drain_threads())
         return false;
     memory_release();
     publish(released, true);

@@ -85,6 +85,13 @@ bool threads_are_idle(void)
     return true;
 }
 
+void threads_leave_state(void)
+{
+    static struct heap_thread nowhere;
+    for (struct thread *thread = acquire(newest); thread; thread = thread->older)
+        publish(thread->shared, &nowhere);
+}
+
 static void end_thread(void *record)
 {
     struct thread *thread = record;

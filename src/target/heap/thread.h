@@ -5,6 +5,7 @@
 #pragma once
 
 #include "target/heap/blocks.h"
+#include "target/heap/gate.h"
 #include "target/heap/sites.h"
 #include "target/heap/stack.h"
 
@@ -28,6 +29,7 @@ struct thread {
     struct site_copies copies;
     struct slot_supply supply;
     struct stack_memory stack;
+    struct journal_filter journal;
     const void *owner; /* the owner's `current_thread`; NULL if free */
     struct thread *older;
 };
@@ -37,10 +39,14 @@ extern THREAD_LOCAL struct thread *current_thread;
 struct thread *thread_enter_slowly(uintptr_t caller, bool allocating);
 void thread_give_back(struct thread *thread);
 
+/* Once tracking has stopped: whether no thread is in the state, and then making sure that none
+ * looks. */
 bool threads_are_idle(void);
+void threads_leave_state(void);
 
 HOT void thread_leave(struct thread *thread)
 {
+    publish(thread->shared->busy, 0);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     if (unlikely(thread->lent_for))
         thread_give_back(thread);
@@ -60,7 +66,9 @@ HOT struct thread *thread_enter(uintptr_t caller, bool allocating)
     else if (!(thread = thread_enter_slowly(caller, allocating)))
         return NULL;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    if (likely(!acquire(tracking_stopped)))
+    publish(thread->shared->busy, 1);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (likely(!acquire(state->gate)) || gate_wait(&thread->shared->busy))
         return thread;
     thread_leave(thread);
     return NULL;

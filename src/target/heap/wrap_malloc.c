@@ -83,7 +83,7 @@ HOT void *reallocate(void *old, size_t size, const uintptr_t *caller)
     if (unlikely(!thread))
         return retry_realloc(old, size, next.realloc(old, size));
     struct block block;
-    bool known = old && blocks_remove((uintptr_t)old, &block);
+    bool known = old && account_take(thread, old, &block);
     void *fresh = next.realloc(old, size);
     /* NULL means that the block is freed if the size is 0, and else that it stays. */
     if (known && (fresh || !size))

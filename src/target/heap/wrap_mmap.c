@@ -14,16 +14,28 @@ static uintptr_t end_of(const void *start, size_t size)
     return (uintptr_t)start + (size + page - 1) / page * page;
 }
 
-static void record(void *start, size_t size, const uintptr_t *caller)
+/* A range that has moved has an `owner` already. */
+static void record(void *start, size_t size, const uintptr_t *caller, const uint32_t *owner)
 {
     bool for_allocator = span_holds(next.allocator, caller_address(caller)) ||
                          (current_thread->mode == THREAD_BUSY && !next.is_glibc_malloc);
     struct thread *thread = thread_enter(caller_address(caller), true);
-    uint32_t site = 0;
-    if (thread && !for_allocator && !(site = stack_site(&thread->stack, caller, HEAP_LEAF_MMAP)))
+    uint32_t site = owner ? *owner : 0;
+    if (thread && !owner && !for_allocator &&
+        !(site = stack_site(&thread->stack, caller, HEAP_LEAF_MMAP)))
         state_count_lost();
-    if (site || (for_allocator && image_is_tracked()))
-        ranges_add((uintptr_t)start, end_of(start, size), site, true);
+    if ((site || owner || for_allocator) && image_is_tracked())
+        ranges_add((uintptr_t)start, end_of(start, size), site, !owner);
+    if (thread)
+        thread_leave(thread);
+}
+
+/* Entering makes this wait at the gate. */
+static void forget(void *old, size_t size, uint32_t ticket, uintptr_t caller)
+{
+    struct thread *thread = thread_enter(caller, false);
+    if (image_is_tracked())
+        ranges_remove((uintptr_t)old, end_of(old, size), ticket);
     if (thread)
         thread_leave(thread);
 }
@@ -35,7 +47,7 @@ EXPORT void *mmap(void *wish, size_t size, int protection, int flags, int fd, of
     if (start == MAP_FAILED && retreat_for(size))
         return next.mmap(wish, size, protection, flags, fd, offset);
     if (start != MAP_FAILED)
-        record(start, size, CALLER_FRAME);
+        record(start, size, CALLER_FRAME, NULL);
     return start;
 }
 
@@ -46,8 +58,8 @@ EXPORT int munmap(void *start, size_t size)
     image_prepare();
     uint32_t ticket = ranges_ticket();
     int status = next.munmap(start, size);
-    if (status == 0 && image_is_tracked())
-        ranges_remove((uintptr_t)start, end_of(start, size), ticket);
+    if (status == 0)
+        forget(start, size, ticket, (uintptr_t)__builtin_return_address(0));
     return status;
 }
 
@@ -66,11 +78,8 @@ EXPORT void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
         return next.mremap(old, old_size, size, flags, wish);
     if (start == MAP_FAILED)
         return start;
-    if (image_is_tracked() && !(flags & MREMAP_DONTUNMAP))
-        ranges_remove((uintptr_t)old, end_of(old, old_size), ticket);
-    if (known)
-        ranges_add((uintptr_t)start, end_of(start, size), site, false);
-    else
-        record(start, size, CALLER_FRAME);
+    if (!(flags & MREMAP_DONTUNMAP))
+        forget(old, old_size, ticket, caller_address(CALLER_FRAME));
+    record(start, size, CALLER_FRAME, known ? &site : NULL);
     return start;
 }

@@ -85,10 +85,8 @@ static __attribute__((noinline)) void *new_slowly(const struct next_operator *ne
     thread->new_rounding = 0;
     /* Where the operator did call malloc, the block is there already. */
     struct block block;
-    if (next_new->is_allocators && pointer == (void *)thread->last_block &&
-        blocks_remove((uintptr_t)pointer, &block))
-        blocks_put_back(&thread->supply, (uintptr_t)pointer, block);
-    else if (next_new->is_allocators)
+    if (next_new->is_allocators && !(pointer == (void *)thread->last_block &&
+                                     blocks_look_up((uintptr_t)pointer, &block, false)))
         account_allocation(thread, pointer, arguments[0], caller);
     thread_leave(thread);
     return pointer;

@@ -1,0 +1,153 @@
+#include "heap/block_walk.h"
+
+#include <glib.h>
+#include <unistd.h>
+
+#include "probe/heap_reader.h"
+
+#define PAGE ((uint64_t)1 << HEAP_PAGE_BITS)
+#define REGION_PAGES ((size_t)1 << (HEAP_REGION_BITS - HEAP_PAGE_BITS))
+/* The most blocks that can start in a page. */
+#define PLACES (PAGE / 8)
+
+/* Slots of neighbouring pages mostly lie together, so the state is read through a small cache. */
+#define WINDOW 16384
+#define WINDOWS 64
+
+struct walk {
+    int state_fd;
+    struct heap_gate *gate;
+    uint64_t page;       /* the number of the one in hand */
+    GHashTable *changed; /* by page number: its journal entries, oldest first */
+    uint64_t window_numbers[WINDOWS];
+    /* With room for the slots that start at a window's end. */
+    _Alignas(HEAP_LINE) char windows[WINDOWS][WINDOW + PAGE];
+    struct heap_page pages[REGION_PAGES];
+    uint64_t present[PLACES / 64];
+    struct live_block places[PLACES], found[PLACES];
+};
+
+static void keep_entry(void *context, const struct heap_journal_entry *entry)
+{
+    struct walk *walk = context;
+    if (entry->address / PAGE < walk->page)
+        return;
+    void *page = GSIZE_TO_POINTER(entry->address / PAGE);
+    GArray *entries = g_hash_table_lookup(walk->changed, page);
+    if (!entries)
+        g_hash_table_insert(walk->changed, page,
+                            entries = g_array_new(FALSE, FALSE, sizeof *entry));
+    g_array_append_vals(entries, entry, 1);
+}
+
+/* The program adds an entry before it changes a slot, so whatever this read is in the journal. */
+static void read_state(struct walk *walk, void *buffer, size_t size, uint64_t offset)
+{
+    ssize_t count = MAX(pread(walk->state_fd, buffer, size, (off_t)offset), 0);
+    memset((char *)buffer + count, 0, size - count);
+    heap_gate_advance(walk->gate, walk->page * PAGE);
+    heap_gate_drain(walk->gate, keep_entry, walk);
+}
+
+static const void *read_slots(struct walk *walk, heap_place place)
+{
+    uint64_t offset = (uint64_t)place * HEAP_LINE, number = offset / WINDOW;
+    char *window = walk->windows[number % WINDOWS];
+    if (walk->window_numbers[number % WINDOWS] != number + 1) {
+        walk->window_numbers[number % WINDOWS] = number + 1;
+        read_state(walk, window, sizeof walk->windows[0], number * WINDOW);
+    }
+    return window + offset % WINDOW;
+}
+
+/* Site 0 takes a block out. */
+static inline void set_block(struct walk *walk, uint64_t offset, uint32_t site, uint64_t size)
+{
+    size_t place = offset % PAGE / 8;
+    walk->places[place] = (struct live_block){walk->page * PAGE + offset % PAGE, size, site};
+    walk->present[place / 64] |= (uint64_t)1 << place % 64;
+}
+
+static void add_tier(struct walk *walk, enum heap_tier tier, const void *slots)
+{
+    unsigned span_bits = heap_tier_shapes[tier].span_bits;
+    const heap_small_block *small = slots;
+    const struct heap_block *medium = slots;
+    const struct heap_large_block *large = slots;
+    for (size_t i = 0; i < PAGE >> span_bits; i++) {
+        if (tier == HEAP_TIER_SMALL) {
+            if (small[i])
+                set_block(walk, i << span_bits | (small[i] & 3) << 3, heap_small_site(small[i]),
+                          heap_small_size(small[i]));
+        } else if (tier == HEAP_TIER_LARGE) {
+            if (large[i].site)
+                set_block(walk, large[i].offset, large[i].site, large[i].size);
+        } else if (medium[i].site) {
+            set_block(walk, medium[i].offset, medium[i].site, medium[i].size);
+        }
+    }
+}
+
+/* Going back in time leaves each address as its first entry has it. */
+static void undo_changes(struct walk *walk)
+{
+    const GArray *entries = g_hash_table_lookup(walk->changed, GSIZE_TO_POINTER(walk->page));
+    if (!entries)
+        return;
+    for (size_t i = entries->len; i-- > 0;) {
+        struct heap_journal_entry entry = g_array_index(entries, struct heap_journal_entry, i);
+        set_block(walk, entry.address, entry.site, entry.size);
+    }
+    g_hash_table_remove(walk->changed, GSIZE_TO_POINTER(walk->page));
+}
+
+static size_t find_blocks(struct walk *walk, const struct heap_page *page)
+{
+    memset(walk->present, 0, sizeof walk->present);
+    for (enum heap_tier tier = 0; tier < HEAP_TIER_COUNT; tier++)
+        if (page->slots[tier])
+            add_tier(walk, tier, read_slots(walk, page->slots[tier]));
+    undo_changes(walk);
+    size_t count = 0;
+    for (size_t word = 0; word < G_N_ELEMENTS(walk->present); word++) {
+        for (uint64_t bits = walk->present[word]; bits; bits &= bits - 1) {
+            walk->found[count] = walk->places[word * 64 + __builtin_ctzl(bits)];
+            count += walk->found[count].site != 0;
+        }
+    }
+    return count;
+}
+
+static int compare_regions(const void *a, const void *b)
+{
+    uint64_t first = ((const struct heap_region *)a)->number;
+    uint64_t second = ((const struct heap_region *)b)->number;
+    return (first > second) - (first < second);
+}
+
+void block_walk(int state_fd, struct heap_gate *gate, block_visitor *visit, void *context)
+{
+    uint32_t count = heap_read_count(state_fd, HEAP_REGIONS);
+    g_autofree struct heap_region *regions = g_new0(struct heap_region, count);
+    heap_read_table(state_fd, HEAP_REGIONS, count, regions);
+    qsort(regions, count, sizeof *regions, compare_regions);
+
+    struct walk *walk = g_aligned_alloc0(1, sizeof *walk, HEAP_LINE);
+    walk->state_fd = state_fd;
+    walk->gate = gate;
+    walk->changed = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    for (const struct heap_region *region = regions; region < regions + count; region++) {
+        if (!region->pages || region->number >> (63 - HEAP_REGION_BITS) ||
+            region->number * REGION_PAGES < walk->page)
+            continue;
+        read_state(walk, walk->pages, sizeof walk->pages, (uint64_t)region->pages * HEAP_LINE);
+        for (size_t i = 0; i < REGION_PAGES; i++) {
+            const heap_place *slots = walk->pages[i].slots;
+            walk->page = region->number * REGION_PAGES + i;
+            if (slots[0] | slots[1] | slots[2] | slots[3])
+                visit(context, walk->found, find_blocks(walk, &walk->pages[i]));
+        }
+    }
+    g_hash_table_unref(walk->changed);
+    g_aligned_free(walk);
+}
