@@ -6,10 +6,9 @@
 #include "cli/terminal.h"
 #include "jobs/heap_job.h"
 
-static gboolean check_usage(const struct arguments *arguments, struct showing *showing,
-                            GError **error)
+static gboolean check_usage(const struct arguments *arguments, GError **error)
 {
-    enum unit unit;
+    const char *metric = arguments_get(arguments, OPTION_METRIC);
     if (arguments_get(arguments, OPTION_PID))
         return fail(error, ERROR_USAGE,
                     "attaching to a running process with -p is not supported; "
@@ -17,12 +16,11 @@ static gboolean check_usage(const struct arguments *arguments, struct showing *s
     if (!arguments->operands->len)
         return fail(error, ERROR_USAGE,
                     "heap needs a command to run: proclens heap -- CMD [ARG...]");
-    if (showing->budget_text && showing->query.metric &&
-        g_ascii_strcasecmp(showing->query.metric, "resident") == 0)
+    if (arguments_get(arguments, OPTION_FAIL_ABOVE) && metric &&
+        g_ascii_strcasecmp(metric, "resident") == 0)
         return fail(error, ERROR_USAGE, "--fail-above cannot be checked: heap does not measure %s",
-                    showing->query.metric);
-    return query_check(&showing->query, "heap", &unit, error) &&
-           showing_read_budget(showing, unit, error);
+                    metric);
+    return TRUE;
 }
 
 /* Without a destination of its own, a view goes before the summary. */
@@ -43,15 +41,14 @@ static int present(struct showing *showing, struct recording *recording,
 {
     g_autoptr(GPtrArray) recordings = g_ptr_array_new();
     g_ptr_array_add(recordings, recording);
-    showing->query.shown.recordings = recordings;
-    OWNED(view) view = showing->format ? query_run(&showing->query, error) : NULL;
+    OWNED(view) view = showing->format ? showing_build_view(showing, recordings, error) : NULL;
     if (*error || (view && !write_view(showing, view, destination, error)))
         return STATUS_RECORDER_FAILED;
 
     /* The recording is safe, so a summary that fails does not change the status. */
     OWNED(destination) messages = destination_for_stream(stderr);
     g_autoptr(GError) failure = NULL;
-    if (!showing_write_overview(showing, messages, &failure))
+    if (!showing_write_overview(showing, recordings, messages, &failure))
         terminal_say("%s", failure->message);
     return view ? showing_judge(showing, view, error) : 0;
 }
@@ -95,22 +92,20 @@ static void warn(const char *text)
 
 static int run_heap(const struct arguments *arguments, GError **error)
 {
-    OWNED(showing) showing = showing_new(arguments, NULL, error);
-    if (!showing || !check_usage(arguments, showing, error))
+    if (!check_usage(arguments, error))
         return STATUS_RECORDER_FAILED;
-    const char *path = arguments_get(arguments, OPTION_OUTPUT);
-    bool has_format = arguments_get(arguments, OPTION_FORMAT) != NULL;
-    OWNED(destination) destination = has_format ? showing_open(showing, path, NULL, error) : NULL;
-    if (*error)
+    OWNED(showing) showing = showing_for_recorder(arguments, "heap", error);
+    if (!showing)
         return STATUS_RECORDER_FAILED;
     struct heap_job job = {
         .command = (char **)arguments->operands->pdata,
-        .path = has_format ? NULL : path,
+        .path = showing->recording_path,
         .wait_for_all = arguments_get(arguments, OPTION_WAIT) != NULL,
         .progress = showing->query.progress,
         .warn = warn,
     };
-    return record(&job, showing, destination, error);
+    bool has_format = arguments_get(arguments, OPTION_FORMAT) != NULL;
+    return record(&job, showing, has_format ? showing->destination : NULL, error);
 }
 
 const struct command heap_command = {

@@ -1,48 +1,7 @@
-#include <string.h>
-
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/showing.h"
 #include "jobs/open.h"
-
-/* Splits FILE, FILE@N or @N. `*path` stays NULL for the last. A file can have `@` in its name. */
-static gboolean parse_base(const char *text, char **path, uint32_t *snapshot, GError **error)
-{
-    const char *at = strrchr(text, '@');
-    if (!at || g_file_test(text, G_FILE_TEST_EXISTS) ||
-        (at > text && at[1 + strspn(at + 1, G_CSET_DIGITS)])) {
-        *path = g_strdup(text);
-        return TRUE;
-    }
-    if (at > text)
-        *path = g_strndup(text, (size_t)(at - text));
-    return parse_snapshot(at + 1, snapshot, error);
-}
-
-static int show(struct showing *showing, struct destination *destination, GError **error)
-{
-    if (!showing->format)
-        return !showing_write_overview(showing, destination, error);
-    OWNED(view) view = query_run(&showing->query, error);
-    if (!view || !showing_read_budget(showing, view->metrics[0].unit, error) ||
-        !showing_write_view(showing, view, destination, error))
-        return STATUS_FAILED;
-    return showing_judge(showing, view, error);
-}
-
-static int open_and_show(struct showing *showing, char **paths, char *base_path,
-                         struct destination *destination, GError **error)
-{
-    struct query *query = &showing->query;
-    g_autoptr(GPtrArray) shown = open_files(paths, query->progress, error);
-    g_autoptr(GPtrArray) base =
-        shown && base_path ? open_files((char *[]){base_path, NULL}, query->progress, error) : NULL;
-    if (*error)
-        return STATUS_FAILED;
-    query->shown.recordings = shown;
-    query->base.recordings = !base && query->base.snapshot ? shown : base;
-    return show(showing, destination, error);
-}
 
 static gboolean check_usage(const struct arguments *arguments, GError **error)
 {
@@ -57,23 +16,14 @@ static gboolean check_usage(const struct arguments *arguments, GError **error)
 
 static int run_report(const struct arguments *arguments, GError **error)
 {
-    const char *path = arguments_get(arguments, OPTION_OUTPUT);
-    const char *base = arguments_get(arguments, OPTION_BASE);
-    g_autofree char *base_path = NULL;
-    OWNED(showing) showing = showing_new(arguments, path ? format_for_path(path) : NULL, error);
-    if (!showing || !check_usage(arguments, error) ||
-        (base && !parse_base(base, &base_path, &showing->query.base.snapshot, error)))
+    if (!check_usage(arguments, error))
         return STATUS_USAGE;
-
-    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
-    g_ptr_array_extend(inputs, arguments->operands, NULL, NULL);
-    if (base_path)
-        g_ptr_array_add(inputs, base_path);
-    OWNED(destination) destination = showing_open(showing, path, inputs, error);
-    if (!destination)
+    OWNED(showing) showing = showing_for_files(arguments, error);
+    if (!showing)
         return STATUS_FAILED;
-    return open_and_show(showing, (char **)arguments->operands->pdata, base_path, destination,
-                         error);
+    g_autoptr(GPtrArray) recordings =
+        open_files((char **)arguments->operands->pdata, showing->query.progress, error);
+    return recordings ? showing_present(showing, recordings, error) : STATUS_FAILED;
 }
 
 const struct command report_command = {

@@ -1,17 +1,34 @@
 #include "cli/showing.h"
 
+#include <string.h>
+
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
+#include "jobs/open.h"
 #include "view/overview.h"
 
-gboolean parse_snapshot(const char *text, uint32_t *snapshot, GError **error)
+static gboolean parse_snapshot(const char *text, uint32_t *snapshot, GError **error)
 {
     guint64 number;
     if (!g_ascii_string_to_unsigned(text, 10, 1, UINT32_MAX, &number, NULL))
         return fail(error, ERROR_USAGE, "'%s' is not a snapshot: they are numbered from 1", text);
     *snapshot = (uint32_t)number;
     return TRUE;
+}
+
+/* Splits FILE, FILE@N or @N. `*path` stays NULL for the last. A file can have `@` in its name. */
+static gboolean parse_base(const char *text, char **path, uint32_t *snapshot, GError **error)
+{
+    const char *at = strrchr(text, '@');
+    if (!at || g_file_test(text, G_FILE_TEST_EXISTS) ||
+        (at > text && at[1 + strspn(at + 1, G_CSET_DIGITS)])) {
+        *path = g_strdup(text);
+        return TRUE;
+    }
+    if (at > text)
+        *path = g_strndup(text, (size_t)(at - text));
+    return parse_snapshot(at + 1, snapshot, error);
 }
 
 static gboolean parse_amount(enum option_id option, const char *text, enum unit unit,
@@ -76,8 +93,8 @@ static gboolean read_limit(struct showing *showing, const char *text, GError **e
     return TRUE;
 }
 
-struct showing *showing_new(const struct arguments *arguments, const struct format *implied,
-                            GError **error)
+static struct showing *showing_new(const struct arguments *arguments, const struct format *implied,
+                                   GError **error)
 {
     OWNED(showing) showing = g_new0(struct showing, 1);
     showing->format = implied;
@@ -103,26 +120,73 @@ struct showing *showing_new(const struct arguments *arguments, const struct form
 void showing_free(struct showing *showing)
 {
     filter_clear(&showing->query.filter);
+    g_clear_pointer(&showing->destination, destination_free);
+    g_clear_pointer(&showing->base, g_ptr_array_unref);
     g_free(showing);
 }
 
-gboolean showing_read_budget(struct showing *showing, enum unit unit, GError **error)
+static gboolean read_budget(struct showing *showing, enum unit unit, GError **error)
 {
     return !showing->budget_text ||
            parse_amount(OPTION_FAIL_ABOVE, showing->budget_text, unit, &showing->budget, error);
 }
 
-struct destination *showing_open(const struct showing *showing, const char *path,
-                                 const GPtrArray *inputs, GError **error)
+/* `inputs` holds the paths that the view must not overwrite. */
+static gboolean open_base_and_destination(struct showing *showing, const char *base,
+                                          const char *path, GPtrArray *inputs, GError **error)
 {
-    OWNED(destination) destination = destination_open(path, inputs, error);
-    if (destination && showing->format && showing->format->binary &&
-        destination_is_terminal(destination)) {
-        fail(error, ERROR_USAGE, "%s is binary and not for a terminal: add -o FILE",
-             showing->format->name);
+    g_autofree char *base_path = NULL;
+    if (base && !parse_base(base, &base_path, &showing->query.base.snapshot, error))
+        return FALSE;
+    g_autoptr(GPtrArray) kept = inputs ? g_ptr_array_copy(inputs, NULL, NULL) : g_ptr_array_new();
+    if (base_path)
+        g_ptr_array_add(kept, base_path);
+    showing->destination = destination_open(path, kept, error);
+    if (!showing->destination)
+        return FALSE;
+    if (showing->format && showing->format->binary && destination_is_terminal(showing->destination))
+        return fail(error, ERROR_USAGE, "%s is binary and not for a terminal: add -o FILE",
+                    showing->format->name);
+    if (base_path)
+        showing->base = open_files((char *[]){base_path, NULL}, showing->query.progress, error);
+    return !base_path || showing->base;
+}
+
+struct showing *showing_for_recorder(const struct arguments *arguments, const char *recorder,
+                                     GError **error)
+{
+    const char *path = arguments_get(arguments, OPTION_OUTPUT);
+    bool names_view = arguments_get(arguments, OPTION_FORMAT) != NULL;
+    enum unit unit;
+    OWNED(showing) showing = showing_new(arguments, NULL, error);
+    if (!showing || !query_check(&showing->query, recorder, &unit, error) ||
+        !read_budget(showing, unit, error) ||
+        !open_base_and_destination(showing, arguments_get(arguments, OPTION_BASE),
+                                   names_view ? path : NULL, NULL, error))
         return NULL;
-    }
-    return g_steal_pointer(&destination);
+    showing->recording_path = names_view ? NULL : path;
+    return g_steal_pointer(&showing);
+}
+
+struct showing *showing_for_files(const struct arguments *arguments, GError **error)
+{
+    const char *path = arguments_get(arguments, OPTION_OUTPUT);
+    OWNED(showing) showing = showing_new(arguments, path ? format_for_path(path) : NULL, error);
+    if (!showing || !open_base_and_destination(showing, arguments_get(arguments, OPTION_BASE), path,
+                                               arguments->operands, error))
+        return NULL;
+    return g_steal_pointer(&showing);
+}
+
+struct view *showing_build_view(struct showing *showing, const GPtrArray *recordings,
+                                GError **error)
+{
+    struct query *query = &showing->query;
+    query->shown.recordings = recordings;
+    query->base.recordings = !showing->base && query->base.snapshot ? recordings : showing->base;
+    OWNED(view) view = query_run(query, error);
+    return view && read_budget(showing, view->metrics[0].unit, error) ? g_steal_pointer(&view)
+                                                                      : NULL;
 }
 
 static void say_caveats(const struct view *view)
@@ -147,10 +211,10 @@ gboolean showing_write_view(const struct showing *showing, const struct view *vi
     return TRUE;
 }
 
-gboolean showing_write_overview(const struct showing *showing, struct destination *destination,
-                                GError **error)
+gboolean showing_write_overview(const struct showing *showing, const GPtrArray *recordings,
+                                struct destination *destination, GError **error)
 {
-    return overview_write(showing->query.shown.recordings, showing->query.progress,
+    return overview_write(recordings, showing->query.progress,
                           destination_begin(destination, showing->limit), error) &&
            destination_finish(destination, error);
 }
@@ -171,4 +235,21 @@ int showing_judge(const struct showing *showing, const struct view *view, GError
                  unit_format(metric->unit, metric_add(total, -showing->budget)).text,
                  unit_format(metric->unit, showing->budget).text);
     return STATUS_OVER_BUDGET;
+}
+
+int showing_present(struct showing *showing, const GPtrArray *recordings, GError **error)
+{
+    if (!showing->format)
+        return !showing_write_overview(showing, recordings, showing->destination, error);
+    OWNED(view) view = showing_build_view(showing, recordings, error);
+    if (!view || !showing_write_view(showing, view, showing->destination, error))
+        return STATUS_FAILED;
+    return showing_judge(showing, view, error);
+}
+
+int showing_present_one(struct showing *showing, struct recording *recording, GError **error)
+{
+    g_autoptr(GPtrArray) recordings = g_ptr_array_new();
+    g_ptr_array_add(recordings, recording);
+    return showing_present(showing, recordings, error);
 }

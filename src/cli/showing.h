@@ -1,4 +1,10 @@
-/* The view options, for every command that takes them: reading them, and acting on them. */
+/*
+ * The view options, for every command that takes them: reading them, and acting on them.
+ *
+ *     OWNED(showing) showing = showing_for_recorder(arguments, "snapshot", error);
+ *     ... record, and save to showing->recording_path ...
+ *     return showing_present_one(showing, recording, error);
+ */
 #pragma once
 
 #include "cli/destination.h"
@@ -7,35 +13,43 @@
 #include "view/query.h"
 
 struct showing {
-    struct query query;          /* the caller gives it its recordings */
+    struct query query;
     const struct format *format; /* NULL if no option asks for a particular view */
     size_t limit;
     const char *budget_text; /* of --fail-above, or NULL */
     int64_t budget;
+    const char *recording_path;      /* -o, unless that names the view; else NULL */
+    struct destination *destination; /* the view's file, or stdout */
+    GPtrArray *base;                 /* the recording that --base names, or NULL */
 };
 
-/* Checks all that can be checked without a recording. `implied` stands in for a missing --format.
+/*
+ * Both check all that can be checked yet, read the base, and find out whether the view can be
+ * written. The first is for a command that is about to record, the second for one that reads the
+ * files that its operands name.
  */
-struct showing *showing_new(const struct arguments *arguments, const struct format *implied,
-                            GError **error);
+struct showing *showing_for_recorder(const struct arguments *arguments, const char *recorder,
+                                     GError **error);
+struct showing *showing_for_files(const struct arguments *arguments, GError **error);
 void showing_free(struct showing *showing);
 DEFINE_OWNED(showing)
 
-/* Reads --fail-above, once its unit is known. */
-gboolean showing_read_budget(struct showing *showing, enum unit unit, GError **error);
+/*
+ * Writes the view, or else the overview, and returns the command's exit status. An overview ends
+ * with a command to run next if each recording has its `source`.
+ */
+int showing_present(struct showing *showing, const GPtrArray *recordings, GError **error);
+int showing_present_one(struct showing *showing, struct recording *recording, GError **error);
 
-/* As destination_open, but it refuses a terminal for a binary format. */
-struct destination *showing_open(const struct showing *showing, const char *path,
-                                 const GPtrArray *inputs, GError **error);
+/* The steps of showing_present, for a command that shows both a view and the overview. */
 
+/* `recordings` has to outlive the view. */
+struct view *showing_build_view(struct showing *showing, const GPtrArray *recordings,
+                                GError **error);
 /* Writes and finishes. What the format has no room to say about the view goes to stderr. */
 gboolean showing_write_view(const struct showing *showing, const struct view *view,
                             struct destination *destination, GError **error);
-gboolean showing_write_overview(const struct showing *showing, struct destination *destination,
-                                GError **error);
-
+gboolean showing_write_overview(const struct showing *showing, const GPtrArray *recordings,
+                                struct destination *destination, GError **error);
 /* 0, or STATUS_OVER_BUDGET with a line on stderr. A total that is unknown is an error. */
 int showing_judge(const struct showing *showing, const struct view *view, GError **error);
-
-/* Reads a snapshot's number, which starts at 1. */
-gboolean parse_snapshot(const char *text, uint32_t *snapshot, GError **error);

@@ -3,14 +3,22 @@
 #include "base/error.h"
 #include "base/suggest.h"
 
-/* Profiles that a recorder fills. If its recording stores no such profile, that one is empty. */
-static const struct {
+/* The profiles that a recorder fills, its default first. */
+static const struct promise {
     const char *recorder, *profile;
-} promised[] = {
-    {"heap", "heap"},
-    {"heap", "mmap"},
-    {"heap", "sizes"},
+    bool certain; /* if a recording stores no such profile, that one is empty and not absent */
+} promises[] = {
+    {"heap", "heap", true},      {"heap", "mmap", true},      {"heap", "sizes", true},
+    {"snapshot", "rss", true},   {"snapshot", "heap", false}, {"snapshot", "mmap", false},
+    {"snapshot", "maps", false}, {"pages", "pages", true},
 };
+
+void catalogue_add_promised(struct recording *recording)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(promises); i++)
+        if (g_str_equal(promises[i].recorder, recording->recorder))
+            recording_add_profile(recording, profile_make(promises[i].profile, NO_IMAGE, 0, 0));
+}
 
 static gboolean same_name(const void *a, const void *b)
 {
@@ -26,15 +34,15 @@ static void add_name(GPtrArray *names, const char *name)
 static GPtrArray *list_profiles(const GPtrArray *recordings)
 {
     g_autoptr(GPtrArray) found = g_ptr_array_new();
+    GPtrArray *ordered = g_ptr_array_new();
     for (size_t i = 0; i < recordings->len; i++) {
         const struct recording *recording = recordings->pdata[i];
-        for (size_t j = 0; j < G_N_ELEMENTS(promised); j++)
-            if (g_strcmp0(promised[j].recorder, recording->recorder) == 0)
-                add_name(found, promised[j].profile);
+        for (size_t j = 0; j < G_N_ELEMENTS(promises); j++)
+            if (promises[j].certain && g_strcmp0(promises[j].recorder, recording->recorder) == 0)
+                add_name(ordered, promises[j].profile);
         for (size_t j = 0; j < recording->profiles->len; j++)
             add_name(found, g_array_index(recording->profiles, struct profile, j).name);
     }
-    GPtrArray *ordered = g_ptr_array_new();
     for (const struct profile_type *type = profile_types; type->name; type++)
         if (g_ptr_array_find_with_equal_func(found, type->name, same_name, NULL))
             add_name(ordered, type->name);

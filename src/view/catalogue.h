@@ -12,6 +12,9 @@ gboolean catalogue_choose_metric(const struct query *query, const char *profile,
 /* An array of struct metric, the default first, with those that could have been measured too. */
 GArray *catalogue_metrics(const GPtrArray *recordings, const char *profile);
 
+/* Gives a recording an empty profile of each name that its recorder can fill. */
+void catalogue_add_promised(struct recording *recording);
+
 bool catalogue_has_profile(const GPtrArray *recordings, const char *profile);
 
 /* Finds a name in an array of struct metric. NULL if it is not there. */

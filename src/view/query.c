@@ -177,6 +177,7 @@ gboolean query_check(const struct query *query, const char *recorder, enum unit 
                      GError **error)
 {
     OWNED(recording) empty = recording_new(recorder);
+    catalogue_add_promised(empty);
     g_autoptr(GPtrArray) recordings = g_ptr_array_new();
     g_ptr_array_add(recordings, empty);
     struct query trial = *query;
