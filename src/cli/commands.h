@@ -29,6 +29,7 @@ struct command {
 };
 
 extern const struct command heap_command, report_command;
+extern const struct command snapshot_command;
 
 /* It ends with NULL. */
 extern const struct command *const commands[];

@@ -3,7 +3,7 @@
 #include "cli/commands.h"
 #include "cli/terminal.h"
 
-const struct command *const commands[] = {&heap_command, &report_command, NULL};
+const struct command *const commands[] = {&heap_command, &snapshot_command, &report_command, NULL};
 
 static const struct command *find_command(const char *name, GError **error)
 {

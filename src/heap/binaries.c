@@ -1,7 +1,6 @@
 #include "heap/binaries.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <linux/futex.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -9,11 +8,9 @@
 
 #include "base/file.h"
 #include "heap/advice.h"
-#include "machine/maps.h"
-#include "machine/process.h"
+#include "machine/mapped_file.h"
+#include "machine/smaps.h"
 #include "probe/heap_reader.h"
-
-#define DELETED " (deleted)"
 
 struct binaries {
     GMutex lock;
@@ -64,92 +61,62 @@ static uint32_t add(struct binaries *binaries, const char *key, struct binary *b
 struct admission {
     struct binaries *binaries;
     const struct heap_image *image;
-    char **maps; /* its lines, read when first needed */
+    GArray *mappings; /* read when first needed */
 };
 
-static bool find_mapping(struct admission *admission, uint64_t address, struct maps_line *mapping)
+static const struct mapping *find_mapping(struct admission *admission, uint64_t address)
 {
-    if (!admission->maps) {
-        g_autofree char *text = process_read(admission->image->process_fd, "maps", NULL);
-        admission->maps = g_strsplit(text ?: "", "\n", -1);
-    }
-    for (char **line = admission->maps; *line; line++)
-        if (maps_line_parse(*line, mapping) && mapping->start <= address && address < mapping->end)
-            return mapping->inode != 0;
-    return false;
+    if (!admission->mappings)
+        admission->mappings =
+            smaps_read(admission->image->process_fd, false, NULL) ?: mappings_new();
+    const struct mapping *mapping = mappings_find(admission->mappings, address);
+    return mapping && mapping->inode ? mapping : NULL;
 }
 
-/* With `inode` 0, any regular file will do. */
-static int open_regular(int folder_fd, const char *path, uint64_t inode)
+/* Where the process's mappings are hidden from us or gone. The build id is checked later. */
+static int open_by_name(int process_fd, const char *path)
 {
+    g_autofree char *seen = g_strconcat(*path == '/' ? "root" : "cwd/", path, NULL);
     struct stat status;
-    int fd = file_open_located(openat(folder_fd, path, O_PATH | O_CLOEXEC), &status);
-    if (fd < 0 || !inode || status.st_ino == inode)
-        return fd;
-    close(fd);
-    return -1;
+    int fd = file_open_located(openat(process_fd, seen, O_PATH | O_CLOEXEC), &status);
+    return fd >= 0 ? fd : file_open_located(open(path, O_PATH | O_CLOEXEC), &status);
 }
 
-/* Without root only the executable can be had once it is deleted. */
-static int open_mapped(int process_fd, const struct maps_line *mapping, const char *path,
-                       bool has_build_id)
+static char *key_without_build_id(int fd, const char *path)
 {
-    g_autofree char *link =
-        g_strdup_printf("map_files/%" PRIx64 "-%" PRIx64, mapping->start, mapping->end);
-    g_autofree char *in_root = g_strconcat("root/", path, NULL);
-    const char *const ways[] = {link, "exe", in_root, path};
-    int fd = -1;
-    for (size_t i = 0; mapping->inode && fd < 0 && i < G_N_ELEMENTS(ways); i++)
-        fd = open_regular(process_fd, ways[i], mapping->inode);
-    /* Some file systems show another inode in maps. The build id is checked later. */
-    if (fd < 0 && has_build_id && (fd = open_regular(process_fd, in_root, 0)) < 0)
-        fd = open_regular(AT_FDCWD, path, 0);
-    return fd;
-}
-
-static int open_foreign_root(int process_fd)
-{
-    struct stat ours, theirs;
-    if (stat("/proc/self/ns/mnt", &ours) != 0 || fstatat(process_fd, "ns/mnt", &theirs, 0) != 0 ||
-        ours.st_ino == theirs.st_ino)
-        return -1;
-    return openat(process_fd, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    struct stat status = {0};
+    fstat(fd, &status);
+    return g_strdup_printf("%lx:%lx:%lx.%lx %s", status.st_dev, status.st_ino,
+                           status.st_ctim.tv_sec, status.st_ctim.tv_nsec, path);
 }
 
 static uint32_t admit_one(struct admission *admission, const struct heap_module *module)
 {
-    const struct heap_image *image = admission->image;
+    struct binaries *binaries = admission->binaries;
+    int process_fd = admission->image->process_fd;
     g_autofree char *build_id = build_id_of(module);
-    g_autofree char *path = module->path[0] ? g_strndup(module->path, sizeof module->path)
-                                            : g_strdup(image->about.executable);
-    const char *hint = advice_for_runtime(path, image->process_fd);
+    g_autofree char *name = module->path[0] ? g_strndup(module->path, sizeof module->path)
+                                            : g_strdup(admission->image->about.executable);
+    const char *hint = advice_for_runtime(name, process_fd);
     if (hint)
-        g_hash_table_add(admission->binaries->hints, (void *)hint);
-    g_autofree char *key = build_id ? g_strconcat(build_id, " ", path, NULL) : NULL;
-    if (key && find_token(admission->binaries, key))
-        return find_token(admission->binaries, key);
+        g_hash_table_add(binaries->hints, (void *)hint);
+    g_autofree char *key = build_id ? g_strconcat(build_id, " ", name, NULL) : NULL;
+    if (key && find_token(binaries, key))
+        return find_token(binaries, key);
 
-    struct maps_line mapping = {0};
-    if (find_mapping(admission, module->start, &mapping)) {
-        bool deleted = g_str_has_suffix(mapping.name, DELETED);
-        g_free(path);
-        path = g_strndup(mapping.name, strlen(mapping.name) - (deleted ? strlen(DELETED) : 0));
-    } else {
-        mapping.inode = 0;
-    }
-    int fd = open_mapped(image->process_fd, &mapping, path, build_id);
-    if (!key) {
-        struct stat status = {0};
-        fstat(fd, &status);
-        key = g_strdup_printf("%lx:%lx:%lx.%lx %s", status.st_dev, status.st_ino,
-                              status.st_ctim.tv_sec, status.st_ctim.tv_nsec, path);
-    }
-    uint32_t token = find_token(admission->binaries, key);
+    const struct mapping *mapping =
+        module->unloaded ? NULL : find_mapping(admission, module->start);
+    const char *path = mapping ? mapping->name : name;
+    int fd = mapping ? mapped_file_open(process_fd, mapping) : -1;
+    if (fd < 0 && build_id)
+        fd = open_by_name(process_fd, path);
+    key = key ?: key_without_build_id(fd, path);
+    uint32_t token = find_token(binaries, key);
     if (token && fd >= 0)
         close(fd);
     return token
-               ?: add(admission->binaries, key,
-                      binary_new(path, build_id, fd, open_foreign_root(image->process_fd)));
+               ?: add(binaries, key,
+                      binary_new(path, build_id, fd, mapped_file_foreign_root(process_fd)));
 }
 
 void binaries_admit(struct binaries *binaries, struct heap_image *image)
@@ -171,24 +138,20 @@ void binaries_admit(struct binaries *binaries, struct heap_image *image)
         }
         image->modules_known = scan.first + scan.count;
     }
-    g_strfreev(admission.maps);
+    g_clear_pointer(&admission.mappings, g_array_unref);
     __atomic_store_n(&image->head->modules_known, image->modules_known, __ATOMIC_RELEASE);
     syscall(SYS_futex, &image->head->modules_known, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
 }
 
-struct binary *binaries_find(struct binaries *binaries, const struct heap_module *module)
+struct binary *binaries_find(struct binaries *binaries, const struct heap_image *image,
+                             const struct heap_module *module)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&binaries->lock);
-    uint32_t token = module->token;
-    if (!token || token > binaries->list->len) {
-        g_autofree char *build_id = build_id_of(module);
-        g_autofree char *path = g_strndup(module->path, sizeof module->path);
-        g_autofree char *key = g_strconcat("late ", build_id ?: "", " ", path, NULL);
-        token = find_token(binaries, key)
-                    ?: add(binaries, key,
-                           binary_new(*path ? path : "[executable]", build_id,
-                                      build_id ? open_regular(AT_FDCWD, path, 0) : -1, -1));
-    }
+    uint32_t token = image->is_foreign ? 0 : module->token;
+    struct admission admission = {binaries, image, NULL};
+    if (!token || token > binaries->list->len)
+        token = admit_one(&admission, module);
+    g_clear_pointer(&admission.mappings, g_array_unref);
     return g_ptr_array_index(binaries->list, token - 1);
 }
 

@@ -15,8 +15,9 @@ void binaries_free(struct binaries *binaries);
 /* Gives each new module of the image its token, and lets the process go on. */
 void binaries_admit(struct binaries *binaries, struct heap_image *image);
 
-/* The binary of a token; for 0 or a false one, a stand-in that has only the module's name. */
-struct binary *binaries_find(struct binaries *binaries, const struct heap_module *module);
+/* A module without a token of ours is looked for now, when its file may be gone. */
+struct binary *binaries_find(struct binaries *binaries, const struct heap_image *image,
+                             const struct heap_module *module);
 
 /* Adds the hints about runtimes that bypass malloc. */
 void binaries_add_notes(struct binaries *binaries, struct recording *recording);

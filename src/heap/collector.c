@@ -51,9 +51,7 @@ struct heap_collector *heap_collector_new(struct recording *recording, char **co
     OWNED(heap_collector) collector = g_new(struct heap_collector, 1);
     *collector = (struct heap_collector){
         .recording = recording,
-        .namer = {.binaries = binaries_new(),
-                  .frames = &recording->frames,
-                  .advice = g_hash_table_new(NULL, NULL)},
+        .namer = namer_make(&recording->frames),
         .ended = g_async_queue_new(),
         .done = g_async_queue_new(),
     };
@@ -159,8 +157,7 @@ void heap_collector_free(struct heap_collector *collector)
         stop(collector, NULL);
         reception_free(collector->reception);
     }
-    binaries_free(collector->namer.binaries);
-    g_hash_table_unref(collector->namer.advice);
+    namer_clear(&collector->namer);
     g_async_queue_unref(collector->ended);
     g_async_queue_unref(collector->done);
     g_free(collector->environment);

@@ -5,31 +5,29 @@
 #include "heap/stacks.h"
 #include "probe/heap_reader.h"
 
-struct harvest {
-    struct heap_image *image;
-    struct recording *recording;
-    uint32_t image_index, tree_index;
-    uint32_t site_count;
-    uint32_t *site_nodes;
-};
-
 enum {
     LIVE,
+    RESIDENT,
     ALLOCATED,
     ALLOCATIONS,
-    MMAP_METRICS,
-    LIVE_COUNT = MMAP_METRICS,
+    LIVE_COUNT,
     PEAK,
     TEMPORARY,
     HEAP_METRICS
 };
-static const char *const metric_names[HEAP_METRICS] = {"live",       "allocated", "allocations",
-                                                       "live_count", "peak",      "temporary"};
+static const char *const metric_names[HEAP_METRICS] = {
+    "live", "resident", "allocated", "allocations", "live_count", "peak", "temporary"};
 
-/* The rows of a profile that has the metrics from `first_metric` to `metric_end` - 1. */
+/* Sets of metrics. */
+enum {
+    OF_SIZES = 1 << ALLOCATED | 1 << ALLOCATIONS,
+    OF_MMAP = OF_SIZES | 1 << LIVE,
+    OF_HEAP = OF_MMAP | 1 << LIVE_COUNT | 1 << PEAK | 1 << TEMPORARY,
+};
+
 struct rows {
     const char *profile;
-    size_t first_metric, metric_end;
+    unsigned metrics;
     int64_t last_node;
     struct column_writer nodes, values[HEAP_METRICS];
 };
@@ -38,53 +36,66 @@ static inline void add_row(struct rows *rows, uint32_t node, const int64_t value
 {
     column_writer_add(&rows->nodes, node - rows->last_node);
     rows->last_node = node;
-    for (size_t i = rows->first_metric; i < rows->metric_end; i++)
-        column_writer_add(&rows->values[i], values[i]);
+    for (size_t i = 0; i < HEAP_METRICS; i++)
+        if (rows->metrics >> i & 1)
+            column_writer_add(&rows->values[i], values[i]);
 }
 
 static void add_profile(struct harvest *harvest, struct rows *rows, uint32_t tree)
 {
-    struct profile profile = profile_make(rows->profile, harvest->image_index, 0, tree);
+    struct profile profile =
+        profile_make(rows->profile, harvest->image_index, harvest->snapshot, tree);
     profile.nodes = column_writer_finish(&rows->nodes);
-    for (size_t i = rows->first_metric; i < rows->metric_end; i++)
-        profile_add_metric(&profile, metric_find(metric_names[i]),
-                           column_writer_finish(&rows->values[i]));
+    for (size_t i = 0; i < HEAP_METRICS; i++)
+        if (rows->metrics >> i & 1)
+            profile_add_metric(&profile, metric_find(metric_names[i]),
+                               column_writer_finish(&rows->values[i]));
     recording_add_profile(harvest->recording, profile);
 }
 
-static void add_sites(struct harvest *harvest, int64_t peak, int64_t ended)
+/* `rows` are those of `heap` and of `mmap`. */
+static void add_site_rows(struct harvest *harvest, const struct heap_site *sites, uint32_t first,
+                          uint32_t count, struct rows rows[2])
 {
-    struct rows heap = {.profile = "heap", .metric_end = HEAP_METRICS};
-    struct rows mmap = {.profile = "mmap", .metric_end = MMAP_METRICS};
     struct image_stacks *stacks = harvest->image->stacks;
-    sampler_begin_moment(harvest->image->sampler, ended);
-    struct heap_scan scan;
-    heap_scan_start(&scan, harvest->image->state_fd, HEAP_SITES, 1, harvest->site_count);
-    for (const struct heap_site *sites; (sites = heap_scan_next(&scan));) {
-        sampler_add_sites(harvest->image->sampler, sites, scan.first, scan.count);
-        for (uint32_t i = 0; i < scan.count; i++) {
-            const struct heap_site *site = &sites[i];
-            stacks->damaged |= site->node >= stacks->placed->len;
-            uint32_t node =
-                site->node < stacks->placed->len
-                    ? g_array_index(stacks->placed, struct placed_node, site->node).as_leaf
-                    : 0;
-            harvest->site_nodes[scan.first + i] = node;
-            if (!site->allocations && !site->live_count && !site->live)
-                continue;
-            int64_t values[HEAP_METRICS] = {
-                [LIVE] = site->live,
-                [ALLOCATED] = site->allocated,
-                [ALLOCATIONS] = site->allocations,
-                [LIVE_COUNT] = site->live_count,
-                [PEAK] = site->peak_seen >= peak ? site->live_at_peak : site->live,
-                [TEMPORARY] = site->temporary,
-            };
-            add_row(site->leaf == HEAP_LEAF_MMAP ? &mmap : &heap, node, values);
+    for (uint32_t i = 0; i < count; i++) {
+        const struct heap_site *site = &sites[i];
+        bool is_placed = site->node < stacks->placed->len;
+        uint32_t node =
+            is_placed ? g_array_index(stacks->placed, struct placed_node, site->node).as_leaf : 0;
+        stacks->damaged |= !is_placed;
+        harvest->site_nodes[first + i] = node;
+        int64_t values[HEAP_METRICS] = {
+            [LIVE] = site->live,
+            [RESIDENT] = harvest->resident ? harvest->resident[first + i] : 0,
+            [ALLOCATED] = site->allocated,
+            [ALLOCATIONS] = site->allocations,
+            [LIVE_COUNT] = site->live_count,
+            [PEAK] = site->peak_seen >= harvest->summary.peak ? site->live_at_peak : site->live,
+            [TEMPORARY] = site->temporary,
+        };
+        if (values[ALLOCATIONS] || values[LIVE_COUNT] || values[LIVE] || values[RESIDENT])
+            add_row(&rows[site->leaf == HEAP_LEAF_MMAP], node, values);
+    }
+}
+
+static void add_sites(struct harvest *harvest)
+{
+    unsigned resident = harvest->resident ? 1 << RESIDENT : 0;
+    struct rows rows[2] = {{.profile = "heap", .metrics = OF_HEAP | resident},
+                           {.profile = "mmap", .metrics = OF_MMAP | resident}};
+    if (harvest->sites) {
+        add_site_rows(harvest, harvest->sites, 0, harvest->site_count, rows);
+    } else {
+        struct heap_scan scan;
+        heap_scan_start(&scan, harvest->image->state_fd, HEAP_SITES, 1, harvest->site_count);
+        for (const struct heap_site *sites; (sites = heap_scan_next(&scan));) {
+            sampler_add_sites(harvest->image->sampler, sites, scan.first, scan.count);
+            add_site_rows(harvest, sites, scan.first, scan.count, rows);
         }
     }
-    add_profile(harvest, &heap, harvest->tree_index);
-    add_profile(harvest, &mmap, harvest->tree_index);
+    add_profile(harvest, &rows[0], harvest->tree_index);
+    add_profile(harvest, &rows[1], harvest->tree_index);
 }
 
 static char *size_class_name(unsigned size_class)
@@ -110,8 +121,7 @@ static void add_sizes(struct harvest *harvest, struct namer *namer)
         }
     }
     struct tree_writer tree = {0};
-    struct rows rows = {
-        .profile = "sizes", .first_metric = ALLOCATED, .metric_end = ALLOCATIONS + 1};
+    struct rows rows = {.profile = "sizes", .metrics = OF_SIZES};
     for (unsigned i = 0; i < HEAP_SIZE_CLASSES; i++) {
         if (!classes[i][ALLOCATIONS])
             continue;
@@ -136,8 +146,9 @@ static void add_timeline(struct harvest *harvest)
     recording_add_timeline(harvest->recording, timeline);
 }
 
-static void add_notes(struct harvest *harvest, struct heap_summary summary)
+static void add_notes(struct harvest *harvest)
 {
+    struct heap_summary summary = harvest->summary;
     g_autofree char *lost = g_strdup_printf(
         "%s calls were not recorded, because the tables could not grow: %s",
         unit_format(UNIT_COUNT, (int64_t)summary.lost_calls).text,
@@ -160,22 +171,34 @@ static void add_notes(struct harvest *harvest, struct heap_summary summary)
                                notes[i]);
 }
 
-void harvest_image(struct heap_image *image, struct namer *namer, struct recording *recording)
+void harvest_profiles(struct harvest *harvest, struct namer *namer)
 {
     /* A program that still runs adds to each table before the one that refers to it. */
-    struct harvest harvest = {.image = image, .recording = recording};
-    struct heap_summary summary = heap_read_summary(image->state_fd);
-    harvest.site_count = heap_read_count(image->state_fd, HEAP_SITES);
+    struct heap_image *image = harvest->image;
     image_stacks_update(image, namer, true);
+    harvest->tree_index =
+        recording_add_tree(harvest->recording, tree_writer_finish(&image->stacks->tree));
+    harvest->site_nodes = g_new0(uint32_t, harvest->site_count);
+    add_sites(harvest);
+    add_sizes(harvest, namer);
+    add_notes(harvest);
+    image_names_add_places(image->names, harvest->recording, harvest->image_index);
+    g_array_set_size(image->stacks->placed, 1);
+}
 
-    int64_t ended = image->about.ended;
-    harvest.image_index = recording_add_image(recording, image->about);
-    image->about = (struct image){0};
-    harvest.tree_index = recording_add_tree(recording, tree_writer_finish(&image->stacks->tree));
-    harvest.site_nodes = g_new0(uint32_t, harvest.site_count);
-    add_sites(&harvest, summary.peak, ended);
-    add_sizes(&harvest, namer);
+void harvest_image(struct heap_image *image, struct namer *namer, struct recording *recording)
+{
+    struct harvest harvest = {
+        .image = image,
+        .recording = recording,
+        .image_index = recording->images->len,
+        .summary = heap_read_summary(image->state_fd),
+        .site_count = heap_read_count(image->state_fd, HEAP_SITES),
+    };
+    sampler_begin_moment(image->sampler, image->about.ended);
+    harvest_profiles(&harvest, namer);
     add_timeline(&harvest);
-    add_notes(&harvest, summary);
     g_free(harvest.site_nodes);
+    recording_add_image(recording, image->about);
+    image->about = (struct image){0};
 }

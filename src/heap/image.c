@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "heap/stacks.h"
 #include "machine/process.h"
+#include "machine/process_choice.h"
 #include "probe/huge_pages.h"
 
 #define SMALLEST_CAPACITY ((uint64_t)4 << 20)
@@ -43,49 +44,43 @@ int sealed_file_new(const char *name, uint64_t size)
     return fd;
 }
 
-static struct image describe(int pid, int process_fd, int64_t now)
+struct heap_image *heap_image_of(int pid, int state_fd)
 {
-    struct process_stat stat = {0};
-    process_read_stat(process_fd, &stat);
-    return (struct image){
-        .machine = g_strdup(g_get_host_name()),
-        .pid = pid,
-        .parent_pid = stat.parent_pid,
-        .start_ticks = stat.start_ticks,
-        .name = g_strdup(stat.name),
-        .executable = process_read_link(process_fd, "exe") ?: g_strdup(""),
-        .arguments = process_read_list(process_fd, "cmdline"),
-        .started = now,
+    struct heap_state *head =
+        mmap(NULL, HEAD_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, state_fd, 0);
+    if (head == MAP_FAILED) {
+        close(state_fd);
+        return NULL;
+    }
+    struct heap_image *image = g_new(struct heap_image, 1);
+    int process_fd = process_open(pid);
+    *image = (struct heap_image){
+        .about = process_describe(pid, process_fd),
+        .state_fd = state_fd,
+        .head = head,
+        .process_fd = process_fd,
+        .pid_fd = -1,
+        .is_foreign = true,
+        .names = image_names_new(),
+        .stacks = image_stacks_new(),
     };
+    return image;
 }
 
 struct heap_image *heap_image_new(int pid, uint64_t capacity, int64_t now)
 {
-    int fd = sealed_file_new("proclens-heap", capacity);
-    if (fd < 0)
+    int fd = sealed_file_new(HEAP_STATE_NAME, capacity);
+    struct heap_image *image = fd < 0 ? NULL : heap_image_of(pid, fd);
+    if (!image)
         return NULL;
-    struct heap_state *head = mmap(NULL, HEAD_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (head == MAP_FAILED) {
-        close(fd);
-        return NULL;
-    }
-    head->magic = HEAP_STATE_MAGIC;
-    head->version = HEAP_STATE_VERSION;
-    head->capacity = capacity;
-
-    struct heap_image *image = g_new(struct heap_image, 1);
-    int process_fd = process_open(pid);
-    *image = (struct heap_image){
-        .about = describe(pid, process_fd, now),
-        .state_fd = fd,
-        .head = head,
-        .process_fd = process_fd,
-        .pid_fd = pidfd_open(pid, 0),
-        .modules_known = 1,
-        .sampler = sampler_new(now),
-        .names = image_names_new(),
-        .stacks = image_stacks_new(),
-    };
+    image->head->magic = HEAP_STATE_MAGIC;
+    image->head->version = HEAP_STATE_VERSION;
+    image->head->capacity = capacity;
+    image->about.started = now;
+    image->pid_fd = pidfd_open(pid, 0);
+    image->is_foreign = false;
+    image->modules_known = 1;
+    image->sampler = sampler_new(now);
     return image;
 }
 
@@ -139,7 +134,7 @@ void heap_image_free(struct heap_image *image)
     close_state(image->state_fd);
     close(image->process_fd);
     close(image->pid_fd);
-    sampler_free(image->sampler);
+    g_clear_pointer(&image->sampler, sampler_free);
     image_names_free(image->names);
     image_stacks_free(image->stacks);
     g_free(image);

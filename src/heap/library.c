@@ -48,7 +48,8 @@ char *heap_library_install(GError **error)
     g_autoptr(GError) first_failure = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(parents); i++) {
         g_autofree char *folder = g_strdup_printf("%s/proclens-%u", parents[i], geteuid());
-        g_autofree char *path = g_strdup_printf("%s/libproclens-heap-%08lx.so", folder, checksum);
+        g_autofree char *path =
+            g_strdup_printf("%s/" HEAP_LIBRARY_PREFIX "%08lx.so", folder, checksum);
         GError **failure = first_failure ? NULL : &first_failure;
         if (prepare_folder(folder, failure) && write_library(path, failure))
             return g_steal_pointer(&path);

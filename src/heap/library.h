@@ -3,6 +3,8 @@
 
 #include <glib.h>
 
+#define HEAP_LIBRARY_PREFIX "libproclens-heap-"
+
 /*
  * Puts the library where the loader can find it, unless it is there, and returns its path. The file
  * stays, because a daemon may still start programs with it in LD_PRELOAD after proclens has ended.

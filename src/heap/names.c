@@ -3,16 +3,37 @@
 #include "heap/advice.h"
 #include "probe/heap_reader.h"
 
+struct named_module {
+    struct binary *binary; /* NULL until it is needed */
+    uint64_t bias;
+    uint32_t in_recording; /* 0 until it has a frame */
+    bool is_ours, is_placed;
+};
+
+struct namer namer_make(struct frames *frames)
+{
+    return (struct namer){
+        .binaries = binaries_new(), .frames = frames, .advice = g_hash_table_new(NULL, NULL)};
+}
+
+void namer_clear(struct namer *namer)
+{
+    binaries_free(namer->binaries);
+    g_hash_table_unref(namer->advice);
+}
+
 struct image_names *image_names_new(void)
 {
     struct image_names *names = g_new0(struct image_names, 1);
     names->locations = g_array_new(FALSE, TRUE, sizeof(struct location_frames));
+    names->modules = g_array_new(FALSE, TRUE, sizeof(struct named_module));
     return names;
 }
 
 void image_names_free(struct image_names *names)
 {
     g_array_unref(names->locations);
+    g_array_unref(names->modules);
     g_free(names);
 }
 
@@ -38,22 +59,37 @@ static struct heap_module read_module(int state_fd, uint32_t index)
     return *(const struct heap_module *)heap_scan_next(&scan);
 }
 
+static struct named_module *find_module(struct heap_image *image, struct namer *namer,
+                                        uint32_t index)
+{
+    GArray *modules = image->names->modules;
+    g_array_set_size(modules, MAX(modules->len, index + 1));
+    struct named_module *named = &g_array_index(modules, struct named_module, index);
+    if (!named->binary) {
+        struct heap_module module = read_module(image->state_fd, index);
+        named->binary = binaries_find(namer->binaries, image, &module);
+        named->bias = module.bias;
+        named->is_ours = module.role == HEAP_MODULE_OURS;
+    }
+    return named;
+}
+
 /* Resolves those of the batch that are in one module. */
 static void resolve_module(struct heap_image *image, struct namer *namer, uint32_t module_index,
                            const struct heap_location *batch, size_t count,
                            struct location_frames *result)
 {
-    struct heap_module module = read_module(image->state_fd, module_index);
-    if (module.role == HEAP_MODULE_OURS)
+    struct named_module *module = find_module(image, namer, module_index);
+    if (module->is_ours)
         return;
     g_autofree uint64_t *addresses = g_new(uint64_t, count);
     g_autofree uint32_t *frames = g_new(uint32_t, count);
     size_t found = 0;
     for (size_t i = 0; i < count; i++)
         if (batch[i].module == module_index)
-            addresses[found++] = batch[i].address - module.bias;
-    binary_resolve(binaries_find(namer->binaries, &module), addresses, found, namer->frames,
-                   frames);
+            addresses[found++] = batch[i].address - module->bias;
+    binary_resolve(module->binary, addresses, found, namer->frames, frames);
+    module->in_recording = frames_get(namer->frames, frames[0])->module;
     for (size_t i = 0, k = 0; i < count; i++) {
         if (batch[i].module == module_index) {
             result[i] =
@@ -92,7 +128,7 @@ static void check_executable(struct heap_image *image, struct namer *namer)
     image->names->executable_checked = module.token;
     if (!module.token || module.role != HEAP_MODULE_EXECUTABLE)
         return;
-    struct binary *binary = binaries_find(namer->binaries, &module);
+    struct binary *binary = find_module(image, namer, 1)->binary;
     if (!g_hash_table_contains(namer->advice, binary))
         g_hash_table_insert(namer->advice, binary, (void *)advice_for_executable(binary));
     image->names->advice = g_hash_table_lookup(namer->advice, binary);
@@ -110,4 +146,15 @@ void image_names_update(struct heap_image *image, struct namer *namer)
     heap_scan_start(&scan, image->state_fd, HEAP_LOCATIONS, MAX(known, 1), count);
     for (const struct heap_location *batch; (batch = heap_scan_next(&scan));)
         resolve_batch(image, namer, batch, scan.first, scan.count);
+}
+
+void image_names_add_places(struct image_names *names, struct recording *recording, uint32_t image)
+{
+    for (size_t i = 0; i < names->modules->len; i++) {
+        struct named_module *module = &g_array_index(names->modules, struct named_module, i);
+        struct module_place place = {image, module->in_recording, module->bias};
+        if (place.module && !module->is_placed)
+            g_array_append_val(recording->module_places, place);
+        module->is_placed = place.module != 0;
+    }
 }

@@ -19,7 +19,11 @@ struct namer {
     GHashTable *advice; /* by executable binary; the value may be NULL */
 };
 
+struct namer namer_make(struct frames *frames);
+void namer_clear(struct namer *namer);
+
 struct image_names {
+    GArray *modules;    /* of struct named_module, by the state's index */
     GArray *locations;  /* of struct location_frames */
     const char *advice; /* from advice_for_executable */
     bool executable_checked;
@@ -30,3 +34,6 @@ void image_names_free(struct image_names *names);
 
 /* Resolves the locations that are new since the last call. */
 void image_names_update(struct heap_image *image, struct namer *namer);
+
+/* Adds where each module lay, of those that have frames and were not added before. */
+void image_names_add_places(struct image_names *names, struct recording *recording, uint32_t image);

@@ -55,7 +55,7 @@ static gboolean set_up(struct reception *reception, const char *folder, GError *
     if (!door_open(&reception->door, folder, error) ||
         !(reception->capacity = heap_image_capacity(error)))
         return FALSE;
-    reception->session_fd = sealed_file_new("proclens-session", sizeof *reception->session);
+    reception->session_fd = sealed_file_new(HEAP_SESSION_NAME, sizeof *reception->session);
     reception->session = mmap(NULL, sizeof *reception->session, PROT_READ | PROT_WRITE, MAP_SHARED,
                               reception->session_fd, 0);
     reception->events_fd = epoll_create1(EPOLL_CLOEXEC);

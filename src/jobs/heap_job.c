@@ -1,6 +1,7 @@
 #include "jobs/heap_job.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "heap/collector.h"
 #include "jobs/supervisor.h"
 #include "recording/file.h"
@@ -19,12 +20,6 @@ static void save_so_far(void *context)
     saving->recording->duration = clock_now() - saving->origin;
     if (g_atomic_int_get(&saving->allowed))
         recording_writer_save(saving->writer, saving->recording, NULL);
-}
-
-static char *default_path(const char *program, int pid)
-{
-    g_autofree char *name = g_path_get_basename(program);
-    return g_strdup_printf("proclens.%.200s.%d.lens", name, pid);
 }
 
 static gboolean record(const struct heap_job *job, struct supervisor *supervisor,
@@ -72,7 +67,9 @@ gboolean heap_job_run(const struct heap_job *job, struct job_result *result, GEr
     gboolean done =
         supervisor_prepare(&supervisor, job->command, heap_collector_environment(collector), error);
     if (done) {
-        result->path = g_strdup(job->path) ?: default_path(job->command[0], supervisor.launch.pid);
+        result->path =
+            g_strdup(job->path)
+                ?: job_default_path(text_base_name(job->command[0]), supervisor.launch.pid);
         done = record(job, &supervisor, collector, recording, result->path, error);
     }
     supervisor_end(&supervisor);

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 #include "base/progress.h"
-#include "profile/recording.h"
+#include "jobs/job.h"
 
 struct heap_job {
     char **command;
@@ -14,11 +14,5 @@ struct heap_job {
     struct progress *progress;      /* used only once the command has ended */
 };
 
-/* The caller frees both fields, whether or not the job failed. */
-struct job_result {
-    struct recording *recording; /* NULL if the command never ran; else it has the wait status */
-    char *path;
-};
-
-/* A failure with a recording in `result` means that the command ran, but saving failed. */
+/* The result has a recording, with the wait status, if the command ran. */
 gboolean heap_job_run(const struct heap_job *job, struct job_result *result, GError **error);

@@ -16,6 +16,20 @@ GArray *mappings_new(void)
     return mappings;
 }
 
+static int compare_with_mapping(const void *key, const void *item)
+{
+    uint64_t address = *(const uint64_t *)key;
+    const struct mapping *mapping = item;
+    return (address >= mapping->end) - (address < mapping->start);
+}
+
+const struct mapping *mappings_find(const GArray *mappings, uint64_t address)
+{
+    return mappings->len ? bsearch(&address, mappings->data, mappings->len, sizeof(struct mapping),
+                                   compare_with_mapping)
+                         : NULL;
+}
+
 struct column page_runs_pack(const GArray *runs, uint32_t page_size)
 {
     struct column_writer writer = {0};

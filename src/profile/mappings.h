@@ -27,6 +27,9 @@ struct mapping {
 /* An array of struct mapping that owns their strings. */
 GArray *mappings_new(void);
 
+/* The one that holds an address, of mappings by rising address; else NULL. */
+const struct mapping *mappings_find(const GArray *mappings, uint64_t address);
+
 /* Addresses, in whole pages. */
 struct page_run {
     uint64_t start, end;

@@ -1,0 +1,70 @@
+#include "base/clock.h"
+#include "base/error.h"
+#include "cli/commands.h"
+#include "cli/showing.h"
+#include "jobs/snapshot_job.h"
+
+static gboolean read_series(const struct arguments *arguments, struct snapshot_job *job,
+                            GError **error)
+{
+    const char *every = arguments_get(arguments, OPTION_EVERY);
+    const char *count = arguments_get(arguments, OPTION_TIMES);
+    guint64 number = every ? 0 : 1;
+    if (!unit_parse(UNIT_NANOSECONDS, every ?: "1s", &job->interval, error) ||
+        (count && !g_ascii_string_to_unsigned(count, 10, 1, INT32_MAX, &number, error)))
+        return FALSE;
+    job->count = number;
+    return TRUE;
+}
+
+static int run_snapshot(const struct arguments *arguments, GError **error)
+{
+    g_autoptr(GPtrArray) words = g_ptr_array_new();
+    g_ptr_array_extend(words, arguments->values[OPTION_PID], NULL, NULL);
+    g_ptr_array_extend(words, arguments->operands, NULL, NULL);
+    if (!words->len)
+        return fail(error, ERROR_USAGE, "snapshot needs a pid or a name; 'proclens ps' lists them");
+    struct snapshot_job job = {
+        .words = words,
+        .tree = arguments_get(arguments, OPTION_TREE) != NULL,
+        .options = {.pause = !arguments_get(arguments, OPTION_NO_PAUSE),
+                    .blocks = arguments_get(arguments, OPTION_BLOCKS) != NULL},
+    };
+    if (!read_series(arguments, &job, error))
+        return STATUS_USAGE;
+    OWNED(showing) showing = showing_for_recorder(arguments, "snapshot", error);
+    if (!showing)
+        return STATUS_USAGE;
+    job.path = showing->recording_path;
+    job.progress = showing->query.progress;
+
+    struct job_result result;
+    gboolean saved = snapshot_job_run(&job, &result, error);
+    g_autofree char *path = result.path;
+    OWNED(recording) recording = result.recording;
+    if (!saved)
+        return STATUS_FAILED;
+    recording->source = g_steal_pointer(&path);
+    return showing_present_one(showing, recording, error);
+}
+
+const struct command snapshot_command = {
+    .name = "snapshot",
+    .id = COMMAND_SNAPSHOT,
+    .run = run_snapshot,
+    .operands = "PID|NAME...",
+    .summary = "explain every resident byte of a running process",
+    .description =
+        "Gives each byte of the process's RSS one owner: a live block, the allocator's free\n"
+        "space, a stack, a file's symbol, and so on. For a process that runs under 'proclens\n"
+        "heap', blocks and holes have call stacks. It saves proclens.<program>.<pid>.lens.\n"
+        "With --every and no --count, it goes on until Ctrl-C or the process's end.",
+    .examples =
+        {
+            {"proclens snapshot nginx", "see what a process's RSS is made of"},
+            {"proclens snapshot 1234 --every 5s --count 12", "find the stacks that keep growing"},
+            {"proclens snapshot 1234 --focus '^heap-free$' --format tree",
+             "see which stacks pin half-empty pages"},
+            {"proclens snapshot 1234 -x --format heap_dump -o heap.json", "write every live block"},
+        },
+};

@@ -1,0 +1,118 @@
+#include "jobs/snapshot_job.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "machine/process.h"
+#include "machine/process_choice.h"
+#include "recording/file.h"
+
+struct run {
+    const struct snapshot_job *job;
+    struct recording *recording;
+    struct series *series;
+    struct recording_writer *writer;
+    const GArray *roots; /* the pids that the user named */
+    sigset_t enders;
+};
+
+static void add_descendants(const struct run *run)
+{
+    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < run->roots->len; i++)
+        if (series_follows(run->series, g_array_index(run->roots, int, i)))
+            g_ptr_array_add(words, g_strdup_printf("%d", g_array_index(run->roots, int, i)));
+    g_autoptr(GArray) pids = words->len ? processes_choose(words, true, true, NULL) : NULL;
+    for (size_t i = 0; pids && i < pids->len; i++) {
+        g_autoptr(GError) failure = NULL;
+        if (!series_add_process(run->series, g_array_index(pids, int, i), &failure) &&
+            errno == EACCES)
+            recording_add_note(run->recording, NOTE_INCOMPLETE, NO_IMAGE, "%s", failure->message);
+    }
+}
+
+/* False if a signal says to stop. */
+static bool wait_until(const struct run *run, int64_t time, size_t taken)
+{
+    int64_t left;
+    do {
+        progress_report(run->job->progress, "taking snapshots (Ctrl-C ends the series)", taken,
+                        run->job->count);
+        left = CLAMP(time - clock_now(), 0, 100 * MILLISECOND);
+        if (sigtimedwait(&run->enders, NULL, &(struct timespec){0, left}) > 0)
+            return false;
+    } while (left);
+    return true;
+}
+
+static gboolean take_series(const struct run *run, GError **error)
+{
+    const struct snapshot_job *job = run->job;
+    int64_t origin = clock_now(), due = origin;
+    for (size_t taken = 0;;) {
+        if (job->tree)
+            add_descendants(run);
+        if (!series_take(run->series, clock_now() - origin, taken ? NULL : error)) {
+            if (!taken)
+                return FALSE;
+            break;
+        }
+        run->recording->duration = clock_now() - origin;
+        if (++taken == job->count)
+            break;
+        if (!recording_writer_save(run->writer, run->recording, error))
+            return FALSE;
+        due = MAX(due + job->interval, clock_now());
+        if (!wait_until(run, due, taken))
+            break;
+    }
+    return recording_writer_finish(run->writer, run->recording, error);
+}
+
+static char *describe_first(const struct snapshot_job *job, int pid, struct recording *recording)
+{
+    int process_fd = process_open(pid);
+    struct image image = process_describe(pid, process_fd);
+    close(process_fd);
+    char *path = g_strdup(job->path) ?: job_default_path(image.name, pid);
+    if (image.arguments && image.arguments[0])
+        recording->command = g_steal_pointer(&image.arguments);
+    image_clear(&image);
+    return path;
+}
+
+gboolean snapshot_job_run(const struct snapshot_job *job, struct job_result *result, GError **error)
+{
+    *result = (struct job_result){0};
+    g_autoptr(GArray) roots = processes_choose(job->words, false, false, error);
+    if (!roots)
+        return FALSE;
+    OWNED(recording) recording = recording_new("snapshot");
+    OWNED(series) series = series_new(recording, job->options);
+    for (size_t i = 0; i < roots->len; i++)
+        if (!series_add_process(series, g_array_index(roots, int, i), error))
+            return FALSE;
+    result->path = describe_first(job, g_array_index(roots, int, 0), recording);
+    OWNED(recording_writer) writer = recording_writer_open(result->path, error);
+    if (!writer)
+        return FALSE;
+
+    /* These end a series between snapshots, never while a heap is held. */
+    struct run run = {job, recording, series, writer, roots, {{0}}};
+    sigset_t before;
+    sigaddset(&run.enders, SIGINT);
+    sigaddset(&run.enders, SIGTERM);
+    sigaddset(&run.enders, SIGHUP);
+    sigprocmask(SIG_BLOCK, &run.enders, &before);
+    signal(SIGXFSZ, SIG_IGN);
+    gboolean done = take_series(&run, error);
+    progress_report(job->progress, NULL, 0, 0);
+    while (sigtimedwait(&run.enders, NULL, &(struct timespec){0}) > 0)
+        continue;
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    if (recording->snapshots->len)
+        result->recording = g_steal_pointer(&recording);
+    return done;
+}

@@ -1,0 +1,20 @@
+/* Takes a snapshot or a series of running processes, and saves after each. */
+#pragma once
+
+#include "base/progress.h"
+#include "jobs/job.h"
+#include "snapshot/series.h"
+
+struct snapshot_job {
+    const GPtrArray *words; /* pids or names */
+    bool tree;              /* with their descendants, including those that start meanwhile */
+    const char *path;       /* NULL for proclens.<program>.<pid>.lens */
+    int64_t interval;
+    size_t count; /* 0 for no limit */
+    struct series_options options;
+    struct progress *progress;
+};
+
+/* A series also ends, with success, when the processes are gone, or at Ctrl-C or SIGTERM. */
+gboolean snapshot_job_run(const struct snapshot_job *job, struct job_result *result,
+                          GError **error);

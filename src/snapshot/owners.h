@@ -1,0 +1,20 @@
+/* Gives each byte of a reading its owner. */
+#pragma once
+
+#include "pages/file_layout.h"
+#include "snapshot/allocators.h"
+#include "snapshot/ledger.h"
+#include "snapshot/reading.h"
+
+struct owners {
+    int pid, process_fd;
+    uint32_t image, snapshot;
+    struct allocators allocators;
+    struct file_layouts *layouts;
+    struct reading *reading;
+    struct ledger ledger;
+    struct unclaimed unclaimed; /* set by owners_explain */
+};
+
+/* Adds `rss`, and for a tracked process the heap's profiles. It finishes the ledger. */
+void owners_explain(struct owners *owners);

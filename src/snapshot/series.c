@@ -1,0 +1,252 @@
+#include "snapshot/series.h"
+
+#include <unistd.h>
+
+#include "base/error.h"
+#include "machine/process.h"
+#include "machine/process_choice.h"
+#include "machine/smaps.h"
+#include "profile/maps_profile.h"
+#include "snapshot/owners.h"
+
+/* One process, through all its images. */
+struct subject {
+    int pid;
+    int identity_fd; /* /proc/PID, which fails once the process is gone, even if its pid is not */
+    uint32_t image;  /* NO_IMAGE before its first snapshot */
+    struct allocators allocators;
+    struct heap_tap *tap;
+};
+
+struct series {
+    struct recording *recording;
+    struct series_options options;
+    GPtrArray *subjects;
+    struct namer namer;
+    struct file_layouts *layouts;
+    GHashTable *ledger_frames;
+};
+
+static void subject_free(void *item)
+{
+    struct subject *subject = item;
+    g_clear_pointer(&subject->tap, heap_tap_free);
+    close(subject->identity_fd);
+    g_free(subject);
+}
+
+struct series *series_new(struct recording *recording, struct series_options options)
+{
+    struct series *series = g_new(struct series, 1);
+    *series = (struct series){
+        .recording = recording,
+        .options = options,
+        .subjects = g_ptr_array_new_with_free_func(subject_free),
+        .namer = namer_make(&recording->frames),
+        .layouts = file_layouts_new(),
+        .ledger_frames = g_hash_table_new(NULL, NULL),
+    };
+    return series;
+}
+
+void series_free(struct series *series)
+{
+    g_ptr_array_unref(series->subjects);
+    namer_clear(&series->namer);
+    file_layouts_free(series->layouts);
+    g_hash_table_unref(series->ledger_frames);
+    g_free(series);
+}
+
+bool series_follows(const struct series *series, int pid)
+{
+    for (size_t i = 0; i < series->subjects->len; i++)
+        if (((const struct subject *)series->subjects->pdata[i])->pid == pid)
+            return true;
+    return false;
+}
+
+gboolean series_add_process(struct series *series, int pid, GError **error)
+{
+    if (series_follows(series, pid))
+        return TRUE;
+    int process_fd = process_open_memory(pid, error);
+    if (process_fd < 0)
+        return FALSE;
+    close(process_fd);
+    struct subject *subject = g_new(struct subject, 1);
+    *subject = (struct subject){.pid = pid, .identity_fd = process_open(pid), .image = NO_IMAGE};
+    g_ptr_array_add(series->subjects, subject);
+    return TRUE;
+}
+
+static struct image *image_of(const struct series *series, const struct subject *subject)
+{
+    return &g_array_index(series->recording->images, struct image, subject->image);
+}
+
+/* Returns why the process has no call stacks, or NULL if it has. */
+static const char *find_tap(struct series *series, struct subject *subject, int process_fd,
+                            const GArray *mappings)
+{
+    const struct mapping *state = heap_tap_find(mappings);
+    if (subject->tap && (!state || state->inode != subject->tap->inode))
+        g_clear_pointer(&subject->tap, heap_tap_free);
+    const char *why = "start it with `proclens heap -- CMD`, and take the snapshot again";
+    for (size_t i = 0; i < mappings->len; i++)
+        if (heap_owns_mapping(&g_array_index(mappings, struct mapping, i)))
+            why = "it has not allocated since it was forked, or its tracking has stopped";
+    if (state && !subject->tap)
+        subject->tap = heap_tap_open(subject->pid, process_fd, state, &series->namer, &why);
+    return subject->tap ? NULL : why;
+}
+
+/* An exec shows as another executable, or as another heap state. */
+static void follow_exec(struct series *series, struct subject *subject, int process_fd,
+                        const GArray *mappings, bool lost_tap, int64_t time)
+{
+    struct image now = process_describe(subject->pid, process_fd);
+    if (subject->image != NO_IMAGE && !lost_tap &&
+        g_str_equal(now.executable, image_of(series, subject)->executable)) {
+        image_clear(&now);
+    } else {
+        now.started = time;
+        now.exec_number =
+            subject->image == NO_IMAGE ? 0 : image_of(series, subject)->exec_number + 1;
+        subject->image = recording_add_image(series->recording, now);
+        subject->allocators = allocators_identify(process_fd, mappings);
+    }
+    image_of(series, subject)->ended = time;
+}
+
+static void add_notes(const struct series *series, const struct subject *subject,
+                      const struct reading *reading, const char *untracked)
+{
+    struct recording *recording = series->recording;
+    if (untracked && subject->allocators.has_go)
+        recording_add_note(recording, NOTE_HINT, subject->image,
+                           "for call stacks in Go's heap, use Go's heap profile (runtime/pprof)");
+    else if (untracked)
+        recording_add_note(recording, NOTE_HINT, subject->image, "the heap has no call stacks: %s",
+                           untracked);
+    if (reading->tap && !reading->consistent)
+        recording_add_note(recording, NOTE_INCOMPLETE, subject->image,
+                           "snapshot %u failed its check: the live blocks do not add up to their "
+                           "stacks' totals, because %s",
+                           recording->snapshots->len + 1,
+                           series->options.pause
+                               ? "a thread was stopped inside the allocator, proclens was held up, "
+                                 "or the program wrote over the tables"
+                               : "the heap changed while it was read with -n");
+    if (!reading->residency.exact)
+        recording_add_note(recording, NOTE_ESTIMATED, subject->image,
+                           "pages that were only read may count as resident: without root, telling "
+                           "them apart takes Linux 6.7");
+    for (size_t i = 0; i < reading->counted->len; i++)
+        if (g_array_index(reading->counted, struct mapping, i).hugetlb > 0)
+            recording_add_note(
+                recording, NOTE_HINT, subject->image,
+                "it also has hugetlb pages, which are in no RSS; see `proclens pages "
+                "%d --metric hugetlb`",
+                subject->pid);
+}
+
+static void add_profiles(struct series *series, const struct subject *subject, int process_fd,
+                         struct reading *reading)
+{
+    struct recording *recording = series->recording;
+    uint32_t snapshot = recording->snapshots->len, page_size = (uint32_t)getpagesize();
+    owners_explain(&(struct owners){
+        .pid = subject->pid,
+        .process_fd = process_fd,
+        .image = subject->image,
+        .snapshot = snapshot,
+        .allocators = subject->allocators,
+        .layouts = series->layouts,
+        .reading = reading,
+        .ledger = ledger_make(recording, series->ledger_frames),
+    });
+    if (reading->tap && reading->keep_blocks)
+        reading_add_blocks(reading, recording, subject->image, snapshot);
+    struct mapping_table table = {subject->image, snapshot, page_size,
+                                  g_array_ref(reading->counted),
+                                  page_runs_pack(reading->residency.resident, page_size)};
+    recording_add_maps_profile(recording, &table);
+    recording_add_mapping_table(recording, table);
+}
+
+static gboolean take_from(struct series *series, struct subject *subject, int process_fd,
+                          int64_t time, GError **error)
+{
+    struct reading reading = {.counted = smaps_read(process_fd, true, error),
+                              .keep_blocks = series->options.blocks};
+    if (!reading.counted)
+        return FALSE;
+    uint64_t old_state = subject->tap ? subject->tap->inode : 0;
+    const char *untracked = find_tap(series, subject, process_fd, reading.counted);
+    reading.tap = subject->tap;
+    /* Whether the program has an allocator of its own is known only once it has names. */
+    if (reading.tap)
+        image_names_update(reading.tap->image, &series->namer);
+    gboolean taken = reading_take(&reading, process_fd, series->options.pause, error);
+    if (taken) {
+        bool lost_tap = old_state && (!subject->tap || subject->tap->inode != old_state);
+        follow_exec(series, subject, process_fd, reading.mappings, lost_tap, time);
+        add_profiles(series, subject, process_fd, &reading);
+        add_notes(series, subject, &reading, untracked);
+    }
+    reading_clear(&reading);
+    return taken;
+}
+
+static gboolean take_one(struct series *series, struct subject *subject, int64_t time,
+                         GError **error)
+{
+    int process_fd = process_open_memory(subject->pid, error);
+    if (process_fd < 0)
+        return FALSE;
+    struct process_stat stat;
+    gboolean taken = process_read_stat(subject->identity_fd, &stat)
+                         ? take_from(series, subject, process_fd, time, error)
+                         : fail(error, ERROR_FAILED, "process %d has exited", subject->pid);
+    close(process_fd);
+    return taken;
+}
+
+static void note_departure(const struct series *series, const struct subject *subject,
+                           const GError *cause)
+{
+    struct process_stat stat;
+    bool exited = !process_read_stat(subject->identity_fd, &stat) || process_has_exited(&stat);
+    uint32_t next = series->recording->snapshots->len + 1;
+    if (!exited)
+        recording_add_note(series->recording, NOTE_INCOMPLETE, subject->image,
+                           "left out from snapshot %u on: %s", next, cause->message);
+    else if (subject->image != NO_IMAGE)
+        recording_add_note(series->recording, NOTE_HINT, subject->image,
+                           "it exited before snapshot %u", next);
+}
+
+gboolean series_take(struct series *series, int64_t time, GError **error)
+{
+    g_autoptr(GError) last_failure = NULL;
+    for (size_t i = 0; i < series->subjects->len;) {
+        struct subject *subject = series->subjects->pdata[i];
+        g_autoptr(GError) failure = NULL;
+        /* A process that is in the middle of an exec can be read a moment later. */
+        if (take_one(series, subject, time, NULL) ||
+            (g_usleep(10000), take_one(series, subject, time, &failure))) {
+            i++;
+            continue;
+        }
+        note_departure(series, subject, failure);
+        g_ptr_array_remove_index(series->subjects, i);
+        g_clear_error(&last_failure);
+        last_failure = g_steal_pointer(&failure);
+    }
+    if (!series->subjects->len)
+        return fail(error, ERROR_FAILED, "%s", last_failure ? last_failure->message : "no process");
+    recording_add_snapshot(series->recording, (struct snapshot){.time = time});
+    binaries_add_notes(series->namer.binaries, series->recording);
+    return TRUE;
+}
