@@ -31,6 +31,13 @@ add_custom_command(OUTPUT ${ASSETS}/flame.js ${ASSETS}/flame.css
 add_asset(flame.js src/view/flame.c)
 add_asset(flame.css src/view/flame.c)
 
+file(GLOB RULE_FILES CONFIGURE_DEPENDS src/view/rules/*.rules)
+foreach(source ${RULE_FILES})
+    get_filename_component(name ${source} NAME)
+    configure_file(${source} ${ASSETS}/${name} COPYONLY)
+    add_asset(${name} src/view/rules_builtin.c)
+endforeach()
+
 set(GENERATED ${CMAKE_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${GENERATED})
 add_custom_command(OUTPUT ${GENERATED}/view/pprof.pb-c.c ${GENERATED}/view/pprof.pb-c.h

@@ -30,8 +30,8 @@ static gboolean check_is_no_input(const char *path, const GPtrArray *inputs, GEr
     for (size_t i = 0; i < inputs->len; i++)
         if (stat(inputs->pdata[i], &input) == 0 && input.st_dev == target.st_dev &&
             input.st_ino == target.st_ino)
-            return fail(error, ERROR_USAGE,
-                        "-o %s would overwrite the recording that is being read", path);
+            return fail(error, ERROR_USAGE, "-o %s would overwrite a file that is being read",
+                        path);
     return TRUE;
 }
 

@@ -93,6 +93,34 @@ static gboolean read_limit(struct showing *showing, const char *text, GError **e
     return TRUE;
 }
 
+static gboolean read_rules(struct showing *showing, const char *name, GError **error)
+{
+    if (!name)
+        return TRUE;
+    showing->query.rules = showing->rules = rules_load(name, error);
+    showing->query.series_length = showing->format->has_series ? SIZE_MAX : 0;
+    return showing->rules != NULL;
+}
+
+static gboolean check_heap_dump(struct showing *showing, const struct arguments *arguments,
+                                GError **error)
+{
+    static const enum option_id refused[] = {OPTION_RULES, OPTION_BASE, OPTION_HIDE, OPTION_LINES,
+                                             OPTION_AT};
+    struct query *query = &showing->query;
+    if (!showing->format || !showing->format->dumps_heap)
+        return TRUE;
+    for (size_t i = 0; i < G_N_ELEMENTS(refused); i++)
+        if (arguments_get(arguments, refused[i]))
+            return fail(error, ERROR_USAGE, "--%s does not apply to heap_dump",
+                        option_table[refused[i]].name);
+    if (query->metric && g_ascii_strcasecmp(query->metric, "live") != 0)
+        return fail(error, ERROR_USAGE, "heap_dump has only the metric 'live'");
+    query->metric = "live";
+    query->with_blocks = arguments_get(arguments, OPTION_BLOCKS) != NULL;
+    return TRUE;
+}
+
 static struct showing *showing_new(const struct arguments *arguments, const struct format *implied,
                                    GError **error)
 {
@@ -112,7 +140,9 @@ static struct showing *showing_new(const struct arguments *arguments, const stru
         !read_patterns(filter, FILTER_IGNORE, arguments->values[OPTION_IGNORE], error) ||
         !read_patterns(filter, FILTER_HIDE, arguments->values[OPTION_HIDE], error) ||
         !read_format(showing, arguments, error) ||
-        !read_limit(showing, arguments_get(arguments, OPTION_LIMIT), error))
+        !read_limit(showing, arguments_get(arguments, OPTION_LIMIT), error) ||
+        !check_heap_dump(showing, arguments, error) ||
+        !read_rules(showing, arguments_get(arguments, OPTION_RULES), error))
         return NULL;
     return g_steal_pointer(&showing);
 }
@@ -122,6 +152,7 @@ void showing_free(struct showing *showing)
     filter_clear(&showing->query.filter);
     g_clear_pointer(&showing->destination, destination_free);
     g_clear_pointer(&showing->base, g_ptr_array_unref);
+    g_clear_pointer(&showing->rules, rules_free);
     g_free(showing);
 }
 
@@ -141,6 +172,8 @@ static gboolean open_base_and_destination(struct showing *showing, const char *b
     g_autoptr(GPtrArray) kept = inputs ? g_ptr_array_copy(inputs, NULL, NULL) : g_ptr_array_new();
     if (base_path)
         g_ptr_array_add(kept, base_path);
+    if (showing->rules)
+        g_ptr_array_add(kept, showing->rules->name);
     showing->destination = destination_open(path, kept, error);
     if (!showing->destination)
         return FALSE;

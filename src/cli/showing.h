@@ -11,6 +11,7 @@
 #include "cli/options.h"
 #include "view/format.h"
 #include "view/query.h"
+#include "view/rules.h"
 
 struct showing {
     struct query query;
@@ -20,7 +21,8 @@ struct showing {
     int64_t budget;
     const char *recording_path;      /* -o, unless that names the view; else NULL */
     struct destination *destination; /* the view's file, or stdout */
-    GPtrArray *base;                 /* the recording that --base names, or NULL */
+    struct rules *rules;
+    GPtrArray *base; /* the recording that --base names, or NULL */
 };
 
 /*

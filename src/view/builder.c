@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "view/notes.h"
+#include "view/rules.h"
 
 enum {
     FIRST_NODE_ROOM = 1024,
@@ -103,13 +104,13 @@ static uint32_t add_node(struct builder *builder, uint32_t parent, uint32_t fram
         size_t room = builder->node_room = MAX(2 * builder->node_room, FIRST_NODE_ROOM);
         view->nodes = g_renew(struct tree_node, view->nodes, room);
         builder->first_child = g_renew(uint32_t, builder->first_child, room);
-        for (size_t i = 0; i < view->metric_count; i++)
+        for (size_t i = 0; i < view_column_count(view); i++)
             view->metrics[i].self = g_renew(int64_t, view->metrics[i].self, room);
     }
     uint32_t node = view->node_count++;
     view->nodes[node] = (struct tree_node){parent, frame};
     builder->first_child[node] = 0;
-    for (size_t i = 0; i < view->metric_count; i++)
+    for (size_t i = 0; i < view_column_count(view); i++)
         view->metrics[i].self[node] = 0;
     return node;
 }
@@ -163,13 +164,22 @@ uint32_t builder_named_row(struct builder *builder, const char *label)
     return builder_child(builder, 0, intern(builder, describe_label(label), builder->view->detail));
 }
 
+uint32_t builder_bucket(struct builder *builder, uint32_t parent, const char *name,
+                        const char *suffix)
+{
+    g_autofree char *whole = g_strconcat(name, suffix, NULL);
+    const char *label = g_string_chunk_insert_const(builder->view->text, whole);
+    return builder_child(builder, parent,
+                         intern(builder, describe_label(label), builder->view->detail));
+}
+
 void builder_add_unmeasured(struct builder *builder, const struct rows *rows)
 {
     for (size_t i = 0; i < rows->metric_count; i++) {
         if (rows->values[i])
             continue;
         uint32_t node = builder_named_row(builder, "[not measured]");
-        builder->view->metrics[i].self[node] = METRIC_UNKNOWN;
+        builder->view->metrics[rows->first_column + i].self[node] = METRIC_UNKNOWN;
     }
 }
 
@@ -187,21 +197,27 @@ struct builder *builder_new(const struct selection *selection)
 {
     const struct query *query = selection->query;
     const struct recording *first = query->shown.recordings->pdata[0];
+    const GArray *series = selection->series;
     struct view *view = g_new(struct view, 1);
     *view = (struct view){
+        .query = query,
         .profile = selection->profile,
         .title = make_title(query->shown.recordings),
         .start_time = first->start_time,
         .duration = first->duration,
         .detail = query->detail,
         .compared = query->base.recordings != NULL,
-        .metrics = g_new(struct view_metric, selection->metrics->len),
+        .classified = query->rules != NULL,
+        .snapshots = g_memdup2(series->data, series->len * sizeof(struct view_snapshot)),
+        .snapshot_count = series->len,
+        .metrics = g_new(struct view_metric, selection->metrics->len + series->len),
         .metric_count = selection->metrics->len,
         .notes = notes_gather(selection),
         .text = g_string_chunk_new(4096),
     };
-    for (size_t i = 0; i < view->metric_count; i++) {
-        const struct metric *metric = &g_array_index(selection->metrics, struct metric, i);
+    for (size_t i = 0; i < view_column_count(view); i++) {
+        const struct metric *metric =
+            &g_array_index(selection->metrics, struct metric, i < view->metric_count ? i : 0);
         view->metrics[i] = (struct view_metric){.name = metric->name, .unit = metric->unit};
     }
     struct builder *builder = g_new(struct builder, 1);
@@ -213,7 +229,7 @@ struct builder *builder_new(const struct selection *selection)
         .frame_index = g_hash_table_new(hash_frame, same_frame),
     };
     /* The root's frame stays out of the index, so that a function named `all` is another. */
-    struct merged_frame root = {.frame = describe_label("all")};
+    struct merged_frame root = {.frame = describe_label(view->classified ? RULES_ROOT : "all")};
     g_ptr_array_add(builder->frames, g_memdup2(&root, sizeof root));
     add_node(builder, 0, 0);
     return builder;
@@ -235,7 +251,7 @@ static void drop_empty_paths(struct view *view, uint32_t *moved)
     memset(moved, 0, view->node_count * sizeof *moved);
     uint32_t kept = 1;
     for (uint32_t node = view->node_count - 1; node > 0; node--) {
-        for (size_t i = 0; i < view->metric_count; i++)
+        for (size_t i = 0; i < view_column_count(view); i++)
             moved[node] |= view->metrics[i].self[node] != 0;
         moved[view->nodes[node].parent] |= moved[node];
         kept += moved[node];
@@ -248,7 +264,7 @@ static void drop_empty_paths(struct view *view, uint32_t *moved)
             continue;
         struct tree_node old = view->nodes[node];
         view->nodes[to] = (struct tree_node){moved[old.parent], old.frame};
-        for (size_t i = 0; i < view->metric_count; i++)
+        for (size_t i = 0; i < view_column_count(view); i++)
             view->metrics[i].self[to] = view->metrics[i].self[node];
         moved[node] = to++;
     }
@@ -267,9 +283,10 @@ struct view *builder_finish(struct builder *builder)
 {
     struct view *view = g_steal_pointer(&builder->view);
     g_clear_pointer(&builder->slots, g_free);
-    drop_empty_paths(view, builder->first_child);
+    if (!view->classified)
+        drop_empty_paths(view, builder->first_child);
     g_clear_pointer(&builder->first_child, g_free);
-    for (size_t i = 0; i < view->metric_count; i++)
+    for (size_t i = 0; i < view_column_count(view); i++)
         add_up(view, &view->metrics[i]);
     view->frame_count = builder->frames->len;
     view->frames = g_new(struct view_frame, view->frame_count);

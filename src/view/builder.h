@@ -31,13 +31,16 @@ void builder_propose_place(struct builder *builder, uint32_t merged, const struc
 /* These find a node, or add it. */
 uint32_t builder_child(struct builder *builder, uint32_t parent, uint32_t frame);
 uint32_t builder_named_row(struct builder *builder, const char *label);
+/* The same below any node. It copies the two parts of the name. */
+uint32_t builder_bucket(struct builder *builder, uint32_t parent, const char *name,
+                        const char *suffix);
 
 static inline void builder_add_row(struct builder *builder, uint32_t node, const struct rows *rows,
                                    size_t row, bool subtracted)
 {
     for (size_t i = 0; i < rows->metric_count; i++) {
         int64_t value = rows->values[i] ? rows->values[i][row] : 0;
-        int64_t *self = &builder->view->metrics[i].self[node];
+        int64_t *self = &builder->view->metrics[rows->first_column + i].self[node];
         *self = metric_add(*self, subtracted && value != METRIC_UNKNOWN ? -value : value);
     }
 }
@@ -45,5 +48,6 @@ static inline void builder_add_row(struct builder *builder, uint32_t node, const
 /* Gives each metric that `rows` lack an unknown value, in a row that says so. */
 void builder_add_unmeasured(struct builder *builder, const struct rows *rows);
 
-/* Drops paths that hold nothing, adds up the totals, and hands the view over. */
+/* Drops paths that hold nothing unless they are buckets, adds up the totals, and hands the view
+ * over. */
 struct view *builder_finish(struct builder *builder);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/suggest.h"
+#include "view/rules.h"
 
 /* The profiles that a recorder fills, its default first. */
 static const struct promise {
@@ -91,7 +92,42 @@ GArray *catalogue_metrics(const GPtrArray *recordings, const char *profile)
     return list;
 }
 
-const char *catalogue_choose_profile(const struct query *query, GError **error)
+static bool are_snapshots(const GPtrArray *recordings)
+{
+    return g_strcmp0(((const struct recording *)recordings->pdata[0])->recorder, "snapshot") == 0;
+}
+
+static bool has_metric(const GPtrArray *recordings, const char *profile, const char *metric)
+{
+    g_autoptr(GArray) list = catalogue_metrics(recordings, profile);
+    return catalogue_find_metric(list, metric) != NULL;
+}
+
+static bool asks_for_stacks(const struct query *query)
+{
+    if (query->profile)
+        return same_name(query->profile, "heap") || same_name(query->profile, "mmap");
+    if (query->metric)
+        return has_metric(query->shown.recordings, "heap", query->metric);
+    return query->rules && !rules_apply_to(query->rules, "maps");
+}
+
+/* Rules choose the profile that they are about, and mappings if they are about both. */
+static const char *choose_for_rules(const struct query *query, const GPtrArray *names)
+{
+    static const char *const preferred[] = {"maps", "pages", "heap"};
+    for (size_t i = 0; i < G_N_ELEMENTS(preferred) + names->len; i++) {
+        const char *name =
+            i < G_N_ELEMENTS(preferred) ? preferred[i] : names->pdata[i - G_N_ELEMENTS(preferred)];
+        if (catalogue_has_profile(query->shown.recordings, name) &&
+            rules_apply_to(query->rules, name) &&
+            (!query->metric || has_metric(query->shown.recordings, name, query->metric)))
+            return name;
+    }
+    return NULL;
+}
+
+static const char *choose_profile(const struct query *query, GError **error)
 {
     g_autoptr(GPtrArray) names = list_profiles(query->shown.recordings);
     guint found;
@@ -105,12 +141,29 @@ const char *catalogue_choose_profile(const struct query *query, GError **error)
         fail_unknown(error, "profile", query->profile, names);
         return NULL;
     }
-    for (size_t i = 0; query->metric && i < names->len; i++) {
-        g_autoptr(GArray) list = catalogue_metrics(query->shown.recordings, names->pdata[i]);
-        if (catalogue_find_metric(list, query->metric))
-            return names->pdata[i];
+    const char *chosen = query->rules ? choose_for_rules(query, names) : NULL;
+    for (size_t i = 0; !chosen && query->metric && i < names->len; i++)
+        if (has_metric(query->shown.recordings, names->pdata[i], query->metric))
+            chosen = names->pdata[i];
+    return chosen ? chosen : names->pdata[0];
+}
+
+const char *catalogue_choose_profile(const struct query *query, GError **error)
+{
+    if (are_snapshots(query->shown.recordings) && asks_for_stacks(query) &&
+        !catalogue_has_profile(query->shown.recordings, "heap")) {
+        fail(error, ERROR_FAILED,
+             "the snapshot has no call stacks: start the program with 'proclens heap -- CMD'");
+        return NULL;
     }
-    return names->pdata[0];
+    const char *profile = choose_profile(query, error);
+    if (profile && query->rules && !rules_apply_to(query->rules, profile)) {
+        fail(error, ERROR_USAGE, "the rules %s are about %s, and the %s profile is not",
+             query->rules->name,
+             rules_subject_of(profile) == SUBJECT_STACKS ? "mappings" : "call stacks", profile);
+        return NULL;
+    }
+    return profile;
 }
 
 gboolean catalogue_choose_metric(const struct query *query, const char *profile,
@@ -120,8 +173,10 @@ gboolean catalogue_choose_metric(const struct query *query, const char *profile,
     if (!list->len)
         return fail(error, ERROR_FAILED, "the %s profile has no metric", profile);
     const char *name = query->metric;
+    bool wants_live = query->shown.at_time ||
+                      (are_snapshots(query->shown.recordings) && same_name(profile, "heap"));
     if (!name)
-        name = query->shown.at_time ? "live" : g_array_index(list, struct metric, 0).name;
+        name = wants_live ? "live" : g_array_index(list, struct metric, 0).name;
     const struct metric *found = catalogue_find_metric(list, name);
     if (found) {
         *chosen = *found;

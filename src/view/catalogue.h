@@ -3,7 +3,7 @@
 
 #include "view/query.h"
 
-/* The query's profile; by default the first that has the query's metric. */
+/* The query's profile; by default the first that has its metric and suits its rules. */
 const char *catalogue_choose_profile(const struct query *query, GError **error);
 
 gboolean catalogue_choose_metric(const struct query *query, const char *profile,

@@ -20,12 +20,18 @@ static size_t chart_columns(const struct output *output)
     return output->width ? MIN(style_room(output, AXIS_WIDTH + 1), MOST_COLUMNS) : USUAL_COLUMNS;
 }
 
-/* The block for `row`, counted from the bottom, of a bar. Anything above 0 is visible. */
+/* The eighths of one of a bar's cells that are filled. Anything above 0 is visible. */
+static int fill(double share, int cells, int cell)
+{
+    double eighths = share > 0 ? MAX(round(share * cells * EIGHTHS), 1) - cell * EIGHTHS : 0;
+    return (int)CLAMP(eighths, 0, EIGHTHS);
+}
+
+/* The block for `row`, counted from the bottom, of an upright bar. */
 static const char *block(double share, int rows, int row)
 {
     static const char *const blocks[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-    double eighths = share > 0 ? MAX(round(share * rows * EIGHTHS), 1) - row * EIGHTHS : 0;
-    return blocks[(int)CLAMP(eighths, 0, EIGHTHS)];
+    return blocks[fill(share, rows, row)];
 }
 
 struct step {
@@ -57,12 +63,12 @@ static int compare_steps(const void *left, const void *right)
     return (a->time > b->time) - (a->time < b->time);
 }
 
-/* Fills each column with the highest level in its span of time, and returns the highest of all. */
-static double find_levels(GArray *steps, int64_t duration, double *levels, size_t columns)
+/* Fills each column with the highest level in its span of time. */
+static void find_levels(GArray *steps, int64_t duration, double *levels, size_t columns)
 {
     g_array_sort(steps, compare_steps);
     const struct step *step = (const struct step *)steps->data;
-    double level = 0, highest = 0;
+    double level = 0;
     for (size_t column = 0, i = 0; column < columns; column++) {
         double end = (double)duration * (double)(column + 1) / (double)columns;
         levels[column] = level;
@@ -70,9 +76,7 @@ static double find_levels(GArray *steps, int64_t duration, double *levels, size_
             level += step[i].change;
             levels[column] = MAX(levels[column], level);
         }
-        highest = MAX(highest, levels[column]);
     }
-    return highest;
 }
 
 static void print_axis(struct output *output, size_t columns, int64_t duration)
@@ -83,6 +87,28 @@ static void print_axis(struct output *output, size_t columns, int64_t duration)
         g_string_append(line, "─");
     style_print(output, STYLE_FAINT, "%11s └%s %s", "", line->str, end.text);
     g_string_append_c(output->text, '\n');
+}
+
+static void print_levels(struct output *output, const double *levels, size_t columns,
+                         const struct metric *metric, int64_t duration)
+{
+    double highest = 0;
+    for (size_t column = 0; column < columns; column++)
+        highest = MAX(highest, levels[column]);
+    if (highest <= 0 || highest >= (double)INT64_MAX)
+        return;
+    struct unit_text top = unit_format(metric->unit, (int64_t)highest);
+    g_string_append_c(output->text, '\n');
+    for (int row = HEIGHT - 1; row >= 0; row--) {
+        g_autoptr(GString) bars = g_string_new(NULL);
+        for (size_t column = 0; column < columns; column++)
+            g_string_append(bars, block(levels[column] / highest, HEIGHT, row));
+        const char *label = row == HEIGHT - 1 ? top.text : row == HEIGHT / 2 ? metric->name : "";
+        style_print(output, STYLE_FAINT, "%11s │", label);
+        style_print(output, STYLE_ACCENT, "%s", g_strchomp(bars->str));
+        g_string_append_c(output->text, '\n');
+    }
+    print_axis(output, columns, duration);
 }
 
 gboolean chart_timeline(struct output *output, const struct recording *recording,
@@ -98,25 +124,49 @@ gboolean chart_timeline(struct output *output, const struct recording *recording
     }
     size_t columns = chart_columns(output);
     double levels[MOST_COLUMNS];
-    double highest = find_levels(steps, recording->duration, levels, columns);
+    find_levels(steps, recording->duration, levels, columns);
     /* A run that ended before it was looked at twice has no shape to show. */
     if (steps->len <= 3 * recording->images->len && steps->len < columns / 4)
         return TRUE;
-    if (highest <= 0 || highest >= (double)INT64_MAX)
-        return TRUE;
-    struct unit_text top = unit_format(metric->unit, (int64_t)highest);
-    g_string_append_c(output->text, '\n');
-    for (int row = HEIGHT - 1; row >= 0; row--) {
-        g_autoptr(GString) bars = g_string_new(NULL);
-        for (size_t column = 0; column < columns; column++)
-            g_string_append(bars, block(levels[column] / highest, HEIGHT, row));
-        const char *label = row == HEIGHT - 1 ? top.text : row == HEIGHT / 2 ? metric->name : "";
-        style_print(output, STYLE_FAINT, "%11s │", label);
-        style_print(output, STYLE_ACCENT, "%s", g_strchomp(bars->str));
-        g_string_append_c(output->text, '\n');
-    }
-    print_axis(output, columns, recording->duration);
+    print_levels(output, levels, columns, metric, recording->duration);
     return TRUE;
+}
+
+void chart_series(struct output *output, const struct view_snapshot *snapshots,
+                  const int64_t *values, size_t count, const struct metric *metric)
+{
+    size_t columns = chart_columns(output);
+    if (count < columns)
+        columns -= columns % count;
+    double levels[MOST_COLUMNS];
+    for (size_t column = 0; column < columns; column++)
+        levels[column] = (double)view_magnitude(values[((column + 1) * count - 1) / columns]);
+    print_levels(output, levels, columns, metric,
+                 metric_difference(snapshots[count - 1].time, snapshots[0].time));
+}
+
+size_t chart_sparkline(struct output *output, const struct view *view, uint32_t node, size_t width)
+{
+    size_t count = view->snapshot_count, columns = MIN(count, width);
+    int64_t highest = 1;
+    for (size_t i = 0; i < count; i++)
+        highest = MAX(highest, view_series(view, i)->total[node]);
+    g_autoptr(GString) bars = g_string_new(NULL);
+    for (size_t column = 0; column < columns; column++) {
+        int64_t value = view_series(view, ((column + 1) * count - 1) / columns)->total[node];
+        g_string_append(bars, block((double)value / (double)highest, 1, 0));
+    }
+    style_print(output, STYLE_ACCENT, "%s", bars->str);
+    return columns;
+}
+
+void chart_bar(struct output *output, int64_t part, int64_t whole, size_t width)
+{
+    static const char *const blocks[] = {" ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
+    g_autoptr(GString) bar = g_string_new(NULL);
+    for (int cell = 0; cell < (int)width; cell++)
+        g_string_append(bar, blocks[fill((double)part / (double)MAX(whole, 1), (int)width, cell)]);
+    style_print(output, STYLE_ACCENT, "%s", bar->str);
 }
 
 static double mean_size(const struct view *sizes, uint32_t node)

@@ -21,16 +21,26 @@ static const char *option_name(enum filter_action action)
     return action == FILTER_FOCUS ? "--focus" : action == FILTER_IGNORE ? "--ignore" : "--hide";
 }
 
-gboolean filter_add(struct filter *filter, enum filter_action action, const char *pattern,
-                    GError **error)
+GRegex *filter_compile(const char *pattern, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     GRegex *regex = g_regex_new(pattern, G_REGEX_RAW, 0, &cause);
     if (!regex) {
         /* GLib's message repeats the pattern before the reason. */
         const char *reason = g_strrstr(cause->message, ": ");
-        return fail(error, ERROR_USAGE, "%s '%s' is not a regular expression: %s",
-                    option_name(action), pattern, reason ? reason + 2 : cause->message);
+        fail(error, ERROR_USAGE, "%s", reason ? reason + 2 : cause->message);
+    }
+    return regex;
+}
+
+gboolean filter_add(struct filter *filter, enum filter_action action, const char *pattern,
+                    GError **error)
+{
+    GRegex *regex = filter_compile(pattern, error);
+    if (!regex) {
+        g_prefix_error(error, "%s '%s' is not a regular expression: ", option_name(action),
+                       pattern);
+        return FALSE;
     }
     if (!filter->patterns)
         filter->patterns = g_array_new(FALSE, FALSE, sizeof(struct pattern));
@@ -83,4 +93,12 @@ uint8_t *filter_match_frames(const struct filter *filter, const struct frames *f
         matches[i] = ((*name | *file) & ~EVALUATED) | (matches[frame->inlined_into] & ~FILTER_HIDE);
     }
     return g_steal_pointer(&matches);
+}
+
+uint8_t *filter_match_paths(const uint8_t *frame_matches, const struct tree_nodes *tree)
+{
+    uint8_t *matches = g_malloc0(tree->count);
+    for (uint32_t node = 1; node < tree->count; node++)
+        matches[node] = matches[tree->node[node].parent] | frame_matches[tree->node[node].frame];
+    return matches;
 }

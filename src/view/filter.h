@@ -17,6 +17,9 @@ struct filter {
     unsigned actions; /* those that have a pattern */
 };
 
+/* A pattern that matches bytes. The error has only the reason. */
+GRegex *filter_compile(const char *pattern, GError **error);
+
 /* Fails with ERROR_USAGE. */
 gboolean filter_add(struct filter *filter, enum filter_action action, const char *pattern,
                     GError **error);
@@ -28,6 +31,9 @@ void filter_clear(struct filter *filter);
  */
 uint8_t *filter_match_frames(const struct filter *filter, const struct frames *frames,
                              GError **error);
+
+/* For each node, the actions of all the frames on its path. Free with g_free. */
+uint8_t *filter_match_paths(const uint8_t *frame_matches, const struct tree_nodes *tree);
 
 /* Whether a path stays, given the actions of all its frames together. */
 static inline gboolean filter_keeps(const struct filter *filter, unsigned matched)

@@ -9,7 +9,7 @@ gboolean folded_write(const struct view *view, struct output *output, GError **e
     OWNED(view_walk) walk = view_walk_new(view, VIEW_ALPHABETICAL);
     g_autoptr(GString) path = g_string_new(NULL); /* each frame with a `;` after it */
     while (view_walk_next(walk) && output_drain(output)) {
-        if (walk->node == 0)
+        if (walk->node == 0 && !view->classified)
             continue;
         const GString *label = labels_get(labels, walk->node);
         if (walk->leaving) {

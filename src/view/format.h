@@ -16,6 +16,8 @@ struct format {
     bool by_address;         /* its view is VIEW_BY_ADDRESS */
     bool binary;             /* it must not go to a terminal */
     bool shows_notes;        /* otherwise the caller has to tell the user about them */
+    bool has_series;         /* it gives each bucket a value for each snapshot */
+    bool dumps_heap;         /* it writes live stacks and blocks as they were recorded */
     bool has_rows;           /* which the output's limit can cut short */
 };
 
@@ -27,4 +29,8 @@ const struct format *format_find(const char *name, GError **error);
 /* The format that a file's name implies, or NULL. */
 const struct format *format_for_path(const char *path);
 
-view_writer top_write, tree_write, json_write, csv_write, folded_write, pprof_write, flame_write;
+view_writer top_write, tree_write, json_write, csv_write, folded_write, pprof_write, flame_write,
+    heap_dump_write;
+
+/* What `top` and `tree` become for a view of buckets. */
+view_writer buckets_write;

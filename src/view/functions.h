@@ -1,13 +1,17 @@
 /* A view's first metric for each frame, whatever its callers. */
 #pragma once
 
-#include "view/view.h"
+#include "view/kinds.h"
 
 struct function {
     const struct view_frame *frame;
+    enum kind kind; /* in the rss profile, a frame has a row for each kind that it is in */
     int64_t self;
     int64_t total; /* of the paths that have the frame, each once however often it recurs */
 };
 
-/* An array of struct function, by self and then by total, the largest first. */
-GArray *functions_rank(const struct view *view);
+/*
+ * An array of struct function, by self and then by total, the largest first. With `whole_files`, a
+ * file in the rss profile has its sections and symbols as its own.
+ */
+GArray *functions_rank(const struct view *view, bool whole_files);

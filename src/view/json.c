@@ -33,7 +33,22 @@ static void append_head(GString *text, const struct view *view)
         append_string(text, ",\"text\":", note->text);
         g_string_append_c(text, '}');
     }
-    g_string_append(text, "],\"root\":");
+    g_string_append_c(text, ']');
+    for (size_t i = 0; i < view->snapshot_count; i++) {
+        append_value(
+            text, i ? ",{\"number\":" : ",\"snapshots\":[{\"number\":", view->snapshots[i].number);
+        append_value(text, ",\"time\":", view->snapshots[i].time);
+        g_string_append(text, i + 1 < view->snapshot_count ? "}" : "}]");
+    }
+    g_string_append(text, ",\"root\":");
+}
+
+static void append_series(GString *text, const struct view *view, uint32_t node)
+{
+    for (size_t i = 0; i < view->snapshot_count; i++)
+        append_value(text, i ? "," : ",\"series\":[", view_series(view, i)->total[node]);
+    if (view->snapshot_count)
+        g_string_append_c(text, ']');
 }
 
 static void append_opening(GString *text, const char *label)
@@ -46,7 +61,8 @@ gboolean json_write(const struct view *view, struct output *output, GError **err
 {
     GString *text = output->text;
     OWNED(labels) openings = labels_new(view, append_opening);
-    OWNED(view_walk) walk = view_walk_new(view, VIEW_LARGEST_FIRST);
+    OWNED(view_walk)
+    walk = view_walk_new(view, view->classified ? VIEW_UNSORTED : VIEW_LARGEST_FIRST);
     append_head(text, view);
     while (view_walk_next(walk) && output_drain(output)) {
         if (walk->leaving) {
@@ -56,6 +72,7 @@ gboolean json_write(const struct view *view, struct output *output, GError **err
         const GString *opening = labels_get(openings, walk->node);
         append_value(text, opening->str, view->metrics[0].self[walk->node]);
         append_value(text, ",\"total\":", view->metrics[0].total[walk->node]);
+        append_series(text, view, walk->node);
         g_string_append(text, ",\"children\":[");
     }
     g_string_append(text, "}\n");

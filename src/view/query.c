@@ -2,6 +2,7 @@
 
 #include "view/builder.h"
 #include "view/catalogue.h"
+#include "view/classifier.h"
 
 #define HIDDEN UINT32_MAX
 
@@ -79,50 +80,44 @@ static uint32_t descend(struct merge *merge, uint32_t node, uint32_t frame)
     return node;
 }
 
-/* For each node, the actions that match anywhere on its path. NULL if every path stays. */
-static uint8_t *match_paths(const struct merge *merge, const struct tree_nodes *tree)
+/* For each node on the path of a row, the node in the view. */
+static uint32_t *merge_paths(struct merge *merge, const struct rows *rows)
 {
-    if (!(merge->query->filter.actions & (FILTER_FOCUS | FILTER_IGNORE)))
-        return NULL;
-    uint8_t *matches = g_malloc0(tree->count);
-    for (uint32_t node = 1; node < tree->count; node++)
-        matches[node] = matches[tree->node[node].parent] | merge->matches[tree->node[node].frame];
-    return matches;
-}
-
-/* Replaces each mark in `merged`, and the entries of its ancestors, by the node in the view. */
-static void merge_marked_nodes(struct merge *merge, const struct tree_nodes *tree, uint32_t *merged)
-{
-    for (uint32_t node = tree->count - 1; node > 0; node--)
-        if (merged[node])
-            merged[tree->node[node].parent] = true;
-    merged[0] = 0;
+    const struct tree_nodes *tree = rows->tree;
+    g_autofree bool *needed = rows_mark_paths(rows);
+    uint32_t *merged = g_new0(uint32_t, tree->count);
     for (uint32_t node = 1; node < tree->count; node++) {
-        if (merged[node])
+        if (needed[node])
             merged[node] = descend(merge, merged[tree->node[node].parent], tree->node[node].frame);
         if (node % NODES_A_REPORT == 0)
             progress_report(merge->query->progress, "merging stacks", node, tree->count);
     }
+    return merged;
 }
 
 static void merge_rows(struct merge *merge, const struct rows *rows, bool subtracted)
 {
-    const struct filter *filter = &merge->query->filter;
-    g_autofree uint8_t *matches = match_paths(merge, rows->tree);
-    g_autofree uint32_t *merged = g_new0(uint32_t, rows->tree->count);
-    for (size_t row = 0; row < rows->count; row++)
-        merged[rows->nodes[row]] = !matches || filter_keeps(filter, matches[rows->nodes[row]]);
-    merge_marked_nodes(merge, rows->tree, merged);
+    g_autofree uint32_t *merged = merge_paths(merge, rows);
     for (size_t row = 0; row < rows->count; row++) {
         uint32_t stored = rows->nodes[row], node = merged[stored];
-        if (matches && !filter_keeps(filter, matches[stored]))
-            continue;
         if (!node)
             node = builder_named_row(merge->builder, stored ? "[hidden]" : "[no stack]");
         builder_add_row(merge->builder, node, rows, row, subtracted);
         if (rows->values[0] && !subtracted)
             merge->mappings[rows->tree->node[stored].frame].weight += (double)rows->values[0][row];
     }
+}
+
+static gboolean classify_rows(struct merge *merge, struct classifier *classifier,
+                              const struct rows *rows, bool subtracted, GError **error)
+{
+    g_autofree uint32_t *nodes = g_new(uint32_t, rows->count);
+    struct classified_rows input = {rows, merge->frames, merge->matches};
+    if (!classifier->place(classifier, input, nodes, error))
+        return FALSE;
+    for (size_t row = 0; row < rows->count; row++)
+        builder_add_row(merge->builder, nodes[row], rows, row, subtracted);
+    return TRUE;
 }
 
 static void propose_places(const struct merge *merge)
@@ -136,8 +131,9 @@ static void propose_places(const struct merge *merge)
 }
 
 /* Merges the parts from `*next` on that belong to one recording. */
-static gboolean merge_recording(struct builder *builder, const struct selection *selection,
-                                size_t *next, struct tree_cache *cache, GError **error)
+static gboolean merge_recording(struct builder *builder, struct classifier *classifier,
+                                const struct selection *selection, size_t *next,
+                                struct tree_cache *cache, GError **error)
 {
     const struct part *parts = (const struct part *)selection->parts->data;
     const struct recording *recording = parts[*next].recording;
@@ -151,11 +147,27 @@ static gboolean merge_recording(struct builder *builder, const struct selection 
         if (!rows)
             return FALSE;
         builder_add_unmeasured(builder, rows);
-        if (rows->count)
+        rows_filter(rows, &selection->query->filter, merge->matches);
+        if (!rows->count)
+            continue;
+        if (!classifier)
             merge_rows(merge, rows, parts[*next].subtracted);
+        else if (!classify_rows(merge, classifier, rows, parts[*next].subtracted, error))
+            return FALSE;
     }
     propose_places(merge);
     return TRUE;
+}
+
+static struct classifier *choose_classifier(struct builder *builder,
+                                            const struct selection *selection)
+{
+    const struct query *query = selection->query;
+    if (!query->rules)
+        return NULL;
+    const struct rule_tree *tree = query->rules->trees[rules_subject_of(selection->profile)];
+    return tree ? rule_classifier_new(builder, tree, query->progress)
+                : heuristic_classifier_new(builder, selection);
 }
 
 struct view *query_run(const struct query *query, GError **error)
@@ -164,13 +176,15 @@ struct view *query_run(const struct query *query, GError **error)
     if (!selection)
         return NULL;
     OWNED(builder) builder = builder_new(selection);
+    OWNED(classifier) classifier = choose_classifier(builder, selection);
     struct tree_cache cache = {0};
     gboolean merged = TRUE;
     for (size_t next = 0; merged && next < selection->parts->len;)
-        merged = merge_recording(builder, selection, &next, &cache, error);
+        merged = merge_recording(builder, classifier, selection, &next, &cache, error);
     tree_cache_clear(&cache);
     progress_report(query->progress, NULL, 0, 0);
-    return merged ? builder_finish(builder) : NULL;
+    struct view *view = merged ? builder_finish(builder) : NULL;
+    return view && classifier && classifier->arrange ? classifier->arrange(classifier, view) : view;
 }
 
 gboolean query_check(const struct query *query, const char *recorder, enum unit *unit,

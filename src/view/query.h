@@ -20,7 +20,11 @@ struct query {
     const char *process; /* a pid or a name */
     struct filter filter;
     enum view_detail detail;
-    bool all_metrics; /* after the chosen one, every other that was measured */
+    bool all_metrics;          /* after the chosen one, every other that was measured */
+    const struct rules *rules; /* which sort the paths into buckets */
+    /* Of one recording with several snapshots, also the values at up to so many, evenly spread. */
+    size_t series_length;
+    bool with_blocks; /* heap_dump lists each block */
     struct progress *progress;
 };
 

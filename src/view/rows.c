@@ -38,7 +38,7 @@ static gboolean unpack_values(struct rows *rows, size_t metric, const struct col
 static gboolean unpack_profile(struct rows *rows, const struct profile *profile,
                                const GArray *wanted, GError **error)
 {
-    for (size_t i = 0; i < wanted->len; i++) {
+    for (size_t i = 0; i < rows->metric_count; i++) {
         const struct profile_metric *stored =
             profile_find_metric(profile, g_array_index(wanted, struct metric, i).name);
         if (stored && !unpack_values(rows, i, &stored->values, error))
@@ -114,12 +114,35 @@ struct rows *rows_unpack(const struct selection *selection, const struct part *p
                          struct tree_cache *cache, GError **error)
 {
     OWNED(rows) rows = g_new0(struct rows, 1);
-    rows->metric_count = selection->metrics->len;
+    rows->metric_count = part->moment ? 1 : selection->metrics->len;
+    rows->first_column = part->moment ? selection->metrics->len + part->moment - 1 : 0;
     rows->values = g_new0(int64_t *, rows->metric_count);
     if (unpack(rows, selection, part, cache, error))
         return g_steal_pointer(&rows);
     fail_in(part->recording, error);
     return NULL;
+}
+
+void rows_filter(struct rows *rows, const struct filter *filter, const uint8_t *matches)
+{
+    if (!rows->count || !(filter->actions & (FILTER_FOCUS | FILTER_IGNORE)))
+        return;
+    g_autofree uint8_t *paths = filter_match_paths(matches, rows->tree);
+    for (size_t i = 0; i < rows->metric_count; i++)
+        for (size_t row = 0; rows->values[i] && row < rows->count; row++)
+            if (!filter_keeps(filter, paths[rows->nodes[row]]))
+                rows->values[i][row] = 0;
+    drop_empty_rows(rows);
+}
+
+bool *rows_mark_paths(const struct rows *rows)
+{
+    bool *marks = g_new0(bool, rows->tree->count);
+    for (size_t row = 0; row < rows->count; row++)
+        marks[rows->nodes[row]] = true;
+    for (uint32_t node = rows->tree->count - 1; node > 0; node--)
+        marks[rows->tree->node[node].parent] |= marks[node];
+    return marks;
 }
 
 gboolean part_add_total(const struct part *part, const char *metric, int64_t *total, GError **error)

@@ -17,6 +17,7 @@ struct rows {
     /* For each metric of the selection, each row's value; NULL if the metric was not measured. */
     int64_t **values;
     size_t metric_count;
+    size_t first_column;     /* where those go among the view's metrics */
     struct tree_nodes *tree; /* NULL if there are no rows */
     bool owns_tree;
 };
@@ -26,6 +27,12 @@ struct rows *rows_unpack(const struct selection *selection, const struct part *p
                          struct tree_cache *cache, GError **error);
 void rows_free(struct rows *rows);
 DEFINE_OWNED(rows)
+
+/* Takes out the rows that --focus and --ignore drop. `matches` is from filter_match_frames. */
+void rows_filter(struct rows *rows, const struct filter *filter, const uint8_t *matches);
+
+/* For each node of the tree, whether it is on the path of a row. Free with g_free. */
+bool *rows_mark_paths(const struct rows *rows);
 
 /* Adds the sum of one metric of a stored profile to `total`, without unpacking its tree. */
 gboolean part_add_total(const struct part *part, const char *metric, int64_t *total,

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "view/catalogue.h"
 
-static const char *source_of(const struct recording *recording)
+const char *source_of(const struct recording *recording)
 {
     return recording->source ? recording->source : "the recording";
 }
@@ -50,15 +50,39 @@ static gboolean check_process(const struct selection *selection, const GPtrArray
                 selection->query->process);
 }
 
-static uint32_t last_snapshot_with(const struct recording *recording, const char *name)
+static bool is_selected(const struct selection *selection, const struct recording *recording,
+                        const struct profile *profile)
 {
-    uint32_t last = 0;
+    return g_ascii_strcasecmp(profile->name, selection->profile) == 0 &&
+           selection_has_image(selection, recording, profile->image);
+}
+
+/* The indexes of the snapshots that have something to select, in order. A process can end early. */
+static GArray *list_snapshots(const struct selection *selection, const struct recording *recording)
+{
+    g_autofree bool *has_any = g_new0(bool, recording->snapshots->len + 1);
     for (size_t i = 0; i < recording->profiles->len; i++) {
         const struct profile *profile = &g_array_index(recording->profiles, struct profile, i);
-        if (g_ascii_strcasecmp(profile->name, name) == 0)
-            last = MAX(last, profile->snapshot);
+        has_any[MIN(profile->snapshot, recording->snapshots->len)] |=
+            is_selected(selection, recording, profile);
     }
-    return last;
+    GArray *snapshots = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (uint32_t snapshot = 0; snapshot < recording->snapshots->len; snapshot++)
+        if (has_any[snapshot])
+            g_array_append_val(snapshots, snapshot);
+    return snapshots;
+}
+
+static void add_snapshot(struct selection *selection, struct part part, uint32_t snapshot)
+{
+    for (size_t i = 0; i < part.recording->profiles->len; i++) {
+        part.profile = &g_array_index(part.recording->profiles, struct profile, i);
+        part.image = part.profile->image;
+        part.tree = part.profile->tree;
+        if (part.profile->snapshot == snapshot &&
+            is_selected(selection, part.recording, part.profile))
+            g_array_append_val(selection->parts, part);
+    }
 }
 
 static gboolean add_profiles(struct selection *selection, struct part part, uint32_t number,
@@ -68,17 +92,29 @@ static gboolean add_profiles(struct selection *selection, struct part part, uint
     if (number > recording->snapshots->len)
         return fail(error, ERROR_USAGE, "%s has no snapshot %u: it has %u", source_of(recording),
                     number, recording->snapshots->len);
-    uint32_t snapshot = number ? number - 1 : last_snapshot_with(recording, selection->profile);
-    for (size_t i = 0; i < recording->profiles->len; i++) {
-        part.profile = &g_array_index(recording->profiles, struct profile, i);
-        part.image = part.profile->image;
-        part.tree = part.profile->tree;
-        if (part.profile->snapshot == snapshot &&
-            g_ascii_strcasecmp(part.profile->name, selection->profile) == 0 &&
-            selection_has_image(selection, recording, part.image))
-            g_array_append_val(selection->parts, part);
-    }
+    g_autoptr(GArray) snapshots = list_snapshots(selection, recording);
+    uint32_t last = snapshots->len ? g_array_index(snapshots, uint32_t, snapshots->len - 1) : 0;
+    size_t before = selection->parts->len;
+    add_snapshot(selection, part, number ? number - 1 : last);
+    if (selection->parts->len == before && snapshots->len && selection->query->process &&
+        !part.subtracted)
+        return fail(error, ERROR_USAGE, "snapshot %u of %s lacks process %s, last seen in %u",
+                    number, source_of(recording), selection->query->process, last + 1);
     return TRUE;
+}
+
+static void add_series(struct selection *selection, const struct recording *recording)
+{
+    g_autoptr(GArray) snapshots = list_snapshots(selection, recording);
+    size_t length = MIN(snapshots->len, selection->query->series_length);
+    for (size_t i = 0; length > 1 && i < length; i++) {
+        uint32_t index =
+            g_array_index(snapshots, uint32_t, i * (snapshots->len - 1) / (length - 1));
+        struct view_snapshot snapshot = {
+            index + 1, g_array_index(recording->snapshots, struct snapshot, index).time};
+        g_array_append_val(selection->series, snapshot);
+        add_snapshot(selection, (struct part){recording, .moment = selection->series->len}, index);
+    }
 }
 
 static gboolean add_timelines(struct selection *selection, struct part part, GError **error)
@@ -155,13 +191,16 @@ struct selection *selection_new(const struct query *query, GError **error)
         return NULL;
     OWNED(selection) selection = g_new(struct selection, 1);
     *selection = (struct selection){query, profile, g_array_new(FALSE, FALSE, sizeof metric),
-                                    g_array_new(FALSE, FALSE, sizeof(struct part))};
+                                    g_array_new(FALSE, FALSE, sizeof(struct part)),
+                                    g_array_new(FALSE, FALSE, sizeof(struct view_snapshot))};
     selection_add_metric(selection, metric);
     if (!add_side(selection, &query->shown, false, error) ||
         (query->base.recordings && !add_side(selection, &query->base, true, error)))
         return NULL;
     if (query->all_metrics)
         add_measured_metrics(selection);
+    if (query->series_length && query->shown.recordings->len == 1)
+        add_series(selection, query->shown.recordings->pdata[0]);
     return g_steal_pointer(&selection);
 }
 
@@ -169,5 +208,6 @@ void selection_free(struct selection *selection)
 {
     g_array_unref(selection->metrics);
     g_array_unref(selection->parts);
+    g_array_unref(selection->series);
     g_free(selection);
 }

@@ -11,13 +11,15 @@ struct part {
     const struct timeline *timeline;
     int64_t time;
     bool subtracted;
+    uint32_t moment; /* 0, or its place in the series, from 1 */
 };
 
 struct selection {
     const struct query *query;
     const char *profile;
     GArray *metrics; /* of struct metric, the chosen one first */
-    GArray *parts;   /* of struct part; those of one recording are neighbours */
+    GArray *parts;   /* of struct part; those of the series come last */
+    GArray *series;  /* of struct view_snapshot */
 };
 
 struct selection *selection_new(const struct query *query, GError **error);
@@ -30,6 +32,9 @@ void selection_add_metric(struct selection *selection, struct metric metric);
 /* Whether the query's process includes this image, which may be NO_IMAGE. */
 bool selection_has_image(const struct selection *selection, const struct recording *recording,
                          uint32_t image);
+
+/* What messages call a recording. */
+const char *source_of(const struct recording *recording);
 
 /* When an image's memory went away. */
 int64_t image_end(const struct recording *recording, uint32_t image);

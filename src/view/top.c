@@ -18,6 +18,7 @@ struct table {
     struct output *output;
     int amount_width;
     bool has_shares;
+    int kind_width; /* with the gap after it; 0 if there is no such column */
 };
 
 static struct unit_text amount_of(const struct table *table, int64_t value)
@@ -46,7 +47,9 @@ static void print_function(const struct table *table, const struct function *fun
     size_t cell = (size_t)table->amount_width + (table->has_shares ? SHARE_WIDTH : 0) + 2;
     print_value(table, function->self ? STYLE_ACCENT : STYLE_FAINT, function->self);
     print_value(table, STYLE_PLAIN, function->total);
-    style_frame(table->output, function->frame, style_room(table->output, 2 * cell));
+    style_print(table->output, STYLE_PLAIN, "%-*s", table->kind_width, kinds[function->kind].name);
+    style_frame(table->output, function->frame,
+                style_room(table->output, 2 * cell + (size_t)table->kind_width));
     g_string_append_c(table->output->text, '\n');
 }
 
@@ -55,13 +58,15 @@ static void widen(struct table *table, int64_t value)
     table->amount_width = MAX(table->amount_width, (int)text_width(amount_of(table, value).text));
 }
 
-gboolean top_write(const struct view *view, struct output *output, GError **error G_GNUC_UNUSED)
+gboolean top_write(const struct view *view, struct output *output, GError **error)
 {
-    g_autoptr(GArray) ranked = functions_rank(view);
+    if (view->classified)
+        return buckets_write(view, output, error);
+    g_autoptr(GArray) ranked = functions_rank(view, true);
     const struct function *functions = (const struct function *)ranked->data;
     size_t count = MIN(ranked->len, output_limit(output, DEFAULT_ROWS));
     struct table table = {view, output, (int)strlen("total"),
-                          !view->compared && style_room(output, 0) >= NARROW};
+                          !view->compared && style_room(output, 0) >= NARROW, 0};
     int64_t rest = 0;
     for (size_t i = count; i < ranked->len; i++)
         rest = metric_add(rest, functions[i].self);
@@ -69,19 +74,23 @@ gboolean top_write(const struct view *view, struct output *output, GError **erro
     for (size_t i = 0; i < count; i++) {
         widen(&table, functions[i].self);
         widen(&table, functions[i].total);
+        if (functions[i].kind)
+            table.kind_width =
+                MAX(table.kind_width, (int)strlen(kinds[functions[i].kind].name) + 2);
     }
 
     style_heading(output, view);
     print_cell(&table, STYLE_STRONG, "self", "%");
     print_cell(&table, STYLE_STRONG, "total", "%");
-    style_print(output, STYLE_STRONG, "name");
+    style_print(output, STYLE_STRONG, "%-*sname", table.kind_width, table.kind_width ? "kind" : "");
     g_string_append_c(output->text, '\n');
     for (size_t i = 0; i < count && output_drain(output); i++)
         print_function(&table, &functions[i]);
     if (count < ranked->len) {
         print_value(&table, STYLE_FAINT, rest);
         print_cell(&table, STYLE_PLAIN, "", "");
-        style_print(output, STYLE_FAINT, "[%zu more]", ranked->len - count);
+        style_print(output, STYLE_FAINT, "%*s[%zu more]", table.kind_width, "",
+                    ranked->len - count);
         g_string_append_c(output->text, '\n');
     }
     return TRUE;

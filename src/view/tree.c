@@ -176,8 +176,10 @@ static void leave(const struct drawing *drawing, uint32_t node)
     g_string_truncate(branches, outer);
 }
 
-gboolean tree_write(const struct view *view, struct output *output, GError **error G_GNUC_UNUSED)
+gboolean tree_write(const struct view *view, struct output *output, GError **error)
 {
+    if (view->classified)
+        return buckets_write(view, output, error);
     const struct view_metric *metric = &view->metrics[0];
     g_autofree bool *shown = choose_nodes(view, output);
     g_autoptr(GString) branches = g_string_new(NULL);

@@ -4,11 +4,12 @@
 
 void view_free(struct view *view)
 {
-    for (size_t i = 0; i < view->metric_count; i++) {
+    for (size_t i = 0; i < view_column_count(view); i++) {
         g_free(view->metrics[i].self);
         g_free(view->metrics[i].total);
     }
     g_free(view->metrics);
+    g_free(view->snapshots);
     g_free(view->title);
     g_free(view->frames);
     g_free(view->nodes);

@@ -43,19 +43,29 @@ struct view_note {
     char *text;
 };
 
-/* It borrows strings from the recordings that it was built from, which must outlive it. */
+struct view_snapshot {
+    uint32_t number; /* from 1 */
+    int64_t time;
+};
+
+/* It borrows from its query and from that one's recordings, which must outlive it. */
 struct view {
+    const struct query *query;
     const char *profile;
     char *title; /* the recorded command, or the names of the files; untrusted */
     int64_t start_time, duration;
     enum view_detail detail;
-    bool compared; /* a base was subtracted */
+    bool compared;   /* a base was subtracted */
+    bool classified; /* its nodes are buckets, in the order of their rules, empty ones included */
 
     /* The first is the one that was asked for. Others are there if the format wants them all. */
     struct view_metric *metrics;
     size_t metric_count;
+    /* Of a series. For each, `metrics` goes on with the first metric as it was then. */
+    struct view_snapshot *snapshots;
+    size_t snapshot_count;
 
-    struct view_frame *frames; /* frame 0 is the root's, labelled "all" */
+    struct view_frame *frames; /* frame 0 is the root's, labelled "all" or "Total" */
     uint32_t frame_count;
     struct tree_node *nodes;
     uint32_t node_count;
@@ -72,6 +82,23 @@ static inline const struct view_frame *view_frame_of(const struct view *view, ui
     return &view->frames[view->nodes[node].frame];
 }
 
+/* No base is subtracted from these values. */
+static inline const struct view_metric *view_series(const struct view *view, size_t snapshot)
+{
+    return &view->metrics[view->metric_count + snapshot];
+}
+
+/* The length of `metrics`. */
+static inline size_t view_column_count(const struct view *view)
+{
+    return view->metric_count + view->snapshot_count;
+}
+
+static inline int64_t metric_difference(int64_t a, int64_t b)
+{
+    return b == METRIC_UNKNOWN ? b : metric_add(a, -b);
+}
+
 /* For ranking. An unknown value ranks as 0. */
 static inline int64_t view_magnitude(int64_t value)
 {
@@ -86,7 +113,7 @@ const char *view_note_kind_name(enum note_kind kind);
 enum view_order {
     VIEW_LARGEST_FIRST, /* by the magnitude of the first metric's total, then by label */
     VIEW_ALPHABETICAL,
-    VIEW_UNSORTED,
+    VIEW_UNSORTED, /* as the nodes were added */
 };
 
 /*
