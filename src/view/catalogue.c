@@ -92,11 +92,6 @@ GArray *catalogue_metrics(const GPtrArray *recordings, const char *profile)
     return list;
 }
 
-static bool are_snapshots(const GPtrArray *recordings)
-{
-    return g_strcmp0(((const struct recording *)recordings->pdata[0])->recorder, "snapshot") == 0;
-}
-
 static bool has_metric(const GPtrArray *recordings, const char *profile, const char *metric)
 {
     g_autoptr(GArray) list = catalogue_metrics(recordings, profile);
@@ -150,7 +145,7 @@ static const char *choose_profile(const struct query *query, GError **error)
 
 const char *catalogue_choose_profile(const struct query *query, GError **error)
 {
-    if (are_snapshots(query->shown.recordings) && asks_for_stacks(query) &&
+    if (recording_is_snapshots(query->shown.recordings->pdata[0]) && asks_for_stacks(query) &&
         !catalogue_has_profile(query->shown.recordings, "heap")) {
         fail(error, ERROR_FAILED,
              "the snapshot has no call stacks: start the program with 'proclens heap -- CMD'");
@@ -173,8 +168,9 @@ gboolean catalogue_choose_metric(const struct query *query, const char *profile,
     if (!list->len)
         return fail(error, ERROR_FAILED, "the %s profile has no metric", profile);
     const char *name = query->metric;
-    bool wants_live = query->shown.at_time ||
-                      (are_snapshots(query->shown.recordings) && same_name(profile, "heap"));
+    bool wants_live =
+        query->shown.at_time ||
+        (recording_is_snapshots(query->shown.recordings->pdata[0]) && same_name(profile, "heap"));
     if (!name)
         name = wants_live ? "live" : g_array_index(list, struct metric, 0).name;
     const struct metric *found = catalogue_find_metric(list, name);

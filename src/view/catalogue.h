@@ -15,6 +15,11 @@ GArray *catalogue_metrics(const GPtrArray *recordings, const char *profile);
 /* Gives a recording an empty profile of each name that its recorder can fill. */
 void catalogue_add_promised(struct recording *recording);
 
+static inline bool recording_is_snapshots(const struct recording *recording)
+{
+    return g_strcmp0(recording->recorder, "snapshot") == 0;
+}
+
 bool catalogue_has_profile(const GPtrArray *recordings, const char *profile);
 
 /* Finds a name in an array of struct metric. NULL if it is not there. */

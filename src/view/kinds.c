@@ -1,18 +1,17 @@
 #include "view/kinds.h"
 
 const struct kind_row kinds[KIND_COUNT] = {
-    [KIND_NONE] = {"", "", NULL, false},
-    [KIND_HEAP] = {"heap", "live blocks from malloc", "Live blocks, by the code that asked", true},
+    [KIND_NONE] = {"", "", NULL},
+    [KIND_HEAP] = {"heap", "live blocks from malloc", "Live blocks, by the code that asked"},
     [KIND_HEAP_FREE] = {"heap-free", "malloc's, but in no block",
-                        "Holes, by the blocks that pin them", true},
-    [KIND_HEAP_UNTRACKED] = {"heap-untracked", "malloc's, with no call stack", "Untracked heap",
-                             false},
-    [KIND_MMAP] = {"mmap", "mapped by the program", "mmap, by the code that asked", true},
-    [KIND_STACK] = {"stack", "the threads' stacks", "Stacks", false},
-    [KIND_FILE] = {"file", "code, data and mapped files", "Files", false},
-    [KIND_SHARED] = {"shared", "shared memory", "Shared memory", false},
-    [KIND_ANON] = {"anon", "other private memory", "Other private memory", false},
-    [KIND_PROCLENS] = {"proclens", "the cost of tracking", NULL, false},
+                        "Holes, by the blocks that pin them"},
+    [KIND_HEAP_UNTRACKED] = {"heap-untracked", "malloc's, with no call stack", "Untracked heap"},
+    [KIND_MMAP] = {"mmap", "mapped by the program", "mmap, by the code that asked"},
+    [KIND_STACK] = {"stack", "the threads' stacks", "Stacks"},
+    [KIND_FILE] = {"file", "code, data and mapped files", "Files"},
+    [KIND_SHARED] = {"shared", "shared memory", "Shared memory"},
+    [KIND_ANON] = {"anon", "other private memory", "Other private memory"},
+    [KIND_PROCLENS] = {"proclens", "the cost of tracking", NULL},
 };
 
 enum kind kind_find(const char *name)

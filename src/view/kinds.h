@@ -4,7 +4,6 @@
 #include "view/view.h"
 
 #define HOLES_LABEL "[holes]"
-#define FREE_PAGES_LABEL "[free pages]"
 
 enum kind {
     KIND_NONE,
@@ -23,7 +22,6 @@ enum kind {
 struct kind_row {
     const char *name, *meaning;
     const char *owners; /* the title of a list of its largest parts, or NULL */
-    bool has_stacks;
 };
 
 extern const struct kind_row kinds[KIND_COUNT];

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "base/text.h"
+#include "view/catalogue.h"
 #include "view/format.h"
 #include "view/style.h"
 
@@ -24,6 +25,7 @@ static const struct overview {
     const char *next_options;
 } overviews[] = {
     {"heap", heap_overview_write, "--metric peak --format flame -o peak.svg"},
+    {"snapshot", snapshot_overview_write, "--format tree"},
     {NULL, plain_overview_write, "--format tree"},
 };
 
@@ -39,6 +41,11 @@ static char *describe_ending(const struct recording *recording)
 {
     int status = recording->wait_status;
     struct unit_text time = unit_format(UNIT_NANOSECONDS, recording->duration);
+    guint snapshots = recording->snapshots->len;
+    if (status == -1 && snapshots > 1)
+        return g_strdup_printf("%u snapshots in %s", snapshots, time.text);
+    if (status == -1 && recording_is_snapshots(recording))
+        return g_strdup("one snapshot");
     if (status == -1)
         return g_strdup_printf("recorded for %s", time.text);
     if (!WIFSIGNALED(status))
@@ -48,11 +55,24 @@ static char *describe_ending(const struct recording *recording)
                 : g_strdup_printf("killed by signal %d after %s", WTERMSIG(status), time.text);
 }
 
+static char *describe_subject(const struct recording *recording)
+{
+    if (recording_is_snapshots(recording) && recording->images->len) {
+        const struct image *first = &g_array_index(recording->images, struct image, 0);
+        GString *text = g_string_new(first->name);
+        g_string_append_printf(text, " (pid %d)", first->pid);
+        if (recording->images->len > 1)
+            g_string_append_printf(text, " and %u more", recording->images->len - 1);
+        return g_string_free(text, FALSE);
+    }
+    return recording->command ? text_shell_command(recording->command)
+                              : g_strdup(recording->recorder);
+}
+
 static void print_run(struct output *output, const struct recording *recording)
 {
     g_autofree char *ending = describe_ending(recording);
-    g_autofree char *words =
-        recording->command ? text_shell_command(recording->command) : g_strdup(recording->recorder);
+    g_autofree char *words = describe_subject(recording);
     g_autoptr(GString) command = g_string_new(NULL);
     text_append_terminal(command, words);
     text_elide_end(command, MIN(style_room(output, text_width(ending) + 2), WIDEST_COMMAND));
@@ -91,6 +111,7 @@ gboolean overview_write(const GPtrArray *recordings, struct progress *progress,
     struct query query = {.shown.recordings = recordings, .progress = progress};
     if (!overview->write(&query, output, error))
         return FALSE;
-    print_next_command(output, recordings, overview->next_options);
+    bool is_series = recordings->len == 1 && first->snapshots->len > 1;
+    print_next_command(output, recordings, is_series ? "--base @1" : overview->next_options);
     return TRUE;
 }

@@ -11,4 +11,5 @@ gboolean overview_write(const GPtrArray *recordings, struct progress *progress,
 /* The middle of an overview. The query has nothing but the recordings and the progress. */
 typedef gboolean overview_writer(const struct query *query, struct output *output, GError **error);
 
+overview_writer snapshot_overview_write;
 overview_writer heap_overview_write;

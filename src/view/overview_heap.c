@@ -1,14 +1,9 @@
-#include "base/text.h"
 #include "view/chart.h"
 #include "view/overview.h"
+#include "view/process_list.h"
 #include "view/site_list.h"
 #include "view/sites.h"
 #include "view/style.h"
-
-enum {
-    MOST_PROCESSES = 4,
-    WIDEST_COMMAND = 140,
-};
 
 /* The metrics of the heap's sites, and of mmap's. */
 enum {
@@ -124,64 +119,6 @@ static void print_sites(struct output *output, const struct heap_overview *overv
     site_list_print(output, overview->mmap_sites, (struct site_list){title, MAPPED, 1}, shown);
 }
 
-struct process_peak {
-    const struct image *image;
-    int64_t peak;
-};
-
-static int compare_peaks(const void *left, const void *right)
-{
-    const struct process_peak *a = left, *b = right;
-    return (a->peak < b->peak) - (a->peak > b->peak);
-}
-
-static void print_process(struct output *output, const struct process_peak *process, int64_t whole)
-{
-    const struct image *image = process->image;
-    g_autoptr(GString) line = g_string_new(NULL);
-    g_string_printf(line, "pid %d  ", image->pid);
-    if (image->arguments && image->arguments[0]) {
-        g_autofree char *rest = text_shell_command(image->arguments + 1);
-        text_append_shell(line, text_base_name(image->arguments[0]));
-        g_string_append_printf(line, "%s%s", *rest ? " " : "", rest);
-    } else if (image->name) {
-        text_append_terminal(line, image->name);
-    }
-    text_elide_end(line, MIN(style_room(output, STYLE_FIGURES_WIDTH), WIDEST_COMMAND));
-    style_figures(output, UNIT_BYTES, process->peak, whole);
-    style_print(output, STYLE_PLAIN, "%s\n", line->str);
-}
-
-static gboolean print_processes(struct output *output, const struct heap_overview *overview,
-                                GError **error)
-{
-    const GArray *parts = overview->heap->parts;
-    if (parts->len < 2)
-        return TRUE;
-    g_autoptr(GArray) processes = g_array_new(FALSE, FALSE, sizeof(struct process_peak));
-    for (size_t i = 0; i < parts->len; i++) {
-        const struct part *part = &g_array_index(parts, struct part, i);
-        if (part->image == NO_IMAGE)
-            continue;
-        struct process_peak process = {
-            .image = &g_array_index(part->recording->images, struct image, part->image)};
-        if (!part_add_total(part, "peak", &process.peak, error))
-            return FALSE;
-        g_array_append_val(processes, process);
-    }
-    g_array_sort(processes, compare_peaks);
-    size_t count = MIN(processes->len, output_limit(output, MOST_PROCESSES));
-    g_autofree char *title =
-        count < processes->len
-            ? g_strdup_printf("Processes by peak, the largest %zu of %u", count, processes->len)
-            : g_strdup("Processes by peak");
-    style_title(output, title);
-    for (size_t i = 0; i < count; i++)
-        print_process(output, &g_array_index(processes, struct process_peak, i),
-                      overview->sites->metrics[PEAK].total[0]);
-    return TRUE;
-}
-
 gboolean heap_overview_write(const struct query *query, struct output *output, GError **error)
 {
     OWNED(heap_overview) overview = g_new0(struct heap_overview, 1);
@@ -200,7 +137,7 @@ gboolean heap_overview_write(const struct query *query, struct output *output, G
         return FALSE;
     print_sites(output, overview, shown);
     chart_sizes(output, overview->sizes);
-    if (!print_processes(output, overview, error))
+    if (!process_list_print(output, overview->heap, overview->sites->metrics[PEAK].total[0], error))
         return FALSE;
     g_string_append_c(output->text, '\n');
     style_notes(output, overview->sites->notes, true);

@@ -17,23 +17,9 @@ enum {
     MOST_MODULES = 3,
 };
 
-static int compare_nodes(const void *left, const void *right, void *totals)
+static bool is_code(const struct view_frame *frame)
 {
-    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    int64_t first = view_magnitude(((const int64_t *)totals)[a]);
-    int64_t second = view_magnitude(((const int64_t *)totals)[b]);
-    return (first < second) - (first > second);
-}
-
-/* The children that have a known value, the largest first. */
-static GArray *rank_children(const struct view *view, uint32_t parent, const int64_t *totals)
-{
-    GArray *children = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    for (uint32_t node = parent + 1; node < view->node_count; node++)
-        if (view->nodes[node].parent == parent && view_magnitude(totals[node]))
-            g_array_append_val(children, node);
-    g_array_sort_with_data(children, compare_nodes, (void *)totals);
-    return children;
+    return frame->kind == FRAME_FUNCTION || frame->kind == FRAME_ADDRESS;
 }
 
 /* "← caller ← its caller". One that accounts for only a part of the site says for how much. */
@@ -43,7 +29,7 @@ static char *describe_callers(const struct view *view, uint32_t site,
     const int64_t *totals = metric->total;
     GString *text = g_string_new(NULL);
     for (uint32_t node = site;;) {
-        g_autoptr(GArray) callers = rank_children(view, node, totals);
+        g_autoptr(GArray) callers = view_rank_children(view, node, totals);
         size_t used = text_width(text->str);
         if (!callers->len)
             break;
@@ -65,30 +51,49 @@ static char *describe_callers(const struct view *view, uint32_t site,
     return g_string_free(text, FALSE);
 }
 
+/* The callers from a site down to `node`, who is one of them. */
+static char *describe_path(const struct view *view, uint32_t site, uint32_t node, size_t width)
+{
+    GString *text = g_string_new(NULL);
+    size_t each = view->nodes[node].parent == site ? width : width / 2;
+    for (; node != site; node = view->nodes[node].parent) {
+        g_autofree char *name = style_name(view_frame_of(view, node)->name,
+                                           MAX(each, 2 * strlen(ARROW)) - text_width(ARROW));
+        g_string_prepend(g_string_prepend(text, name), ARROW);
+    }
+    return g_string_free(text, FALSE);
+}
+
 /* Returns the number of lines that it took. */
-static size_t print_site(struct output *output, const struct view *view, uint32_t site,
-                         const struct view_metric *metric)
+static size_t print_name(struct output *output, const struct view *view, uint32_t site,
+                         uint32_t node, const struct view_metric *metric, size_t column)
 {
     const struct view_frame *frame = view_frame_of(view, site);
-    size_t room = MIN(style_room(output, STYLE_FIGURES_WIDTH), WIDEST_LINE - STYLE_FIGURES_WIDTH);
+    size_t room = MIN(style_room(output, column), WIDEST_LINE - column);
     /* Such as libstdc++'s pool for exceptions, which would pass for a leak. */
-    g_autofree char *callers = is_system_module(frame->module)
+    g_autofree char *callers = node != site ? describe_path(view, site, node, room)
+                               : is_code(frame) && is_system_module(frame->module)
                                    ? style_name(" (the runtime's own)", room)
                                    : describe_callers(view, site, metric, room);
-    style_figures(output, metric->unit, metric->total[site], metric->total[0]);
     bool wraps = style_frame(output, frame, room) + text_width(callers) > room;
     if (wraps)
-        style_print(output, STYLE_PLAIN, "\n%*s", STYLE_FIGURES_WIDTH, "");
+        style_print(output, STYLE_PLAIN, "\n%*s", (int)column, "");
     style_print(output, STYLE_FAINT, "%s", callers);
     g_string_append_c(output->text, '\n');
     return 1 + wraps;
 }
 
-void site_list_print(struct output *output, const struct view *sites, struct site_list list,
-                     GPtrArray *shown)
+void site_list_print_name(struct output *output, const struct view *sites, uint32_t site,
+                          uint32_t node, size_t column)
+{
+    print_name(output, sites, site, node, &sites->metrics[0], column);
+}
+
+void site_list_print_below(struct output *output, const struct view *sites, uint32_t group,
+                           struct site_list list, GPtrArray *shown)
 {
     const struct view_metric *metric = &sites->metrics[list.metric];
-    g_autoptr(GArray) ranked = rank_children(sites, 0, metric->total);
+    g_autoptr(GArray) ranked = view_rank_children(sites, group, metric->total);
     if (ranked->len)
         style_title(output, list.title);
     size_t count = MIN(ranked->len, output_limit(output, MOST_SITES));
@@ -97,7 +102,8 @@ void site_list_print(struct output *output, const struct view *sites, struct sit
         bool is_small = i && metric->total[site] < metric->total[0] / SMALLEST_PART;
         if (!output->limit && (lines >= list.lines || is_small))
             break;
-        lines += print_site(output, sites, site, metric);
+        style_figures(output, metric->unit, metric->total[site], metric->total[0]);
+        lines += print_name(output, sites, site, site, metric, STYLE_FIGURES_WIDTH);
         g_ptr_array_add(shown, (void *)view_frame_of(sites, site));
     }
 }
@@ -116,7 +122,7 @@ void site_list_advise(struct output *output, const GPtrArray *shown)
     bool any_own = false, any_missing = false, any_stripped = false;
     for (size_t i = 0; i < shown->len; i++) {
         const struct view_frame *frame = shown->pdata[i];
-        if (!*frame->module || frame->module_detail == MODULE_LINES ||
+        if (!is_code(frame) || !*frame->module || frame->module_detail == MODULE_LINES ||
             is_system_module(frame->module) || !g_hash_table_add(modules, (void *)frame->module))
             continue;
         any_own |= !is_packaged(frame->module);

@@ -11,8 +11,21 @@ struct site_list {
 };
 
 /* Prints nothing if there is no site. Adds the view_frame of each site shown to `shown`. */
-void site_list_print(struct output *output, const struct view *sites, struct site_list list,
-                     GPtrArray *shown);
+void site_list_print_below(struct output *output, const struct view *sites, uint32_t group,
+                           struct site_list list, GPtrArray *shown);
+
+static inline void site_list_print(struct output *output, const struct view *sites,
+                                   struct site_list list, GPtrArray *shown)
+{
+    site_list_print_below(output, sites, 0, list, shown);
+}
+
+/*
+ * Ends a line that has reached `column` with a site and its callers: those down to `node`, or the
+ * main ones if that is the site itself.
+ */
+void site_list_print_name(struct output *output, const struct view *sites, uint32_t site,
+                          uint32_t node, size_t column);
 
 /* One paragraph on how to get symbols, if any of these frames lacks them. */
 void site_list_advise(struct output *output, const GPtrArray *shown);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "view/builder.h"
+#include "view/kinds.h"
 #include "view/roles.h"
 
 /* The searches are bounded, so that deep stacks do not cost their depth for each row. */
@@ -22,8 +23,15 @@ enum {
 struct frame_facts {
     uint32_t inlined_into, module;
     uint32_t site_node, by_name; /* a node and a frame of the view; 0 until they are needed */
+    uint32_t site_group;         /* the parent of site_node */
     enum role role;              /* likewise */
     bool stands_in;              /* for the code without a name that it calls */
+};
+
+/* Where the rows of a node of the rss profile go. */
+struct ownership {
+    uint32_t group;
+    uint32_t site; /* 0 if it has to be found in the call stack */
 };
 
 struct search {
@@ -32,6 +40,8 @@ struct search {
     const struct frames *frames;
     struct frame_facts *facts;
     const struct tree_nodes *tree;
+    const struct ownership *ownerships; /* for each node of an rss tree; else NULL */
+    uint32_t group;                     /* the parent of the current row's site */
     size_t rows_seen;
     double *sums; /* of each metric so far */
 };
@@ -102,10 +112,12 @@ static struct position find_site(const struct search *search, struct position le
 static uint32_t site_node(const struct search *search, struct position at)
 {
     struct frame_facts *facts = facts_at(search, at);
-    if (G_UNLIKELY(!facts->site_node))
+    if (G_UNLIKELY(!facts->site_node || facts->site_group != search->group)) {
+        facts->site_group = search->group;
         facts->site_node =
-            builder_child(search->builder, 0,
+            builder_child(search->builder, search->group,
                           builder_frame(search->builder, search->frames, at.frame, VIEW_BY_LINE));
+    }
     return facts->site_node;
 }
 
@@ -136,6 +148,7 @@ static uint32_t callers_node(const struct search *search, struct position at)
 /*
  * Looking up callers is most of the cost. So a row's value waits at its site, and all that waits
  * goes to the callers of the row that makes it worth a look. That samples rows by their value.
+ * A series is exact, since noise would pass for swings.
  */
 static void add_row(struct search *search, const struct rows *rows, size_t row)
 {
@@ -145,14 +158,19 @@ static void add_row(struct search *search, const struct rows *rows, size_t row)
                         row, false);
         return;
     }
+    if (search->ownerships && search->ownerships[leaf].site) {
+        builder_add_row(search->builder, search->ownerships[leaf].site, rows, row, false);
+        return;
+    }
+    search->group = search->ownerships ? search->ownerships[leaf].group : 0;
     struct position at = find_site(search, (struct position){leaf, search->tree->node[leaf].frame});
     uint32_t site = site_node(search, at);
-    bool is_exact = search->rows_seen++ < EXACT_ROWS;
+    bool is_exact = search->rows_seen++ < EXACT_ROWS || rows->first_column;
     builder_add_row(search->builder, site, rows, row, false);
     for (size_t i = 0; i < rows->metric_count; i++) {
         if (!rows->values[i] || rows->values[i][row] <= 0)
             continue;
-        const struct view_metric *metric = &search->builder->view->metrics[i];
+        const struct view_metric *metric = &search->builder->view->metrics[rows->first_column + i];
         int64_t waiting = metric->self[site];
         search->sums[i] += (double)rows->values[i][row];
         if (!is_exact && (double)waiting * SAMPLES < search->sums[i])
@@ -162,6 +180,55 @@ static void add_row(struct search *search, const struct rows *rows, size_t row)
         metric->self[site] = 0;
         metric->self[callers] = metric_add(metric->self[callers], waiting);
     }
+}
+
+static uint32_t add_named(const struct search *search, uint32_t parent, uint32_t frame)
+{
+    return builder_child(search->builder, parent,
+                         builder_frame(search->builder, search->frames, frame, VIEW_BY_NAME));
+}
+
+static const char *name_of(const struct search *search, uint32_t node)
+{
+    return frames_string(search->frames,
+                         frames_get(search->frames, search->tree->node[node].frame)->name);
+}
+
+/* Of a node that follows a kind. */
+static struct ownership find_ownership(const struct search *search, uint32_t node, uint32_t group)
+{
+    struct tree_node at = search->tree->node[node];
+    enum kind kind = kind_find(name_of(search, at.parent));
+    if (kind == KIND_HEAP || kind == KIND_MMAP)
+        return (struct ownership){group, 0};
+    uint32_t named = add_named(search, group, at.frame);
+    bool is_holes = kind == KIND_HEAP_FREE && g_str_equal(name_of(search, node), HOLES_LABEL);
+    return is_holes ? (struct ownership){named, 0} : (struct ownership){group, named};
+}
+
+static struct ownership *find_ownerships(const struct search *search)
+{
+    const struct tree_nodes *tree = search->tree;
+    struct ownership *ownerships = g_new0(struct ownership, tree->count);
+    for (uint32_t node = 1; node < tree->count; node++) {
+        struct tree_node at = tree->node[node];
+        if (!at.parent)
+            ownerships[node].group = ownerships[node].site = add_named(search, 0, at.frame);
+        else if (!tree->node[at.parent].parent)
+            ownerships[node] = find_ownership(search, node, ownerships[at.parent].group);
+        else
+            ownerships[node] = ownerships[at.parent];
+    }
+    return ownerships;
+}
+
+bool sites_is_group(const struct view *sites, uint32_t node)
+{
+    uint32_t parent = sites->nodes[node].parent;
+    if (!node || !view_has_kinds(sites))
+        return !node;
+    return !parent || (!sites->nodes[parent].parent &&
+                       g_str_equal(view_frame_of(sites, node)->name, HOLES_LABEL));
 }
 
 static gboolean add_part(struct search *search, const struct selection *selection,
@@ -176,6 +243,9 @@ static gboolean add_part(struct search *search, const struct selection *selectio
         search->facts = g_new0(struct frame_facts, search->frames->list->len);
     }
     search->tree = rows->tree;
+    g_autofree struct ownership *ownerships =
+        rows->count && view_has_kinds(search->builder->view) ? find_ownerships(search) : NULL;
+    search->ownerships = ownerships;
     builder_add_unmeasured(search->builder, rows);
     for (size_t row = 0; row < rows->count; row++)
         add_row(search, rows, row);

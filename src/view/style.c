@@ -111,6 +111,8 @@ char *style_name(const char *name, size_t width)
 char *style_place(const struct view_frame *frame, size_t width)
 {
     GString *text = g_string_new(NULL);
+    if (frame->kind == FRAME_MAPPING)
+        return g_string_free(text, FALSE); /* Its name says where it is. */
     if (*frame->file)
         text_append_terminal(text, text_base_name(frame->file));
     else if (frame->kind != FRAME_ADDRESS)

@@ -31,6 +31,33 @@ const char *view_note_kind_name(enum note_kind kind)
     return kind == NOTE_INCOMPLETE ? "incomplete" : kind == NOTE_ESTIMATED ? "estimated" : "note";
 }
 
+static int compare_nodes(const void *left, const void *right, void *totals)
+{
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    int64_t first = view_magnitude(((const int64_t *)totals)[a]);
+    int64_t second = view_magnitude(((const int64_t *)totals)[b]);
+    return (first < second) - (first > second);
+}
+
+GArray *view_rank_children(const struct view *view, uint32_t parent, const int64_t *totals)
+{
+    GArray *children = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (uint32_t node = parent + 1; node < view->node_count; node++)
+        if (view->nodes[node].parent == parent && view_magnitude(totals[node]))
+            g_array_append_val(children, node);
+    g_array_sort_with_data(children, compare_nodes, (void *)totals);
+    return children;
+}
+
+uint32_t view_find_child(const struct view *view, uint32_t parent, const char *name)
+{
+    for (uint32_t node = parent + 1; node < view->node_count; node++)
+        if (view->nodes[node].parent == parent &&
+            g_str_equal(view_frame_of(view, node)->name, name))
+            return node;
+    return 0;
+}
+
 static int compare_labels(const void *left, const void *right, void *view)
 {
     uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;

@@ -105,6 +105,20 @@ static inline int64_t view_magnitude(int64_t value)
     return value == METRIC_UNKNOWN ? 0 : ABS(value);
 }
 
+/* From the first snapshot of the series to the last. */
+static inline int64_t view_series_change(const struct view *view, uint32_t node)
+{
+    return metric_difference(view_series(view, view->snapshot_count - 1)->total[node],
+                             view_series(view, 0)->total[node]);
+}
+
+/* These two look through every node, so they are for small views. */
+
+/* The children that have a known value other than 0, the largest first. */
+GArray *view_rank_children(const struct view *view, uint32_t parent, const int64_t *totals);
+/* 0 if there is none. */
+uint32_t view_find_child(const struct view *view, uint32_t parent, const char *name);
+
 bool view_has_note(const struct view *view, enum note_kind kind);
 
 /* "note", "incomplete" or "estimated". */

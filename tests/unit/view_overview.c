@@ -1,16 +1,7 @@
 #include <signal.h>
 
-#include "view/overview.h"
 #include "view/roles.h"
 #include "view_sample.h"
-
-static const char *write_overview(struct sample *sample)
-{
-    struct output output = sample->look;
-    output.text = g_string_new(NULL);
-    g_assert_true(overview_write(sample->recordings, NULL, &output, NULL));
-    return sample_keep(sample, &output);
-}
 
 static void assert_own(const char *names, bool own)
 {
@@ -55,7 +46,7 @@ static void test_sites_have_lines_and_callers(void)
                              {"main;write;add@t.c:4;xmalloc", 200}, {"main;db+0x10;db+0x20", 100},
                              {"main;step;db+0x40;sqlite3Malloc;db+0x30", 60},
                              {"_start;__libc_init;xmalloc", 40}));
-    write_overview(sample);
+    sample_overview(sample);
     assert_matches(sample->text,
                    "^At the peak\n +800 B +80.0%  add  t.c:4 ← read \\(75%\\) ← main\n"
                    " +100 B +10.0%  db\\+0x20 ← main\n"
@@ -73,13 +64,13 @@ static void test_many_stacks_keep_their_main_caller(void)
     for (size_t i = 0; i < COUNT; i++)
         rows[i] = (struct sample_row){g_rand_int_range(random, 0, 4) ? "often;add" : "rare;add", 1};
     OWNED(sample) sample = sample_new(rows);
-    assert_matches(write_overview(sample), "^ +60,000 100.0%  add ← often \\(7[4-6]%\\)$");
+    assert_matches(sample_overview(sample), "^ +60,000 100.0%  add ← often \\(7[4-6]%\\)$");
 }
 
 static void test_a_heap_that_was_not_tracked_has_no_figures(void)
 {
     OWNED(sample) sample = sample_new(ROWS({"", METRIC_UNKNOWN}));
-    assert_matches(write_overview(sample), "\\A.*\nIts heap is unknown.\n\n\\z");
+    assert_matches(sample_overview(sample), "\\A.*\nIts heap is unknown.\n\n\\z");
 }
 
 static void test_run_processes_and_next_command(void)
@@ -90,7 +81,7 @@ static void test_run_processes_and_next_command(void)
     sample->recording->wait_status = SIGSEGV;
     sample->recording->source = g_strdup("-it's.lens");
     recording_add_note(sample->recording, NOTE_HINT, NO_IMAGE, "try this");
-    write_overview(sample);
+    sample_overview(sample);
     assert_matches(sample->text, "\\A./app 'two words': killed by SIGSEGV");
     assert_matches(sample->text, "4 B  peak, as the sum");
     assert_matches(sample->text, "3 B +75.0%  pid 200  app\n +1 B +25.0%  pid 100");
@@ -106,10 +97,10 @@ static void test_advice_names_modules_that_are_shown(void)
     for (uint32_t i = 0; i < G_N_ELEMENTS(paths); i++)
         frames_get(frames, i + 1)->module = frames_add_module(
             frames, (struct module){frames_intern(frames, paths[i]), 0, MODULE_EXPORTS});
-    assert_matches(write_overview(sample),
+    assert_matches(sample_overview(sample),
                    "^symbols: libfill.so.1 has no .*-dbgsym.*DEBUGINFOD_URLS");
     frames_module(frames, 2)->detail = MODULE_LINES;
-    g_assert_null(strstr(write_overview(sample), "symbols:"));
+    g_assert_null(strstr(sample_overview(sample), "symbols:"));
 }
 
 int main(int count, char **words)

@@ -4,10 +4,14 @@
 #include <string.h>
 
 #include "view/format.h"
+#include "view/kinds.h"
+#include "view/overview.h"
 #include "view/query.h"
 
 struct sample_row {
-    const char *path; /* frames are `name` or `name@file:line`; `a|b` is b inlined into a */
+    /* Frames are `name`, `name@file:line` or a mapping's `name#protection`; `a|b` is b inlined into
+     * a. */
+    const char *path;
     int64_t value;
 };
 
@@ -16,6 +20,15 @@ struct sample_row {
 /* Every use makes new frames, as different call sites of one function are. */
 static inline uint32_t sample_frame(struct frames *frames, const char *text, uint32_t outer)
 {
+    const char *hash = strchr(text, '#');
+    if (hash) {
+        g_autofree char *name = g_strndup(text, (size_t)(hash - text));
+        return frames_add(frames,
+                          (struct frame){.kind = FRAME_MAPPING,
+                                         .name = frames_intern(frames, *name ? name : "[anon]"),
+                                         .file = frames_intern(frames, name),
+                                         .attributes = frames_intern(frames, hash + 1)});
+    }
     g_auto(GStrv) words = g_strsplit(text, "@", 2);
     struct frame frame = {.name = frames_intern(frames, words[0]), .inlined_into = outer};
     if (words[1]) {
@@ -26,6 +39,8 @@ static inline uint32_t sample_frame(struct frames *frames, const char *text, uin
     }
     if (strstr(text, "+0x"))
         frame.kind = FRAME_ADDRESS;
+    if (*text == '[' || kind_find(text))
+        frame.kind = FRAME_LABEL;
     return frames_add(frames, frame);
 }
 
@@ -43,9 +58,10 @@ static inline uint32_t sample_path(struct frames *frames, struct tree_writer *tr
     return node;
 }
 
-/* Adds a process whose heap has these values in each metric but `resident`. Returns its image. */
-static inline uint32_t sample_add(struct recording *recording, int pid, uint32_t snapshot,
-                                  const struct sample_row *rows)
+/* Adds a profile with these values in each metric but `resident` and `swap`, a second a snapshot.
+ */
+static inline void sample_add_profile(struct recording *recording, const char *type, uint32_t image,
+                                      uint32_t snapshot, const struct sample_row *rows)
 {
     struct tree_writer tree = {0};
     struct column_writer nodes = {0};
@@ -56,20 +72,33 @@ static inline uint32_t sample_add(struct recording *recording, int pid, uint32_t
         last = node;
     }
     while (recording->snapshots->len <= snapshot)
-        recording_add_snapshot(recording, (struct snapshot){0});
-    uint32_t image =
-        recording_add_image(recording, (struct image){.pid = pid, .name = g_strdup("app")});
-    struct profile profile = profile_make("heap", image, snapshot,
+        recording_add_snapshot(recording,
+                               (struct snapshot){.time = recording->snapshots->len * 1000000000L});
+    struct profile profile = profile_make(type, image, snapshot,
                                           recording_add_tree(recording, tree_writer_finish(&tree)));
     profile.nodes = column_writer_finish(&nodes);
-    for (const char *const *name = profile_type_find("heap")->metrics;
-         !g_str_equal(*name, "resident"); name++) {
+    for (const char *const *name = profile_type_find(type)->metrics; *name; name++) {
+        if (g_str_equal(*name, "resident") || g_str_equal(*name, "swap"))
+            continue;
         struct column_writer values = {0};
         for (const struct sample_row *row = rows; row->path; row++)
             column_writer_add(&values, row->value);
         profile_add_metric(&profile, metric_find(*name), column_writer_finish(&values));
     }
     recording_add_profile(recording, profile);
+}
+
+static inline uint32_t sample_add_image(struct recording *recording, int pid)
+{
+    return recording_add_image(recording, (struct image){.pid = pid, .name = g_strdup("app")});
+}
+
+/* Adds a process with a heap, and returns its image. */
+static inline uint32_t sample_add(struct recording *recording, int pid, uint32_t snapshot,
+                                  const struct sample_row *rows)
+{
+    uint32_t image = sample_add_image(recording, pid);
+    sample_add_profile(recording, "heap", image, snapshot, rows);
     return image;
 }
 
@@ -82,12 +111,18 @@ struct sample {
     char *text;         /* what was written last */
 };
 
-static inline struct sample *sample_new(const struct sample_row *rows)
+static inline struct sample *sample_of_recorder(const char *recorder)
 {
     struct sample *sample = g_new0(struct sample, 1);
-    sample->recording = recording_new("heap");
+    sample->recording = recording_new(recorder);
     sample->query.shown.recordings = sample->recordings = g_ptr_array_new();
     g_ptr_array_add(sample->recordings, sample->recording);
+    return sample;
+}
+
+static inline struct sample *sample_new(const struct sample_row *rows)
+{
+    struct sample *sample = sample_of_recorder("heap");
     sample_add(sample->recording, 100, 0, rows);
     return sample;
 }
@@ -116,6 +151,14 @@ static inline const char *sample_write(struct sample *sample, const char *format
     struct output output = sample->look;
     output.text = g_string_new(NULL);
     g_assert_true(format_find(format, NULL)->write(view, &output, NULL));
+    return sample_keep(sample, &output);
+}
+
+static inline const char *sample_overview(struct sample *sample)
+{
+    struct output output = sample->look;
+    output.text = g_string_new(NULL);
+    g_assert_true(overview_write(sample->recordings, NULL, &output, NULL));
     return sample_keep(sample, &output);
 }
 

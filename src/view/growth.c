@@ -1,0 +1,94 @@
+#include "view/growth.h"
+
+#include "view/sites.h"
+
+enum {
+    /* Growth is even if its falls are no more than this part of its rises. */
+    FALLS_PART = 10,
+};
+
+static int compare_doubles(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+static double seconds_between(const struct view *view, size_t first, size_t last)
+{
+    double nanoseconds = (double)view->snapshots[last].time - (double)view->snapshots[first].time;
+    return MAX(nanoseconds, 1) / 1e9;
+}
+
+struct growth growth_of(const struct view *view, uint32_t node)
+{
+    size_t intervals = view->snapshot_count - 1;
+    struct growth growth = {node, .change = view_series_change(view, node)};
+    if (growth.change <= 0)
+        return growth;
+    g_autofree double *rates = g_new(double, intervals);
+    double rises = 0, falls = 0, largest = 0;
+    for (size_t i = 0; i < intervals; i++) {
+        double step = (double)view_series(view, i + 1)->total[node] -
+                      (double)view_series(view, i)->total[node];
+        rises += MAX(step, 0);
+        falls += MAX(-step, 0);
+        largest = MAX(largest, step);
+        rates[i] = step / seconds_between(view, i, i + 1);
+    }
+    qsort(rates, intervals, sizeof *rates, compare_doubles);
+    double median = rates[(intervals - 1) / 2];
+    growth.shape = falls * FALLS_PART > rises    ? GROWTH_UNEVEN
+                   : median > 0 && intervals > 1 ? GROWTH_STEADY
+                   : largest > 0.8 * rises       ? GROWTH_JUMP
+                                                 : GROWTH_STEPS;
+    growth.rate = growth.shape == GROWTH_STEADY
+                      ? median
+                      : (double)growth.change / seconds_between(view, 0, intervals);
+    return growth;
+}
+
+static int compare_growth(const void *left, const void *right)
+{
+    const struct growth *a = left, *b = right;
+    return a->shape != b->shape ? (int)b->shape - (int)a->shape
+                                : compare_doubles(&b->rate, &a->rate);
+}
+
+/*
+ * A node is split into its callers if they show steady growth that its own total hides, or that is
+ * only a part of its growth: a leak and a cache can allocate in one function.
+ */
+static bool *choose_splits(const struct view *view, const struct growth *growths)
+{
+    bool *split = g_new0(bool, view->node_count);
+    g_autofree double *steady_below = g_new0(double, view->node_count);
+    g_autofree double *other_below = g_new0(double, view->node_count);
+    for (uint32_t node = view->node_count - 1; node > 0; node--) {
+        bool is_steady = growths[node].shape == GROWTH_STEADY;
+        split[node] =
+            steady_below[node] > 0 && (!is_steady || other_below[node] > steady_below[node]);
+        double change = (double)view_magnitude(growths[node].change);
+        uint32_t parent = view->nodes[node].parent;
+        steady_below[parent] += split[node] ? steady_below[node] : is_steady ? change : 0;
+        other_below[parent] += split[node] ? other_below[node] : is_steady ? 0 : change;
+    }
+    return split;
+}
+
+GArray *growth_rank(const struct view *owners)
+{
+    g_autofree struct growth *growths = g_new0(struct growth, owners->node_count);
+    for (uint32_t node = 1; node < owners->node_count; node++)
+        growths[node] = growth_of(owners, node);
+    g_autofree bool *split = choose_splits(owners, growths);
+    GArray *ranked = g_array_new(FALSE, FALSE, sizeof(struct growth));
+    split[0] = true;
+    for (uint32_t node = 1; node < owners->node_count; node++) {
+        bool is_reached = split[owners->nodes[node].parent];
+        split[node] = is_reached && (split[node] || sites_is_group(owners, node));
+        if (is_reached && !split[node] && growths[node].shape)
+            g_array_append_val(ranked, growths[node]);
+    }
+    g_array_sort(ranked, compare_growth);
+    return ranked;
+}

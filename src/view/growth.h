@@ -1,0 +1,29 @@
+/* Tells what leaks from what only jumped or swings, in a view that has a series. */
+#pragma once
+
+#include "view/view.h"
+
+/* The more it looks like a leak, the higher. */
+enum growth_shape {
+    GROWTH_NONE,   /* it ends no higher than it began */
+    GROWTH_UNEVEN, /* it gave back much of what it gained */
+    GROWTH_JUMP,   /* one rise is nearly all of it */
+    GROWTH_STEPS,  /* several rises, in at most half of the intervals */
+    GROWTH_STEADY,
+};
+
+struct growth {
+    uint32_t node;
+    enum growth_shape shape;
+    int64_t change; /* from the first snapshot to the last */
+    /* Each second. Steady growth has the median, so that a jump on top of it does not count. */
+    double rate;
+};
+
+struct growth growth_of(const struct view *view, uint32_t node);
+
+/*
+ * An array of struct growth for the sites of a view from sites_build, by shape and then by rate.
+ * Where only some of a site's callers grow steadily, they stand in its place.
+ */
+GArray *growth_rank(const struct view *owners);

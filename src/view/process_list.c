@@ -1,0 +1,70 @@
+#include "view/process_list.h"
+
+#include "base/text.h"
+#include "view/rows.h"
+#include "view/style.h"
+
+enum {
+    MOST_PROCESSES = 4,
+    WIDEST_COMMAND = 140,
+};
+
+struct process_total {
+    const struct image *image;
+    int64_t total;
+};
+
+static int compare_totals(const void *left, const void *right)
+{
+    const struct process_total *a = left, *b = right;
+    return (a->total < b->total) - (a->total > b->total);
+}
+
+static void print_process(struct output *output, const struct process_total *process, int64_t whole)
+{
+    const struct image *image = process->image;
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_string_printf(line, "pid %d  ", image->pid);
+    if (image->arguments && image->arguments[0]) {
+        g_autofree char *rest = text_shell_command(image->arguments + 1);
+        text_append_shell(line, text_base_name(image->arguments[0]));
+        g_string_append_printf(line, "%s%s", *rest ? " " : "", rest);
+    } else if (image->name) {
+        text_append_terminal(line, image->name);
+    }
+    text_elide_end(line, MIN(style_room(output, STYLE_FIGURES_WIDTH), WIDEST_COMMAND));
+    style_figures(output, UNIT_BYTES, process->total, whole);
+    style_print(output, STYLE_PLAIN, "%s\n", line->str);
+}
+
+gboolean process_list_print(struct output *output, const struct selection *selection, int64_t whole,
+                            GError **error)
+{
+    const GArray *parts = selection->parts;
+    const char *metric = g_array_index(selection->metrics, struct metric, 0).name;
+    if (parts->len < 2)
+        return TRUE;
+    g_autoptr(GArray) processes = g_array_new(FALSE, FALSE, sizeof(struct process_total));
+    for (size_t i = 0; i < parts->len; i++) {
+        const struct part *part = &g_array_index(parts, struct part, i);
+        if (part->image == NO_IMAGE || part->moment)
+            continue;
+        struct process_total process = {
+            .image = &g_array_index(part->recording->images, struct image, part->image)};
+        if (!part_add_total(part, metric, &process.total, error))
+            return FALSE;
+        g_array_append_val(processes, process);
+    }
+    if (processes->len < 2)
+        return TRUE;
+    g_array_sort(processes, compare_totals);
+    size_t count = MIN(processes->len, output_limit(output, MOST_PROCESSES));
+    g_autofree char *title = count < processes->len
+                                 ? g_strdup_printf("Processes by %s, the largest %zu of %u", metric,
+                                                   count, processes->len)
+                                 : g_strdup_printf("Processes by %s", metric);
+    style_title(output, title);
+    for (size_t i = 0; i < count; i++)
+        print_process(output, &g_array_index(processes, struct process_total, i), whole);
+    return TRUE;
+}
