@@ -12,11 +12,12 @@ import tempfile
 from pathlib import Path
 
 import heap
+import snapshot
 from measure import PROCLENS, CommandFailed
 from table import Selection, print_table
 
 # Each has rows(selection, folder), which yields a table.Row for each row that is selected.
-MODULES = [heap]
+MODULES = [heap, snapshot]
 
 
 def measure_rows(selection):

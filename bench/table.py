@@ -19,6 +19,10 @@ def seconds(value):
     return f"{value:.3f} s"
 
 
+def milliseconds(value):
+    return f"{value * 1e3:.1f} ms"
+
+
 def nanoseconds(value):
     return f"{value * 1e9:.1f} ns"
 

@@ -109,6 +109,15 @@ def build_library(source, *flags, name=None):
     return build(source, "-shared", "-fPIC", *flags, name=name or f"lib{Path(source).stem}.so")
 
 
+def build_go(source):
+    def make(path):
+        cache = Path(os.environ[CACHE_VARIABLE], "go-cache")
+        environment = {**os.environ, "GOCACHE": str(cache), "GOPROXY": "off"}
+        run("go", "build", "-o", path, PROGRAMS / source, env=environment)
+
+    return cached(Path(source).stem, source, make)
+
+
 def proclens_as_ordinary_user():
     """The words that start proclens without root. It is one file, so a copy works anywhere."""
     if os.geteuid() != 0:

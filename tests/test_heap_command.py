@@ -150,3 +150,9 @@ def test_control_c_ends_the_command_and_saves_the_recording():
 def test_a_command_that_handles_control_c_gets_it_once():
     output, status = press_control_c(build("heap/surroundings.c"), "count_interrupts")
     assert (output, status) == ("foreground 1\ninterrupts 1\n", 0)
+
+
+def test_dev_null_discards_the_recording():
+    result = run(PROCLENS, "heap", "-o", "/dev/null", "--", build("heap/leak.c"), status=7)
+    assert "site_leak" in result.stderr and "next:" not in result.stderr
+    assert not list(Path().iterdir()) and Path("/dev/null").is_char_device()

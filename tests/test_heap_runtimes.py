@@ -10,8 +10,8 @@ from support import (
     PROCLENS,
     PROGRAMS,
     build,
+    build_go,
     build_library,
-    cached,
     heap,
     named,
     needs_root,
@@ -28,11 +28,7 @@ def leak(*flags, **options):
 
 
 def go_program():
-    def make(path):
-        environment = {**os.environ, "GOCACHE": str(path.parent / "cache"), "GOPROXY": "off"}
-        run("go", "build", "-o", path, PROGRAMS / "heap/leak.go", env=environment)
-
-    return cached("leak", "go", make)
+    return build_go("heap/leak.go")
 
 
 def setuid_program():

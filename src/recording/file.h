@@ -13,6 +13,12 @@ struct recording *recording_read(const char *path, GError **error);
 
 struct recording_writer;
 
+/* Such a writer saves nothing. */
+static inline gboolean recording_is_discarded(const char *path)
+{
+    return g_str_equal(path, "/dev/null");
+}
+
 /*
  * Finds out now whether `path` can be written. Only a regular file may be there: no device and no
  * symbolic link. Nothing in the folder changes before the first save.

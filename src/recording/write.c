@@ -31,7 +31,7 @@ static void start_afresh(struct recording_writer *writer)
 
 struct recording_writer *recording_writer_open(const char *path, GError **error)
 {
-    char *full_path = place_check(path, error);
+    char *full_path = recording_is_discarded(path) ? g_strdup(path) : place_check(path, error);
     if (!full_path) {
         g_prefix_error(error, "cannot write %s: ", path);
         return NULL;
@@ -108,6 +108,8 @@ static void remember(struct stored_list *stored, const struct recording *recordi
 static gboolean save_as(struct recording_writer *writer, const struct recording *recording,
                         enum chunk_kind kind, GError **error)
 {
+    if (recording_is_discarded(writer->typed_path))
+        return TRUE;
     if (store_is_lost(writer->store))
         start_afresh(writer);
     OWNED(save) save = save_new();

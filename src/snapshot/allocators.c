@@ -8,7 +8,7 @@
 #include "symbols/symbol_table.h"
 
 #define GLIBC_ARENA ((uint64_t)64 << 20)
-#define GO_CHUNK ((uint64_t)4 << 20)
+#define GO_ARENA ((uint64_t)64 << 20)
 /* Pages of a resident run that are looked at for the start of a large block. */
 #define MOST_PROBES 256
 
@@ -44,7 +44,7 @@ struct allocators allocators_identify(int process_fd, const GArray *mappings)
     struct allocators found = {
         .has_go = executable && (elf_file_section_named(executable, ".go.buildinfo") ||
                                  elf_file_section_named(executable, ".gopclntab")),
-        /* A static glibc has this section, and one from 2.38 on has at least this note. */
+        /* glibc's start code brings this note, also into a static program. */
         .has_glibc = maps_library(mappings, "libc.so.6") || maps_library(mappings, "libc-2.") ||
                      (executable && elf_file_section_named(executable, ".note.ABI-tag")),
     };
@@ -70,13 +70,24 @@ static bool is_glibc_arena(const GArray *mappings, const struct mapping *mapping
            rest->end >= (mapping->end | (GLIBC_ARENA - 1)) + 1;
 }
 
-/* Go names its mappings where the kernel lets it. Else its heap is what grows in aligned chunks. */
-static const char *go_label(const struct mapping *mapping)
+static bool joins(const struct mapping *lower, const struct mapping *upper)
+{
+    return lower->end == upper->start && !lower->inode && !upper->inode &&
+           !((lower->flags | upper->flags) & MAPPING_NO_RESERVE);
+}
+
+/* Go names its mappings where the kernel lets it. Else its heap is what fills aligned arenas. */
+static const char *go_label(const GArray *mappings, const struct mapping *mapping)
 {
     if (g_str_has_prefix(mapping->name, "[anon: Go: "))
         return g_str_has_prefix(mapping->name, "[anon: Go: heap]") ? "Go heap" : "Go runtime";
-    return !*mapping->name && !(mapping->flags & MAPPING_NO_RESERVE) &&
-                   (mapping->start | mapping->end) % GO_CHUNK == 0
+    const struct mapping *all = (const struct mapping *)mappings->data;
+    const struct mapping *first = mapping, *last = mapping;
+    while (first > all && joins(first - 1, first))
+        first--;
+    while (last + 1 < all + mappings->len && joins(last, last + 1))
+        last++;
+    return !(mapping->flags & MAPPING_NO_RESERVE) && (first->start | last->end) % GO_ARENA == 0
                ? "Go heap"
                : NULL;
 }
@@ -130,8 +141,8 @@ GArray *allocators_find_regions(struct allocators allocators, int process_fd,
         bool unnamed = !*mapping->name || g_str_has_prefix(mapping->name, "[anon: glibc: malloc");
         if (g_str_equal(mapping->name, "[heap]"))
             claims_add(claims, start, end, break_label(allocators), REGION_BREAK);
-        else if (allocators.has_go && go_label(mapping))
-            claims_add(claims, start, end, go_label(mapping), REGION_OTHER);
+        else if (allocators.has_go && go_label(mappings, mapping))
+            claims_add(claims, start, end, go_label(mappings, mapping), REGION_OTHER);
         else if (unnamed && allocators.has_glibc && is_glibc_arena(mappings, mapping) &&
                  allocators.of_malloc != ALLOCATOR_JEMALLOC)
             claims_add(claims, start, end, "glibc thread arenas", REGION_ARENA);

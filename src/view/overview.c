@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "base/text.h"
+#include "recording/file.h"
 #include "view/catalogue.h"
 #include "view/format.h"
 #include "view/style.h"
@@ -88,7 +89,7 @@ static void print_next_command(struct output *output, const GPtrArray *recording
     g_autoptr(GString) command = g_string_new("proclens report ");
     for (size_t i = 0; i < recordings->len; i++) {
         const char *path = ((const struct recording *)recordings->pdata[i])->source;
-        if (!path)
+        if (!path || recording_is_discarded(path))
             return;
         if (*path == '-')
             g_string_append(command, "./");
