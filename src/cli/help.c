@@ -51,7 +51,7 @@ static void print_command(struct output *output, const struct command *command)
     style_print(output, STYLE_PLAIN, "Usage: proclens %s [OPTION...] %s\n\n%s\n", command->name,
                 command->operands, command->description);
     print_options(output, command);
-    if (option_table[OPTION_FORMAT].commands & command->id)
+    if (option_table[OPTION_PROFILE].commands & command->id)
         print_choices(output);
     style_title(output, "Examples");
     for (size_t i = 0; i < G_N_ELEMENTS(command->examples) && command->examples[i].command; i++)

@@ -8,7 +8,7 @@
 #include "jobs/open.h"
 #include "view/overview.h"
 
-static gboolean parse_snapshot(const char *text, uint32_t *snapshot, GError **error)
+gboolean parse_snapshot(const char *text, uint32_t *snapshot, GError **error)
 {
     guint64 number;
     if (!g_ascii_string_to_unsigned(text, 10, 1, UINT32_MAX, &number, NULL))
@@ -79,17 +79,24 @@ static gboolean read_format(struct showing *showing, const struct arguments *arg
     return TRUE;
 }
 
-static gboolean read_limit(struct showing *showing, const char *text, GError **error)
+gboolean parse_limit(const char *text, size_t *limit, GError **error)
 {
     guint64 rows;
     if (!text)
         return TRUE;
     if (!g_ascii_string_to_unsigned(text, 10, 0, UINT32_MAX, &rows, NULL))
         return fail(error, ERROR_USAGE, "--limit: '%s' is not a number of rows", text);
-    if (rows && showing->format && !showing->format->has_rows)
+    *limit = rows ? rows : OUTPUT_NO_LIMIT;
+    return TRUE;
+}
+
+static gboolean read_limit(struct showing *showing, const char *text, GError **error)
+{
+    if (!parse_limit(text, &showing->limit, error))
+        return FALSE;
+    if (text && showing->limit != OUTPUT_NO_LIMIT && showing->format && !showing->format->has_rows)
         return fail(error, ERROR_USAGE, "--limit does not apply to %s, which is always whole",
                     showing->format->name);
-    showing->limit = rows ? rows : OUTPUT_NO_LIMIT;
     return TRUE;
 }
 

@@ -55,3 +55,8 @@ gboolean showing_write_overview(const struct showing *showing, const GPtrArray *
                                 struct destination *destination, GError **error);
 /* 0, or STATUS_OVER_BUDGET with a line on stderr. A total that is unknown is an error. */
 int showing_judge(const struct showing *showing, const struct view *view, GError **error);
+
+/* Reads a snapshot's number, which starts at 1. */
+gboolean parse_snapshot(const char *text, uint32_t *snapshot, GError **error);
+/* Reads --limit as struct output has it. A NULL `text` leaves `limit` alone. */
+gboolean parse_limit(const char *text, size_t *limit, GError **error);

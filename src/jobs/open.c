@@ -1,16 +1,19 @@
 #include "jobs/open.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/error.h"
+#include "import/smaps.h"
 #include "recording/file.h"
 
 enum {
-    HEAD_SIZE = 4096
+    HEAD_SIZE = 4096,
+    WAIT_FOR_WRITER = 1000, /* milliseconds */
 };
 
 /* A file that ends within the signature counts too, so that its reader can say it is cut short. */
@@ -20,41 +23,94 @@ static bool is_database(const char *head, size_t size)
     return memcmp(head, signature, MIN(size, sizeof signature)) == 0;
 }
 
-static const struct {
+static const struct importer {
     bool (*recognise)(const char *head, size_t size);
-    struct recording *(*read)(const char *path, GError **error);
-} file_kinds[] = {
-    {is_database, recording_read},
+    struct recording *(*import)(const char *bytes, size_t size, GError **error);
+} importers[] = {
+    {import_smaps_recognise, import_smaps},
 };
 
-static gboolean read_head(const char *path, char *head, ssize_t *size, GError **error)
+struct input {
+    const char *path; /* for messages */
+    FILE *file;
+    bool can_open_again;
+    GString *content; /* what has been read so far */
+};
+
+/* Stops once there are `size` bytes. Pipes and /proc give less than is asked, and state no size. */
+static gboolean read_up_to(struct input *input, size_t size, GError **error)
 {
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return fail_errno(error, "cannot open %s", path);
-    if (!S_ISREG(status.st_mode))
-        return fail(error, ERROR_FAILED, "cannot open %s: it is %s", path,
-                    S_ISDIR(status.st_mode) ? "a directory" : "not a regular file");
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return fail_errno(error, "cannot open %s", path);
-    *size = read(descriptor, head, HEAD_SIZE);
-    gboolean done = *size >= 0 || fail_errno(error, "cannot read %s", path);
-    close(descriptor);
-    return done && (*size > 0 || fail(error, ERROR_FAILED, "%s is empty", path));
+    char buffer[HEAD_SIZE];
+    for (size_t count;
+         input->content->len < size && (count = fread(buffer, 1, sizeof buffer, input->file));)
+        g_string_append_len(input->content, buffer, (gssize)count);
+    return !ferror(input->file) || fail_errno(error, "cannot read %s", input->path);
+}
+
+static struct recording *import(struct input *input, const struct importer *importer,
+                                GError **error)
+{
+    if (!read_up_to(input, SIZE_MAX, error))
+        return NULL;
+    struct recording *recording = importer->import(input->content->str, input->content->len, error);
+    if (!recording)
+        g_prefix_error(error, "%s: ", input->path);
+    else if (input->can_open_again)
+        recording->source = g_strdup(input->path);
+    return recording;
+}
+
+static struct recording *read_input(struct input *input, GError **error)
+{
+    const GString *head = input->content;
+    if (!read_up_to(input, HEAD_SIZE, error))
+        return NULL;
+    if (!head->len) {
+        fail(error, ERROR_FAILED, "%s is empty", input->path);
+        return NULL;
+    }
+    if (is_database(head->str, head->len)) {
+        if (input->can_open_again)
+            return recording_read(input->path, error);
+        fail(error, ERROR_FAILED, "%s holds a recording, which has to be given as a file's name",
+             input->path);
+        return NULL;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(importers); i++)
+        if (importers[i].recognise(head->str, head->len))
+            return import(input, &importers[i], error);
+    fail(error, ERROR_FAILED, "%s is not a proclens recording, nor an smaps or maps file",
+         input->path);
+    return NULL;
+}
+
+/* A plain open of a named pipe would wait for ever if nothing is going to write to it. */
+static FILE *open_input(const char *path, struct stat *status)
+{
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    fstat(fd, status);
+    poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, WAIT_FOR_WRITER);
+    fcntl(fd, F_SETFL, 0);
+    return fdopen(fd, "r");
 }
 
 struct recording *open_file(const char *path, GError **error)
 {
-    char head[HEAD_SIZE];
-    ssize_t size = 0;
-    if (!read_head(path, head, &size, error))
+    g_autoptr(GString) content = g_string_new(NULL);
+    if (g_str_equal(path, "-"))
+        return read_input(&(struct input){"the standard input", stdin, false, content}, error);
+    struct stat status;
+    FILE *file = open_input(path, &status);
+    if (!file) {
+        fail_errno(error, "cannot open %s", path);
         return NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(file_kinds); i++)
-        if (file_kinds[i].recognise(head, (size_t)size))
-            return file_kinds[i].read(path, error);
-    fail(error, ERROR_FAILED, "%s is not a proclens recording", path);
-    return NULL;
+    }
+    struct recording *recording =
+        read_input(&(struct input){path, file, S_ISREG(status.st_mode), content}, error);
+    fclose(file);
+    return recording;
 }
 
 static void free_recording(void *recording)

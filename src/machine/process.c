@@ -58,7 +58,6 @@ enum stat_field {
     STAT_THREADS = 20,
     STAT_START = 22,
     STAT_VM = 23,
-    STAT_RSS = 24,
 };
 
 #define PF_KTHREAD 0x00200000
@@ -69,9 +68,9 @@ bool process_stat_parse(const char *text, struct process_stat *stat)
     const char *open = strchr(text, '('), *close = strrchr(text, ')');
     if (!open || !close || close < open || close[1] != ' ' || !close[2])
         return false;
-    int64_t values[STAT_RSS + 1];
+    int64_t values[STAT_VM + 1];
     const char *at = close + strlen(") S");
-    for (enum stat_field field = STAT_PARENT; field <= STAT_RSS; field++) {
+    for (enum stat_field field = STAT_PARENT; field <= STAT_VM; field++) {
         char *end;
         values[field] = strtoll(at, &end, 10);
         if (end == at)
@@ -88,7 +87,6 @@ bool process_stat_parse(const char *text, struct process_stat *stat)
         .cpu_ticks = metric_add(values[STAT_USER_TICKS], values[STAT_SYSTEM_TICKS]),
         .start_ticks = (uint64_t)values[STAT_START],
         .vm = values[STAT_VM],
-        .rss_pages = values[STAT_RSS],
     };
     g_strlcpy(stat->name, open + 1, MIN((size_t)(close - open), sizeof stat->name));
     return true;

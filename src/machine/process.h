@@ -25,8 +25,7 @@ struct process_stat {
     int64_t minor_faults, major_faults, threads;
     int64_t cpu_ticks; /* user and system time of all its threads, dead ones included */
     uint64_t start_ticks;
-    int64_t vm;        /* in bytes; 0 once the main thread has exited */
-    int64_t rss_pages; /* a running count, which can be off by some pages for each CPU */
+    int64_t vm; /* in bytes; 0 once the main thread has exited */
 };
 
 bool process_stat_parse(const char *text, struct process_stat *stat);

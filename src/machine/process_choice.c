@@ -150,6 +150,16 @@ GArray *processes_choose(const GPtrArray *words, bool tree, bool several, GError
     return done ? g_steal_pointer(&pids) : NULL;
 }
 
+void processes_add_descendants(GArray *pids)
+{
+    g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < pids->len; i++)
+        g_hash_table_add(chosen, GINT_TO_POINTER(g_array_index(pids, int, i)));
+    struct choice choice = {.pids = pids, .chosen = chosen};
+    choose_descendants(&choice);
+    g_array_unref(choice.candidates);
+}
+
 /* Closes `fd`, and returns what process_open_memory does on failure. */
 static int refuse(int fd, int cause, int pid, const char *name, const char *why, GError **error)
 {

@@ -17,6 +17,9 @@ GArray *processes_choose(const GPtrArray *words, bool tree, bool several, GError
 
 bool process_word_is_pid(const char *word);
 
+/* What `tree` does, for an array of int that was chosen in another way. */
+void processes_add_descendants(GArray *pids);
+
 /*
  * A folder whose maps, smaps and pagemap describe the process: /proc/PID, or that of a thread if
  * the main one has exited. -1 on failure, with an error that says whether the process is gone, a

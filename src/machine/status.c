@@ -22,8 +22,8 @@ static int64_t effective_id(struct span value)
 
 bool process_status_parse(const char *text, struct process_status *status)
 {
-    *status =
-        (struct process_status){METRIC_UNKNOWN, METRIC_UNKNOWN, METRIC_UNKNOWN, METRIC_UNKNOWN};
+    *status = (struct process_status){METRIC_UNKNOWN, METRIC_UNKNOWN, METRIC_UNKNOWN,
+                                      METRIC_UNKNOWN, METRIC_UNKNOWN};
     struct span rest = {text, text + strlen(text)}, line, name;
     while (span_take_line(&rest, &line)) {
         if (!span_take_field_name(&line, &name))
@@ -32,6 +32,8 @@ bool process_status_parse(const char *text, struct process_status *status)
             status->pid = amount_of(line);
         else if (span_is(name, "Uid"))
             status->user = effective_id(line);
+        else if (span_is(name, "VmSize"))
+            status->vm = amount_of(line);
         else if (span_is(name, "VmRSS"))
             status->rss = amount_of(line);
         else if (span_is(name, "VmSwap"))

@@ -6,9 +6,9 @@
 
 /* What the text lacks is METRIC_UNKNOWN, as the sizes are for a process without memory. */
 struct process_status {
-    int64_t pid;       /* of the process, even in a thread's folder */
-    int64_t user;      /* the effective uid */
-    int64_t rss, swap; /* in bytes. Unlike that of smaps, `swap` leaves out shared memory */
+    int64_t pid;           /* of the process, even in a thread's folder */
+    int64_t user;          /* the effective uid */
+    int64_t vm, rss, swap; /* in bytes. Unlike that of smaps, `swap` leaves out shared memory */
 };
 
 /* False if it names no process. */

@@ -76,11 +76,27 @@ static uint32_t node_for(const struct mapping *mapping, struct frames *frames, G
     return entry->node;
 }
 
+static int64_t counter_of(const GArray *mappings, size_t index, size_t row)
+{
+    return G_STRUCT_MEMBER(int64_t, &g_array_index(mappings, struct mapping, index),
+                           counters[row].offset);
+}
+
+static void add_counter(struct profile *profile, const GArray *mappings, size_t row)
+{
+    if (mappings->len && counter_of(mappings, 0, row) == METRIC_UNKNOWN)
+        return;
+    struct column_writer values = {0};
+    for (size_t i = 0; i < mappings->len; i++)
+        column_writer_add(&values, counter_of(mappings, i, row));
+    profile_add_metric(profile, metric_find(counters[row].metric), column_writer_finish(&values));
+}
+
 void recording_add_maps_profile(struct recording *recording, const struct mapping_table *table)
 {
     g_autoptr(GHashTable) known = find_mapping_frames(&recording->frames);
     struct tree_writer tree = {0};
-    struct column_writer nodes = {0}, sizes = {0}, values[G_N_ELEMENTS(counters)] = {0};
+    struct column_writer nodes = {0}, sizes = {0};
     int64_t previous = 0;
     for (size_t i = 0; i < table->mappings->len; i++) {
         const struct mapping *mapping = &g_array_index(table->mappings, struct mapping, i);
@@ -88,15 +104,12 @@ void recording_add_maps_profile(struct recording *recording, const struct mappin
         column_writer_add(&nodes, node - previous);
         previous = node;
         column_writer_add(&sizes, mapping_size(mapping));
-        for (size_t j = 0; j < G_N_ELEMENTS(counters); j++)
-            column_writer_add(&values[j], G_STRUCT_MEMBER(int64_t, mapping, counters[j].offset));
     }
     struct profile profile = profile_make("maps", table->image, table->snapshot,
                                           recording_add_tree(recording, tree_writer_finish(&tree)));
     profile.nodes = column_writer_finish(&nodes);
     profile_add_metric(&profile, metric_find("vm"), column_writer_finish(&sizes));
-    for (size_t j = 0; j < G_N_ELEMENTS(counters); j++)
-        profile_add_metric(&profile, metric_find(counters[j].metric),
-                           column_writer_finish(&values[j]));
+    for (size_t row = 0; row < G_N_ELEMENTS(counters); row++)
+        add_counter(&profile, table->mappings, row);
     recording_add_profile(recording, profile);
 }

@@ -6,7 +6,8 @@
 /*
  * Adds the profile for the table's image and snapshot. Each name and protection has one
  * FRAME_MAPPING, which all profiles of the recording share. Its `attributes` is the protection,
- * its `file` the mapping's own name, and its name that of mapping_label.
+ * its `file` the mapping's own name, and its name that of mapping_label. A counter that the first
+ * mapping lacks is left out, as not measured.
  */
 void recording_add_maps_profile(struct recording *recording, const struct mapping_table *table);
 

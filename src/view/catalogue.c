@@ -77,18 +77,23 @@ static void add_stored_metrics(GArray *list, const struct profile *profile)
     }
 }
 
-GArray *catalogue_metrics(const GPtrArray *recordings, const char *profile)
+static void add_metrics_of(GArray *list, const GPtrArray *recordings, const char *profile)
 {
-    GArray *list = g_array_new(FALSE, FALSE, sizeof(struct metric));
-    const struct profile_type *type = profile_type_find(profile);
-    for (size_t i = 0; type && type->metrics[i]; i++)
-        g_array_append_vals(list, metric_find(type->metrics[i]), 1);
     for (size_t i = 0; i < recordings->len; i++) {
         const GArray *stored = ((const struct recording *)recordings->pdata[i])->profiles;
         for (size_t j = 0; j < stored->len; j++)
             if (same_name(g_array_index(stored, struct profile, j).name, profile))
                 add_stored_metrics(list, &g_array_index(stored, struct profile, j));
     }
+}
+
+GArray *catalogue_metrics(const GPtrArray *recordings, const char *profile)
+{
+    GArray *list = g_array_new(FALSE, FALSE, sizeof(struct metric));
+    const struct profile_type *type = profile_type_find(profile);
+    for (size_t i = 0; type && type->metrics[i]; i++)
+        g_array_append_vals(list, metric_find(type->metrics[i]), 1);
+    add_metrics_of(list, recordings, profile);
     return list;
 }
 
@@ -161,6 +166,18 @@ const char *catalogue_choose_profile(const struct query *query, GError **error)
     return profile;
 }
 
+/* The first that was measured: a maps file, for one, has no rss. */
+static const char *default_metric(const GPtrArray *recordings, const char *profile,
+                                  const GArray *list)
+{
+    g_autoptr(GArray) stored = g_array_new(FALSE, FALSE, sizeof(struct metric));
+    add_metrics_of(stored, recordings, profile);
+    for (size_t i = 0; i < list->len; i++)
+        if (catalogue_find_metric(stored, g_array_index(list, struct metric, i).name))
+            return g_array_index(list, struct metric, i).name;
+    return g_array_index(list, struct metric, 0).name;
+}
+
 gboolean catalogue_choose_metric(const struct query *query, const char *profile,
                                  struct metric *chosen, GError **error)
 {
@@ -172,7 +189,7 @@ gboolean catalogue_choose_metric(const struct query *query, const char *profile,
         query->shown.at_time ||
         (recording_is_snapshots(query->shown.recordings->pdata[0]) && same_name(profile, "heap"));
     if (!name)
-        name = wants_live ? "live" : g_array_index(list, struct metric, 0).name;
+        name = wants_live ? "live" : default_metric(query->shown.recordings, profile, list);
     const struct metric *found = catalogue_find_metric(list, name);
     if (found) {
         *chosen = *found;

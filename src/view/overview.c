@@ -27,6 +27,7 @@ static const struct overview {
 } overviews[] = {
     {"heap", heap_overview_write, "--metric peak --format flame -o peak.svg"},
     {"snapshot", snapshot_overview_write, "--format tree"},
+    {"smaps", maps_overview_write, "--rules linux --format tree"},
     {NULL, plain_overview_write, "--format tree"},
 };
 
@@ -105,10 +106,10 @@ gboolean overview_write(const GPtrArray *recordings, struct progress *progress,
 {
     const struct recording *first = recordings->pdata[0];
     const struct overview *overview = find_overview(first->recorder);
-    if (recordings->len == 1)
-        print_run(output, first);
-    else
+    if (recordings->len > 1)
         style_print(output, STYLE_PLAIN, "%u recordings, added together\n", recordings->len);
+    else if (first->start_time)
+        print_run(output, first);
     struct query query = {.shown.recordings = recordings, .progress = progress};
     if (!overview->write(&query, output, error))
         return FALSE;

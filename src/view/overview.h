@@ -12,4 +12,4 @@ gboolean overview_write(const GPtrArray *recordings, struct progress *progress,
 typedef gboolean overview_writer(const struct query *query, struct output *output, GError **error);
 
 overview_writer snapshot_overview_write;
-overview_writer heap_overview_write;
+overview_writer heap_overview_write, maps_overview_write;

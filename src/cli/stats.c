@@ -1,0 +1,135 @@
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/units.h"
+#include "cli/commands.h"
+#include "cli/tabling.h"
+#include "cli/terminal.h"
+#include "view/stats_table.h"
+
+/* The kernel counts CPU time in hundredths of a second. */
+#define SHORTEST_INTERVAL (10 * MILLISECOND)
+
+struct series {
+    int64_t interval, count; /* a count of 0 never ends */
+    int64_t done, due;
+    enum table_format format;
+    struct output *output;
+};
+
+/* Sleeps until the next sample is due. False if there is to be none. */
+static bool series_wait(struct series *series)
+{
+    if ((series->count && series->done == series->count) || series->output->failure)
+        return false;
+    /* After Ctrl-Z, or a slow reader, the samples that were missed are not made up for. */
+    int64_t now = clock_now();
+    series->due = (now - series->due < series->interval / 2 ? series->due : now) + series->interval;
+    struct timespec due = {series->due / SECOND, series->due % SECOND};
+    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL) == EINTR)
+        continue;
+    return true;
+}
+
+static void series_write(struct series *series, const struct table *table)
+{
+    table_write_part(table, series->format, series->done++ == 0, series->output);
+    output_flush(series->output);
+}
+
+static int64_t time_of_day(void)
+{
+    return g_get_real_time() * 1000;
+}
+
+static gboolean watch_machine(struct series *series, GError **error)
+{
+    OWNED(usage) before = usage_read(error);
+    while (before && series_wait(series)) {
+        struct usage *now = usage_read(error);
+        if (!now)
+            return FALSE;
+        OWNED(table)
+        table = series->format == TABLE_JSON ? machine_stats_object(time_of_day(), before, now)
+                                             : machine_stats_rows(time_of_day(), before, now);
+        series_write(series, table);
+        usage_free(before);
+        before = now;
+    }
+    return before != NULL;
+}
+
+static bool measure_living(int process_fd, struct process_summary *summary)
+{
+    return process_measure(process_fd, summary) && !process_has_exited(&summary->stat);
+}
+
+static gboolean watch_process(struct series *series, int pid, GError **error)
+{
+    int fd = process_open(pid);
+    struct process_summary before, now;
+    bool was_alive = fd >= 0 && measure_living(fd, &before);
+    for (; was_alive && series_wait(series); before = now) {
+        if (!measure_living(fd, &now)) {
+            terminal_say("process %d has exited", pid);
+            break;
+        }
+        OWNED(table) table = process_stats_row(time_of_day(), pid, &before, &now);
+        series_write(series, table);
+    }
+    if (fd >= 0)
+        close(fd);
+    return was_alive || fail(error, ERROR_FAILED, "process %d has exited", pid);
+}
+
+static gboolean read_series(struct series *series, const struct arguments *arguments,
+                            GError **error)
+{
+    const char *every = arguments_get(arguments, OPTION_EVERY) ?: "1s";
+    const char *count = arguments_get(arguments, OPTION_TIMES);
+    if (!unit_parse(UNIT_NANOSECONDS, every, &series->interval, error)) {
+        g_prefix_error(error, "--every: ");
+        return FALSE;
+    }
+    if (series->interval < SHORTEST_INTERVAL || series->interval > INT64_MAX / 2)
+        return fail(error, ERROR_USAGE, "--every: %s is out of range; the least is 10ms", every);
+    return !count || g_ascii_string_to_signed(count, 10, 1, INT64_MAX, &series->count, NULL) ||
+           fail(error, ERROR_USAGE, "--count: '%s' is not a number from 1", count);
+}
+
+static int run_stats(const struct arguments *arguments, GError **error)
+{
+    OWNED(tabling) tabling = tabling_new(arguments, NULL, error);
+    struct series series = {0};
+    if (!tabling || !read_series(&series, arguments, error))
+        return STATUS_USAGE;
+    int pid = tabling->words->len ? tabling_choose_process(tabling, error) : 0;
+    if (pid < 0)
+        return STATUS_FAILED;
+    series.format = tabling->format;
+    series.output = destination_begin(tabling->destination, 0);
+    series.output->progress = NULL;
+    series.due = clock_now();
+    gboolean done = pid ? watch_process(&series, pid, error) : watch_machine(&series, error);
+    return !done || !destination_finish(tabling->destination, error);
+}
+
+const struct command stats_command = {
+    .name = "stats",
+    .id = COMMAND_STATS,
+    .run = run_stats,
+    .operands = "[PID]",
+    .summary = "watch CPU and memory, of the machine or of a process",
+    .description =
+        "Prints each CPU's user, system and idle time and the machine's memory every\n"
+        "second, until Ctrl-C. With a pid or a name: that process's CPU, threads, RSS\n"
+        "and page faults, until it ends.\n"
+        "Formats are text, csv and json, which is one object a line with all of meminfo.",
+    .examples =
+        {
+            {"proclens stats postgres --every 5s", "watch whether a process grows"},
+            {"proclens stats --count 60 --format csv", "log a minute of the whole machine"},
+        },
+};

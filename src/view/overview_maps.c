@@ -1,0 +1,69 @@
+/* The overview of a saved smaps or maps file: the names that take the most memory. */
+#include "view/overview.h"
+#include "view/style.h"
+#include "view/table.h"
+
+enum {
+    DEFAULT_ROWS = 15
+};
+
+/* All but the last are named after their metric. */
+static const struct table_column columns[] = {
+    {"vm", "vm", CELL_BYTES, .drop_order = 3},
+    {"rss", "rss", .type = CELL_BYTES},
+    {"pss", "pss", CELL_BYTES, .drop_order = 1},
+    {"private_dirty", "p.dirty", CELL_BYTES, .drop_order = 2},
+    {"private_clean", "p.clean", CELL_BYTES, .drop_order = 5},
+    {"shared_dirty", "s.dirty", CELL_BYTES, .drop_order = 7},
+    {"shared_clean", "s.clean", CELL_BYTES, .drop_order = 6},
+    {"swap", "swap", CELL_BYTES, .drop_order = 4},
+    {"name", "name", CELL_TEXT, 0, 28, table_shorten_path},
+    {0},
+};
+
+enum {
+    NAME_COLUMN = G_N_ELEMENTS(columns) - 2
+};
+
+static int64_t total_of(const struct view *view, const char *metric, uint32_t node)
+{
+    for (size_t i = 0; i < view->metric_count; i++)
+        if (g_str_equal(view->metrics[i].name, metric))
+            return view->metrics[i].total[node];
+    return METRIC_UNKNOWN;
+}
+
+static void add_node(struct table *table, const struct view *view, uint32_t node)
+{
+    struct cell row[NAME_COLUMN + 1] = {
+        [NAME_COLUMN] = {.text = node ? view_frame_of(view, node)->label : "total"}};
+    for (size_t i = 0; i < NAME_COLUMN; i++)
+        row[i].number = total_of(view, columns[i].name, node);
+    table_add_row(table, row);
+}
+
+gboolean maps_overview_write(const struct query *query, struct output *output, GError **error)
+{
+    struct query whole = *query;
+    whole.all_metrics = true;
+    OWNED(view) view = query_run(&whole, error);
+    if (!view)
+        return FALSE;
+    OWNED(table) table = table_new(columns);
+    for (uint32_t node = 0; node < view->node_count; node++)
+        add_node(table, view, node);
+    struct table_order order;
+    table_order_parse(columns, total_of(view, "rss", 0) == METRIC_UNKNOWN ? "vm" : "rss", &order,
+                      NULL);
+    table_sort(table, order);
+
+    style_heading(output, view);
+    output->limit = output_limit(output, DEFAULT_ROWS);
+    table_write(table, TABLE_TEXT, output);
+    for (size_t i = 0; i < view->notes->len; i++) {
+        const struct view_note *note = &g_array_index(view->notes, struct view_note, i);
+        if (note->kind == NOTE_HINT)
+            style_paragraph(output, STYLE_STRONG, view_note_kind_name(note->kind), note->text);
+    }
+    return TRUE;
+}
