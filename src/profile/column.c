@@ -28,6 +28,29 @@ struct column_reader {
     uint8_t buffer[FULL_BUFFER];
 };
 
+/* Making a context runs CPUID, which a virtual machine traps, so a few are kept for the next
+ * column. */
+enum {
+    SPARES = 4
+};
+static void *spare_compressors[SPARES], *spare_decompressors[SPARES];
+
+static void *take_spare(void **spares)
+{
+    void *spare = NULL;
+    for (size_t i = 0; !spare && i < SPARES; i++)
+        spare = g_atomic_pointer_exchange(&spares[i], NULL);
+    return spare;
+}
+
+/* Returns the context if there is no room for it. */
+static void *keep_spare(void **spares, void *context)
+{
+    for (size_t i = 0; context && i < SPARES; i++)
+        context = g_atomic_pointer_exchange(&spares[i], context);
+    return context;
+}
+
 void column_clear(struct column *column)
 {
     g_clear_pointer(&column->packed, g_bytes_unref);
@@ -38,7 +61,8 @@ static void compress(struct column_writer *writer, ZSTD_EndDirective directive)
 {
     if (!writer->stream) {
         writer->stream = g_new(struct column_stream, 1);
-        *writer->stream = (struct column_stream){ZSTD_createCCtx(), g_byte_array_new()};
+        *writer->stream = (struct column_stream){take_spare(spare_compressors) ?: ZSTD_createCCtx(),
+                                                 g_byte_array_new()};
         ZSTD_CCtx_setParameter(writer->stream->zstd, ZSTD_c_checksumFlag, 1);
         ZSTD_CCtx_setParameter(writer->stream->zstd, ZSTD_c_compressionLevel,
                                directive == ZSTD_e_end ? SHORT_LEVEL : LONG_LEVEL);
@@ -80,7 +104,7 @@ struct column column_writer_finish(struct column_writer *writer)
         size_t size = writer->stream->packed->len;
         column.packed = g_bytes_new_take(
             g_realloc(g_byte_array_free(writer->stream->packed, FALSE), size), size);
-        ZSTD_freeCCtx(writer->stream->zstd);
+        ZSTD_freeCCtx(keep_spare(spare_compressors, writer->stream->zstd));
     }
     g_free(writer->stream);
     g_free(writer->start);
@@ -91,7 +115,8 @@ struct column column_writer_finish(struct column_writer *writer)
 struct column_reader *column_reader_new(const struct column *column)
 {
     struct column_reader *reader = g_new(struct column_reader, 1);
-    reader->zstd = ZSTD_createDCtx();
+    reader->zstd = take_spare(spare_decompressors) ?: ZSTD_createDCtx();
+    ZSTD_DCtx_reset(reader->zstd, ZSTD_reset_session_only);
     reader->input = (ZSTD_inBuffer){0};
     if (column->packed)
         reader->input.src = g_bytes_get_data(column->packed, &reader->input.size);
@@ -102,7 +127,7 @@ struct column_reader *column_reader_new(const struct column *column)
 
 void column_reader_free(struct column_reader *reader)
 {
-    ZSTD_freeDCtx(reader->zstd);
+    ZSTD_freeDCtx(keep_spare(spare_decompressors, reader->zstd));
     g_free(reader);
 }
 
