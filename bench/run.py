@@ -12,12 +12,13 @@ import tempfile
 from pathlib import Path
 
 import heap
+import pages
 import snapshot
 from measure import PROCLENS, CommandFailed
 from table import Selection, print_table
 
 # Each has rows(selection, folder), which yields a table.Row for each row that is selected.
-MODULES = [heap, snapshot]
+MODULES = [heap, snapshot, pages]
 
 
 def measure_rows(selection):

@@ -38,14 +38,16 @@ static void clip(const GArray *runs, const GArray *mappings, GArray *clipped)
 static gboolean read_by_scan(int fd, const GArray *mappings, struct residency *residency,
                              GError **error)
 {
-    struct page_run range = {0, 0};
-    for (size_t i = 0; i < mappings->len; i++)
-        if (g_array_index(mappings, struct mapping, i).start < PAGEMAP_KERNEL_HALF)
-            range.end = g_array_index(mappings, struct mapping, i).end;
     g_autoptr(GArray) resident = runs_new();
     g_autoptr(GArray) swapped = runs_new();
-    if (!pagemap_scan(fd, range, resident, swapped, error))
-        return FALSE;
+    const struct mapping *all = (const struct mapping *)mappings->data;
+    for (size_t i = 0; i < mappings->len;) {
+        struct page_run range = {all[i].start, all[i].end};
+        for (i++; i < mappings->len && all[i].start == range.end; i++)
+            range.end = all[i].end;
+        if (!pagemap_scan(fd, range, resident, swapped, error))
+            return FALSE;
+    }
     clip(resident, mappings, residency->resident);
     clip(swapped, mappings, residency->swapped);
     return TRUE;

@@ -23,7 +23,7 @@ static int64_t effective_id(struct span value)
 bool process_status_parse(const char *text, struct process_status *status)
 {
     *status = (struct process_status){METRIC_UNKNOWN, METRIC_UNKNOWN, METRIC_UNKNOWN,
-                                      METRIC_UNKNOWN, METRIC_UNKNOWN};
+                                      METRIC_UNKNOWN, METRIC_UNKNOWN, METRIC_UNKNOWN};
     struct span rest = {text, text + strlen(text)}, line, name;
     while (span_take_line(&rest, &line)) {
         if (!span_take_field_name(&line, &name))
@@ -38,6 +38,8 @@ bool process_status_parse(const char *text, struct process_status *status)
             status->rss = amount_of(line);
         else if (span_is(name, "VmSwap"))
             status->swap = amount_of(line);
+        else if (span_is(name, "HugetlbPages"))
+            status->hugetlb = amount_of(line);
     }
     return status->pid > 0;
 }

@@ -9,6 +9,7 @@ struct process_status {
     int64_t pid;           /* of the process, even in a thread's folder */
     int64_t user;          /* the effective uid */
     int64_t vm, rss, swap; /* in bytes. Unlike that of smaps, `swap` leaves out shared memory */
+    int64_t hugetlb;
 };
 
 /* False if it names no process. */

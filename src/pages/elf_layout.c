@@ -104,14 +104,14 @@ static struct elf_layout *layout_new(void)
 {
     struct elf_layout *layout = g_new0(struct elf_layout, 1);
     layout->loads = g_array_new(FALSE, FALSE, sizeof(GElf_Phdr));
-    layout->spans = g_array_new(FALSE, FALSE, sizeof(struct span));
+    layout->spans = g_array_new(FALSE, FALSE, sizeof(struct layout_span));
     layout->names = g_string_chunk_new(4096);
     return layout;
 }
 
 static struct elf_layout *layout_finish(struct elf_layout *layout)
 {
-    g_array_append_val(layout->spans, ((struct span){.start = UINT64_MAX}));
+    g_array_append_val(layout->spans, ((struct layout_span){.start = UINT64_MAX}));
     layout->demangled = g_new0(bool, layout->spans->len);
     return layout;
 }
@@ -133,7 +133,7 @@ struct elf_layout *elf_layout_new(const struct elf_file *file, enum layout_depth
         add_best_symbols(&symbols, layout, file, path, root);
     for (uint64_t at = 0, limit; at < UINT64_MAX; at = limit) {
         limit = UINT64_MAX;
-        struct span span = {.start = at};
+        struct layout_span span = {.start = at};
         span.segment = layer_sweep(&segments, at, &limit);
         span.section = layer_sweep(&sections, at, &limit);
         span.symbol = layer_sweep(&symbols, at, &limit);
@@ -148,7 +148,7 @@ struct elf_layout *elf_layout_new(const struct elf_file *file, enum layout_depth
 struct elf_layout *elf_layout_new_plain(const char *label)
 {
     struct elf_layout *layout = layout_new();
-    struct span span = {0, label ?: NO_SEGMENT, label ?: NO_SECTION, label ?: NO_SYMBOL};
+    struct layout_span span = {0, label ?: NO_SEGMENT, label ?: NO_SECTION, label ?: NO_SYMBOL};
     g_array_append_val(layout->spans, span);
     return layout_finish(layout);
 }
@@ -174,7 +174,7 @@ size_t elf_layout_find(const struct elf_layout *layout, uint64_t address)
 
 const char *elf_layout_symbol(struct elf_layout *layout, size_t index)
 {
-    struct span *span = &g_array_index(layout->spans, struct span, index);
+    struct layout_span *span = &g_array_index(layout->spans, struct layout_span, index);
     if (!layout->demangled[index] && (is_mangled(span->symbol) || strpbrk(span->symbol, ".@"))) {
         g_autofree char *name = demangle(span->symbol);
         span->symbol = g_string_chunk_insert(layout->names, name);

@@ -14,7 +14,7 @@ enum layout_depth {
 #define NO_SYMBOL "[no symbol]"
 
 /* It reaches to the start of the next. */
-struct span {
+struct layout_span {
     uint64_t start;
     const char *segment, *section;
     const char *symbol; /* may be mangled: use elf_layout_symbol */
@@ -38,9 +38,10 @@ void elf_layout_free(struct elf_layout *layout);
 /* The index of the span that holds `address`. */
 size_t elf_layout_find(const struct elf_layout *layout, uint64_t address);
 
-static inline const struct span *elf_layout_span(const struct elf_layout *layout, size_t index)
+static inline const struct layout_span *elf_layout_span(const struct elf_layout *layout,
+                                                        size_t index)
 {
-    return &g_array_index(layout->spans, struct span, index);
+    return &g_array_index(layout->spans, struct layout_span, index);
 }
 
 /* A span's symbol, demangled. One thread at a time may ask. */

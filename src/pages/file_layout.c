@@ -163,6 +163,16 @@ struct placement file_layouts_place(struct file_layouts *layouts, int process_fd
     return end ? placement : (struct placement){0};
 }
 
+bool placement_is_one_piece(const struct placement *placement, const struct mapping *mapping,
+                            uint64_t start, uint64_t end)
+{
+    if (!placement->file || start >= placement->end)
+        return true;
+    uint64_t shift = placement->address - mapping->start;
+    return end <= placement->end && elf_layout_find(placement->layout, start + shift) ==
+                                        elf_layout_find(placement->layout, end - 1 + shift);
+}
+
 const char *file_layouts_name(struct file_layouts *layouts, struct mapped_file *file)
 {
     if (file->name)
@@ -188,7 +198,7 @@ void file_layouts_split(struct file_layouts *layouts, int process_fd, const GArr
     struct file_piece piece = {.end = start, .file = file_layouts_name(layouts, placement.file)};
     for (size_t i = elf_layout_find(placement.layout, placement.address); piece.end < placement.end;
          i++) {
-        const struct span *span = elf_layout_span(placement.layout, i);
+        const struct layout_span *span = elf_layout_span(placement.layout, i);
         piece.start = piece.end;
         piece.end = start + MIN(span[1].start - placement.address, placement.end - start);
         piece.segment = span->segment;

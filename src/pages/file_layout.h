@@ -40,6 +40,10 @@ struct placement {
     uint64_t address;          /* of the mapping's start, in the layout */
 };
 
+/* Whether the addresses from `start` up to `end`, which are in the mapping, have the same names. */
+bool placement_is_one_piece(const struct placement *placement, const struct mapping *mapping,
+                            uint64_t start, uint64_t end);
+
 /* Several threads may call this at once. */
 struct placement file_layouts_place(struct file_layouts *layouts, int process_fd,
                                     const GArray *mappings, size_t index);

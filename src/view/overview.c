@@ -7,6 +7,7 @@
 #include "recording/file.h"
 #include "view/catalogue.h"
 #include "view/format.h"
+#include "view/overview_pages.h"
 #include "view/style.h"
 
 enum {
@@ -27,6 +28,7 @@ static const struct overview {
 } overviews[] = {
     {"heap", heap_overview_write, "--metric peak --format flame -o peak.svg"},
     {"snapshot", snapshot_overview_write, "--format tree"},
+    {"pages", pages_overview_write, "--metric written --format tree"},
     {"smaps", maps_overview_write, "--rules linux --format tree"},
     {NULL, plain_overview_write, "--format tree"},
 };

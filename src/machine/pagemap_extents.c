@@ -1,0 +1,193 @@
+#include "machine/pagemap_extents.h"
+
+#include <unistd.h>
+
+#include "base/parallel.h"
+#include "machine/page_frames.h"
+#include "machine/residency.h"
+
+#define LONGEST_EXTENT ((1 << 19) - 1)
+#define SMALLEST_SLICE ((uint64_t)256 << 20)
+#define MOST_SLICES 16
+
+struct reader {
+    int fd;
+    unsigned page_shift;
+    const struct mapping *mapping;
+    struct page_run range;
+    GArray *list;
+    int64_t found; /* bytes that smaps counts for sure */
+    bool has_doubtful;
+    uint64_t zero_word;
+    GError *error;
+};
+
+static GArray *list_new(void)
+{
+    return g_array_new(FALSE, FALSE, sizeof(struct extent));
+}
+
+static void add_run(GArray *list, uint64_t word, uint64_t page, uint64_t count)
+{
+    for (uint64_t part; count; page += part, count -= part) {
+        part = MIN(count, LONGEST_EXTENT);
+        g_array_append_val(list, ((struct extent){word, page, part}));
+    }
+}
+
+static uint64_t essence(uint64_t word)
+{
+    uint64_t flags =
+        PAGEMAP_PRESENT | PAGEMAP_SWAPPED | PAGEMAP_GUARD | PAGEMAP_FILE | PAGEMAP_SOLE;
+    return word & (word & PAGEMAP_SOLE ? flags : flags | PAGEMAP_FRAME);
+}
+
+/* Memory that was only read has one frame over and over, and would take an extent a page. */
+static bool is_repeated_zero(struct reader *reader, uint64_t word, uint64_t next)
+{
+    if (word == next && word != reader->zero_word && word & PAGEMAP_FRAME &&
+        word & PAGEMAP_PRESENT && page_frame_is_zero(word & PAGEMAP_FRAME))
+        reader->zero_word = word;
+    return word == reader->zero_word;
+}
+
+static bool visit_words(void *context, uint64_t address, const uint64_t *words, size_t count)
+{
+    struct reader *reader = context;
+    for (size_t first = 0, end; first < count; first = end) {
+        uint64_t word = essence(words[first]), next = 0;
+        uint64_t step = (word & PAGEMAP_FRAME) != 0, expected = word + step;
+        for (end = first + 1; end < count && (next = essence(words[end])) == expected; end++)
+            expected += step;
+        bool present = word & PAGEMAP_PRESENT;
+        if ((!present && !pagemap_is_swapped(word)) ||
+            (end == first + 1 && is_repeated_zero(reader, word, next)))
+            continue;
+        add_run(reader->list, word, (address >> reader->page_shift) + first, end - first);
+        if (present && pagemap_may_be_zero(word, reader->mapping))
+            reader->has_doubtful = true;
+        else
+            reader->found += (int64_t)(end - first) << reader->page_shift;
+    }
+    return pagemap_can_scan() || !pagemap_found_all(reader->mapping, reader->found);
+}
+
+static void read_slice(void *context, size_t index)
+{
+    struct reader *reader = (struct reader *)context + index;
+    if (pagemap_can_scan() || !pagemap_found_all(reader->mapping, 0))
+        pagemap_walk(reader->fd, reader->range, visit_words, reader, &reader->error);
+}
+
+/* A large mapping is read in slices, by several threads. */
+static void read_mapping(struct reader *reader)
+{
+    struct page_run whole = {reader->mapping->start, reader->mapping->end};
+    size_t count = pagemap_can_scan() ? (whole.end - whole.start) / SMALLEST_SLICE : 1;
+    count = CLAMP(count, 1, MOST_SLICES);
+    uint64_t size = (whole.end - whole.start) / count >> reader->page_shift << reader->page_shift;
+    struct reader slices[MOST_SLICES];
+    for (size_t i = 0; i < count; i++) {
+        slices[i] = *reader;
+        slices[i].list = i ? list_new() : reader->list;
+        slices[i].range.start = whole.start + i * size;
+        slices[i].range.end = i + 1 < count ? slices[i].range.start + size : whole.end;
+    }
+    parallel_for(count, read_slice, slices);
+    for (size_t i = 0; i < count; i++) {
+        reader->has_doubtful |= slices[i].has_doubtful;
+        if (!reader->error)
+            reader->error = g_steal_pointer(&slices[i].error);
+        g_clear_error(&slices[i].error);
+        if (i) {
+            g_array_append_vals(reader->list, slices[i].list->data, slices[i].list->len);
+            g_array_unref(slices[i].list);
+        }
+    }
+}
+
+static gboolean read_words(int process_fd, const GArray *mappings, GArray *list, bool *has_doubtful,
+                           GError **error)
+{
+    struct reader reader = {.fd = pagemap_open(process_fd, error),
+                            .page_shift = (unsigned)__builtin_ctz((unsigned)getpagesize()),
+                            .list = list};
+    if (reader.fd < 0)
+        return FALSE;
+    for (size_t i = 0; !reader.error && i < mappings->len; i++) {
+        reader.mapping = &g_array_index(mappings, struct mapping, i);
+        read_mapping(&reader);
+    }
+    bool done = !reader.error && pagemap_check_alive(reader.fd, &reader.error);
+    close(reader.fd);
+    *has_doubtful = reader.has_doubtful;
+    if (!done)
+        g_propagate_error(error, reader.error);
+    return done;
+}
+
+/* Adds the parts of `extent` that are in `runs`. `*next` is where to look from; it only rises. */
+static void add_overlap(GArray *list, struct extent extent, const GArray *runs, size_t *next)
+{
+    uint64_t page_size = (uint64_t)getpagesize(), start = (uint64_t)extent.page * page_size;
+    uint64_t end = start + (uint64_t)extent.count * page_size;
+    for (; *next < runs->len; ++*next) {
+        struct page_run run = g_array_index(runs, struct page_run, *next);
+        uint64_t from = MAX(start, run.start), to = MIN(end, run.end);
+        if (from < to)
+            add_run(list, extent.word, from / page_size, (to - from) / page_size);
+        if (run.end > end)
+            return;
+    }
+}
+
+static GArray *keep_counted(const GArray *list, const struct residency *residency)
+{
+    GArray *kept = list_new();
+    size_t next = 0;
+    for (size_t i = 0; i < list->len; i++) {
+        struct extent extent = g_array_index(list, struct extent, i);
+        if (extent.word & PAGEMAP_PRESENT)
+            add_overlap(kept, extent, residency->resident, &next);
+        else
+            g_array_append_val(kept, extent);
+    }
+    return kept;
+}
+
+static GArray *list_from_runs(const struct residency *residency)
+{
+    GArray *list = list_new();
+    uint64_t page_size = (uint64_t)getpagesize();
+    const struct page_run *resident = (const struct page_run *)residency->resident->data;
+    const struct page_run *swapped = (const struct page_run *)residency->swapped->data;
+    for (size_t i = 0, j = 0; i < residency->resident->len || j < residency->swapped->len;) {
+        bool present = j == residency->swapped->len ||
+                       (i < residency->resident->len && resident[i].start < swapped[j].start);
+        struct page_run run = present ? resident[i++] : swapped[j++];
+        add_run(list, present ? PAGEMAP_PRESENT : PAGEMAP_SWAPPED, run.start / page_size,
+                (run.end - run.start) / page_size);
+    }
+    return list;
+}
+
+gboolean extents_read(int process_fd, const GArray *mappings, enum extent_detail detail,
+                      struct extents *extents, GError **error)
+{
+    g_autoptr(GArray) list = list_new();
+    bool has_doubtful = false;
+    if (detail != EXTENTS_PRESENCE && !read_words(process_fd, mappings, list, &has_doubtful, error))
+        return FALSE;
+    if (detail == EXTENTS_FRAMES || (detail == EXTENTS_FLAGS && !has_doubtful)) {
+        *extents = (struct extents){g_steal_pointer(&list), true};
+        return TRUE;
+    }
+    struct residency residency;
+    if (!residency_read(process_fd, mappings, &residency, error))
+        return FALSE;
+    extents->list =
+        detail == EXTENTS_PRESENCE ? list_from_runs(&residency) : keep_counted(list, &residency);
+    extents->exact = residency.exact;
+    residency_clear(&residency);
+    return TRUE;
+}

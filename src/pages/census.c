@@ -1,0 +1,207 @@
+#include "pages/census.h"
+
+#include <errno.h>
+#include <pwd.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+#include "base/parallel.h"
+#include "machine/address_space.h"
+#include "machine/page_frames.h"
+#include "machine/process.h"
+#include "machine/process_choice.h"
+#include "machine/smaps.h"
+#include "machine/status.h"
+#include "pages/frame_counts.h"
+
+/* A process that calls exec while it is read is read again. */
+#define MOST_ATTEMPTS 3
+
+#define PRESENCE_AMOUNTS                                                                           \
+    (AMOUNT_BIT(AMOUNT_VM) | AMOUNT_BIT(AMOUNT_RSS) | AMOUNT_BIT(AMOUNT_SWAP) |                    \
+     AMOUNT_BIT(AMOUNT_MAPPED) | AMOUNT_BIT(AMOUNT_HUGETLB))
+
+static void clear_process(void *item)
+{
+    struct process_pages *process = item;
+    g_clear_error(&process->error);
+    image_clear(&process->image);
+    g_free(process->user);
+    g_free(process->cgroup);
+    g_free(process->placements);
+    g_clear_pointer(&process->mappings, g_array_unref);
+    g_clear_pointer(&process->extents.list, g_array_unref);
+    *process = (struct process_pages){.image.pid = process->image.pid};
+}
+
+struct census *census_new(const struct pages_request *request, uint32_t page_size,
+                          enum extent_detail detail)
+{
+    struct census *census = g_new(struct census, 1);
+    *census = (struct census){
+        .request = request,
+        .page_size = page_size,
+        .detail = detail,
+        .layouts = file_layouts_new_to_depth(grouping_depth(&request->grouping), page_size),
+        .frames = frame_table_new(),
+        .processes = g_array_new(FALSE, TRUE, sizeof(struct process_pages)),
+    };
+    g_array_set_clear_func(census->processes, clear_process);
+    return census;
+}
+
+void census_free(struct census *census)
+{
+    g_array_unref(census->processes);
+    frame_table_free(census->frames);
+    file_layouts_free(census->layouts);
+    g_free(census);
+}
+
+bool census_needs_pages(const struct census *census, const struct process_pages *process,
+                        size_t index)
+{
+    const struct mapping *mapping = &g_array_index(process->mappings, struct mapping, index);
+    const struct placement *placement = &process->placements[index];
+    if (mapping->flags & MAPPING_HUGETLB || census->request->amounts == AMOUNT_BIT(AMOUNT_VM))
+        return false;
+    if (mapping->rss == METRIC_UNKNOWN)
+        return true;
+    if (mapping->rss == 0 && mapping->swap == 0)
+        return false;
+    return census->detail == EXTENTS_FRAMES ||
+           grouping_has(&census->request->grouping, BY_SHARERS) ||
+           !placement_is_one_piece(placement, mapping, mapping->start, mapping->end);
+}
+
+static char *name_user(int64_t user)
+{
+    struct passwd entry, *found = NULL;
+    char buffer[4096];
+    getpwuid_r((uid_t)user, &entry, buffer, sizeof buffer, &found);
+    return found ? g_strdup(found->pw_name) : g_strdup_printf("%" G_GINT64_FORMAT, user);
+}
+
+/* 0::/user.slice, which comes last. With version 1 alone, 7:memory:/user.slice matters most. */
+static char *read_cgroup(int process_fd)
+{
+    g_autofree char *text = process_read(process_fd, "cgroup", NULL);
+    g_autofree char *lines = g_strconcat("\n", text, NULL);
+    const char *line = strstr(lines, ":memory:") ?: strstr(lines, "\n0::");
+    const char *path = line ? strchr(line, '/') : NULL;
+    return path ? g_strndup(path, strcspn(path, "\n")) : g_strdup("[no cgroup]");
+}
+
+static bool read_pages(struct census *census, struct process_pages *process, int fd, bool chosen)
+{
+    const struct grouping *grouping = &census->request->grouping;
+    struct process_status status = {0};
+    process_read_status(fd, &status);
+    process->mappings =
+        smaps_read(fd, census->with_counters || status.hugetlb > 0, &process->error);
+    if (!process->mappings)
+        return false;
+    bool placed =
+        chosen && (grouping_has(grouping, BY_FILE) || grouping_depth(grouping) > LAYOUT_FILES);
+    process->placements = g_new0(struct placement, process->mappings->len);
+    g_autoptr(GArray) needed = g_array_new(FALSE, FALSE, sizeof(struct mapping));
+    for (size_t i = 0; i < process->mappings->len; i++) {
+        if (placed)
+            process->placements[i] = file_layouts_place(census->layouts, fd, process->mappings, i);
+        if (census_needs_pages(census, process, i))
+            g_array_append_val(needed, g_array_index(process->mappings, struct mapping, i));
+    }
+    process->image = process_describe(process->image.pid, fd);
+    process->user = grouping_has(grouping, BY_USER) ? name_user(status.user) : NULL;
+    process->cgroup = grouping_has(grouping, BY_CGROUP) ? read_cgroup(fd) : NULL;
+    return extents_read(fd, needed, census->detail, &process->extents, &process->error);
+}
+
+struct reading {
+    struct census *census;
+    GThread *reporter;
+    GMutex frames_lock;
+};
+
+static void read_process(void *context, size_t index)
+{
+    struct reading *reading = context;
+    struct census *census = reading->census;
+    struct process_pages *process = census_process(census, index);
+    bool chosen = index < census->chosen_count, done = process->outcome == PROCESS_TWIN;
+    if (g_thread_self() == reading->reporter)
+        progress_report(census->request->progress, "reading page tables", index,
+                        census->processes->len);
+    for (int attempt = 0; !done && attempt < MOST_ATTEMPTS; attempt++) {
+        clear_process(process);
+        int fd = process_open_memory(process->image.pid, &process->error);
+        if (fd < 0) {
+            process->outcome = errno == EACCES ? PROCESS_REFUSED : PROCESS_GONE;
+            return;
+        }
+        done = read_pages(census, process, fd, chosen);
+        process->outcome = done ? PROCESS_READ : PROCESS_GONE;
+        close(fd);
+    }
+    if (process->outcome == PROCESS_READ && chosen && census->detail == EXTENTS_FRAMES) {
+        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reading->frames_lock);
+        frame_table_add(census->frames, process->extents.list);
+    }
+}
+
+static enum extent_detail choose_detail(const struct pages_request *request)
+{
+    if (!(request->amounts & ~PRESENCE_AMOUNTS) && !grouping_has(&request->grouping, BY_SHARERS))
+        return EXTENTS_PRESENCE;
+    return page_frames_visible() ? EXTENTS_FRAMES : EXTENTS_FLAGS;
+}
+
+/* Page tables do not show shared memory that is in swap, nor how many share a slot there. */
+static bool needs_counters(enum extent_detail detail)
+{
+    struct sysinfo machine;
+    return detail == EXTENTS_FLAGS || !pagemap_can_scan() || sysinfo(&machine) != 0 ||
+           machine.freeswap < machine.totalswap;
+}
+
+static void add_other_processes(GArray *pids)
+{
+    g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < pids->len; i++)
+        g_hash_table_add(chosen, GINT_TO_POINTER(g_array_index(pids, int, i)));
+    g_autoptr(GArray) all = process_list();
+    for (size_t i = 0; i < all->len; i++) {
+        int pid = g_array_index(all, int, i);
+        if (pid != getpid() && !g_hash_table_contains(chosen, GINT_TO_POINTER(pid)))
+            g_array_append_val(pids, pid);
+    }
+}
+
+static void list_processes(struct census *census)
+{
+    g_autoptr(GArray) pids = g_array_copy((GArray *)census->request->pids);
+    census->chosen_count = pids->len;
+    if (census->detail == EXTENTS_FRAMES && grouping_has(&census->request->grouping, BY_SHARERS))
+        add_other_processes(pids);
+    g_autofree size_t *first = address_spaces_match(pids);
+    g_array_set_size(census->processes, pids->len);
+    for (size_t i = 0; i < pids->len; i++)
+        *census_process(census, i) = (struct process_pages){
+            .outcome = first[i] == i ? PROCESS_GONE : PROCESS_TWIN,
+            .twin_pid = g_array_index(pids, int, first[i]),
+            .image.pid = g_array_index(pids, int, i),
+        };
+}
+
+struct census *census_take(const struct pages_request *request)
+{
+    struct census *census = census_new(request, (uint32_t)getpagesize(), choose_detail(request));
+    census->with_counters = needs_counters(census->detail);
+    list_processes(census);
+    struct reading reading = {.census = census, .reporter = g_thread_self()};
+    parallel_for(census->processes->len, read_process, &reading);
+    g_mutex_clear(&reading.frames_lock);
+    if (census->detail == EXTENTS_FRAMES)
+        frame_counts_read(census->frames);
+    return census;
+}
