@@ -93,12 +93,13 @@ def test_unknown_fields_and_larger_pages():
     [
         SMAPS.replace("\n", "\r\n"),
         SMAPS.replace("\n", "\r\r\n"),
+        SMAPS.replace("\n", "\r"),
         SMAPS.replace("\n", " \n\n  "),
         "\n\n" + SMAPS.rstrip(),
         SMAPS.encode("utf-8-sig"),
         SMAPS.replace("\n", "\r\n").encode("utf-16"),
     ],
-    ids=["crlf", "old-adb", "blanks", "ends", "bom", "powershell"],
+    ids=["crlf", "old-adb", "cr", "blanks", "ends", "bom", "powershell"],
 )
 def test_the_way_it_was_saved_does_not_matter(content):
     assert folded(saved(content)) == RSS

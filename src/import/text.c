@@ -24,5 +24,7 @@ GString *import_plain_text(const char *bytes, size_t size)
             line.end--;
         g_string_append_c(g_string_append_len(plain, line.at, (gssize)span_length(line)), '\n');
     }
+    if (!memchr(bytes, '\n', size))
+        g_strdelimit(plain->str, "\r", '\n');
     return plain;
 }

@@ -46,9 +46,12 @@ static char *fill(size_t size, int sharing)
 /* Each line of input costs 1,000 page faults. */
 static void wait_for_the_end(void *address)
 {
+    /* The empty read faults its code in, so that nothing changes once the line is out. */
+    char byte;
+    check(read(STDIN_FILENO, &byte, 0) == 0, "read");
     printf("%lu\n", (unsigned long)address);
     fflush(stdout);
-    for (int byte; (byte = getchar()) != EOF;)
+    while (read(STDIN_FILENO, &byte, 1) == 1)
         if (byte == '\n')
             fill(1000 * PAGE, MAP_PRIVATE);
     exit(0);
