@@ -42,7 +42,8 @@ def test_an_ordinary_user_is_sent_to_sudo():
 
 @needs_root
 def test_root_is_judged_by_its_capabilities():
-    assert all(findings(PROCLENS)[name]["works"] for name in NEED_ROOT)
+    found = findings(PROCLENS)
+    assert all(found[name]["works"] for name in [*NEED_ROOT, "kcmp"])
     found = findings("setpriv", "--bounding-set=-all", PROCLENS)
     assert all(found[name]["remedy"].startswith("docker ") for name in NEED_ROOT)
 

@@ -19,6 +19,8 @@ static const struct capability {
     {"pagemap-scan", "fast on sparse memory; exact without root", probe_pagemap_scan,
      "# needs Linux 6.7 or later"},
     {"smaps-rollup", "a faster ps", probe_smaps_rollup, "# needs Linux 4.14 or later"},
+    {"kcmp", "pages: a shared address space counts once", probe_kcmp,
+     "docker run --cap-add SYS_PTRACE ...  # or a kernel with CONFIG_KCMP"},
     {"map-files", "symbols of libraries that were deleted or replaced", probe_map_files, AS_ROOT},
     {"ptrace", "attaching to a process that is already running", probe_ptrace, AS_ROOT},
     {"libc-symbols", "inner functions and source lines of the C library", probe_libc_symbols,

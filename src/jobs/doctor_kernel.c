@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "jobs/doctor_probes.h"
+#include "machine/address_space.h"
 #include "machine/page_frames.h"
 #include "machine/pagemap.h"
 #include "machine/process.h"
@@ -75,7 +76,7 @@ gboolean probe_pagemap(const char **remedy G_GNUC_UNUSED, GError **error)
 /* The kernel guards a process that is not dumpable as it does one of another user. */
 gboolean probe_other_users(const char **remedy, GError **error)
 {
-    struct subject subject;
+    struct subject subject = {0};
     if (!subject_start(&subject, false, error))
         return FALSE;
     g_autofree char *path = g_strdup_printf("/proc/%d/pagemap", subject.pid);
@@ -100,6 +101,14 @@ gboolean probe_pagemap_scan(const char **remedy G_GNUC_UNUSED, GError **error)
 gboolean probe_smaps_rollup(const char **remedy G_GNUC_UNUSED, GError **error)
 {
     return can_open("/proc/self/smaps_rollup") || fail_errno(error, "cannot open smaps_rollup");
+}
+
+gboolean probe_kcmp(const char **remedy G_GNUC_UNUSED, GError **error)
+{
+    g_autoptr(GArray) twice = g_array_new(FALSE, FALSE, sizeof(int));
+    g_array_append_vals(twice, (int[]){getpid(), getpid()}, 2);
+    g_autofree size_t *first = address_spaces_match(twice);
+    return first[1] == 0 || fail(error, ERROR_FAILED, "the kernel lacks or refuses kcmp");
 }
 
 gboolean probe_map_files(const char **remedy, GError **error)
@@ -132,7 +141,7 @@ static int attach_from_sibling(int pid)
 
 gboolean probe_ptrace(const char **remedy, GError **error)
 {
-    struct subject subject;
+    struct subject subject = {0};
     if (!subject_start(&subject, true, error))
         return FALSE;
     int cause = attach_from_sibling(subject.pid);

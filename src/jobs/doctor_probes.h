@@ -8,7 +8,7 @@ typedef gboolean capability_probe(const char **remedy, GError **error);
 
 /* In doctor_kernel.c. */
 capability_probe probe_pagemap, probe_other_users, probe_frame_numbers, probe_pagemap_scan,
-    probe_smaps_rollup, probe_map_files, probe_ptrace;
+    probe_smaps_rollup, probe_kcmp, probe_map_files, probe_ptrace;
 
 /* In doctor_tools.c. */
 capability_probe probe_heap, probe_libc_symbols, probe_debuginfod;

@@ -1,5 +1,7 @@
 #include "machine/status.h"
 
+#include <pwd.h>
+
 #include "machine/fields.h"
 #include "machine/process.h"
 #include "profile/metric.h"
@@ -48,4 +50,12 @@ bool process_read_status(int process_fd, struct process_status *status)
 {
     g_autofree char *text = process_read(process_fd, "status", NULL);
     return process_status_parse(text ?: "", status);
+}
+
+char *user_name(int64_t user)
+{
+    struct passwd entry, *found = NULL;
+    char text[4096];
+    getpwuid_r((uid_t)user, &entry, text, sizeof text, &found);
+    return found ? g_strdup(found->pw_name) : g_strdup_printf("%" G_GINT64_FORMAT, user);
 }

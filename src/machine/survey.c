@@ -1,22 +1,16 @@
 #include "machine/survey.h"
 
-#include <pwd.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/parallel.h"
 #include "machine/smaps.h"
 #include "machine/status.h"
 #include "profile/metric.h"
 
-enum {
-    MOST_THREADS = 16,
-    PASSWD_ENTRY_SIZE = 4096,
-};
-
 struct survey {
     GArray *summaries;
     enum survey_depth depth;
-    int next; /* the first that no thread has taken */
 };
 
 static void summary_clear(void *item)
@@ -49,31 +43,23 @@ static char *read_command(int process_fd)
     return text;
 }
 
-static void read_pages(int memory_fd, struct process_summary *summary)
-{
-    struct mapping total;
-    if (!smaps_read_total(memory_fd, &total))
-        return;
-    summary->rss = total.rss;
-    summary->pss = total.pss;
-    summary->uss = metric_add(total.private_clean, total.private_dirty);
-    summary->swap = total.swap;
-}
-
+/* status is read last, so that it tells whether a walk failed because the process exited. */
 static bool read_memory(int memory_fd, enum survey_depth depth, struct process_summary *summary)
 {
+    struct mapping total;
     struct process_status status;
+    bool walked = depth == SURVEY_PAGES && smaps_read_total(memory_fd, &total);
     if (!process_read_status(memory_fd, &status))
         return false;
-    /* Only a process without an address space lacks these fields. */
-    bool has_memory = status.vm != METRIC_UNKNOWN;
     summary->user_id = status.user;
-    summary->vm = has_memory ? status.vm : 0;
-    summary->rss = has_memory ? status.rss : 0;
-    summary->swap = has_memory ? status.swap : 0;
-    summary->pss = summary->uss = has_memory ? METRIC_UNKNOWN : 0;
-    if (has_memory && depth == SURVEY_PAGES)
-        read_pages(memory_fd, summary);
+    /* Only a process without an address space lacks this field. Its sizes stay 0. */
+    if (status.vm == METRIC_UNKNOWN)
+        return true;
+    summary->vm = status.vm;
+    summary->rss = walked ? total.rss : status.rss;
+    summary->swap = walked ? total.swap : status.swap;
+    summary->pss = walked ? total.pss : METRIC_UNKNOWN;
+    summary->uss = walked ? metric_add(total.private_clean, total.private_dirty) : METRIC_UNKNOWN;
     return true;
 }
 
@@ -100,40 +86,17 @@ bool process_measure(int process_fd, struct process_summary *summary)
     return summarise(process_fd, SURVEY_COUNTERS, false, summary);
 }
 
-/* Sets the pid of each process that is gone to 0. */
-static void *work(void *context)
+/* Sets the pid of a process that is gone to 0. */
+static void survey_one(void *context, size_t index)
 {
-    struct survey *survey = context;
-    for (guint i; (i = g_atomic_int_add(&survey->next, 1)) < survey->summaries->len;) {
-        struct process_summary *summary =
-            &g_array_index(survey->summaries, struct process_summary, i);
-        int fd = process_open(summary->pid);
-        if (fd < 0 || !summarise(fd, survey->depth, true, summary))
-            summary->pid = 0;
-        if (fd >= 0)
-            close(fd);
-    }
-    return NULL;
-}
-
-static void work_on_all_cores(struct survey *survey)
-{
-    GThread *helpers[MOST_THREADS] = {0};
-    size_t count = MIN(MIN(g_get_num_processors(), MOST_THREADS), survey->summaries->len);
-    for (size_t i = 1; i < count; i++)
-        helpers[i] = g_thread_try_new("survey", work, survey, NULL);
-    work(survey);
-    for (size_t i = 1; i < count; i++)
-        if (helpers[i])
-            g_thread_join(helpers[i]);
-}
-
-static char *look_up_user(uid_t user_id)
-{
-    struct passwd entry, *found = NULL;
-    char text[PASSWD_ENTRY_SIZE];
-    getpwuid_r(user_id, &entry, text, sizeof text, &found);
-    return found ? g_strdup(found->pw_name) : g_strdup_printf("%u", user_id);
+    const struct survey *survey = context;
+    struct process_summary *summary =
+        &g_array_index(survey->summaries, struct process_summary, index);
+    int fd = process_open(summary->pid);
+    if (fd < 0 || !summarise(fd, survey->depth, true, summary))
+        summary->pid = 0;
+    if (fd >= 0)
+        close(fd);
 }
 
 static void name_users(GArray *summaries)
@@ -142,7 +105,7 @@ static void name_users(GArray *summaries)
     for (size_t i = 0; i < summaries->len; i++) {
         struct process_summary *summary = &g_array_index(summaries, struct process_summary, i);
         const char *known = g_hash_table_lookup(names, &summary->user_id);
-        summary->user = known ? g_strdup(known) : look_up_user((uid_t)summary->user_id);
+        summary->user = known ? g_strdup(known) : user_name(summary->user_id);
         g_hash_table_insert(names, &summary->user_id, summary->user);
     }
 }
@@ -154,7 +117,7 @@ GArray *processes_survey(const GArray *pids, enum survey_depth depth)
     g_array_set_size(summaries, pids->len);
     for (size_t i = 0; i < pids->len; i++)
         g_array_index(summaries, struct process_summary, i).pid = g_array_index(pids, int, i);
-    work_on_all_cores(&(struct survey){summaries, depth, 0});
+    parallel_for(pids->len, survey_one, &(struct survey){summaries, depth});
     for (size_t i = summaries->len; i-- > 0;)
         if (!g_array_index(summaries, struct process_summary, i).pid)
             g_array_remove_index(summaries, i);
