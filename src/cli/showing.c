@@ -75,7 +75,8 @@ static gboolean read_format(struct showing *showing, const struct arguments *arg
             showing->format = &formats[0];
     if (showing->format && showing->format->by_address)
         showing->query.detail = VIEW_BY_ADDRESS;
-    showing->query.all_metrics = showing->format && showing->format->all_metrics;
+    showing->query.all_metrics = showing->query.lean_metrics =
+        showing->format && showing->format->all_metrics;
     return TRUE;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/cursor.h"
 #include "base/error.h"
+#include "base/memory.h"
 
 enum {
     FIRST_BUFFER = 256,
@@ -145,11 +146,45 @@ static gboolean refill(struct column_reader *reader, GError **error)
     return TRUE;
 }
 
+static inline int64_t unzigzag(uint64_t bits)
+{
+    return (int64_t)((bits >> 1) ^ -(bits & 1));
+}
+
+/*
+ * Reads values while a word of them is at hand, and leaves the buffer's last ones. Lengths vary
+ * at random, so those of up to three bytes are worked out without a branch. Returns how many.
+ */
+static size_t read_short_values(struct cursor *varints, int64_t *values, size_t count)
+{
+    const uint64_t continues = 0x8080808080808080;
+    size_t done = 0;
+    const uint8_t *at = varints->at;
+    while (done + sizeof continues < count && varints->end - at > 2 * COLUMN_LONGEST_VARINT) {
+        uint64_t word;
+        memcpy(&word, at, sizeof word);
+        uint64_t ends = ~(word = GUINT64_FROM_LE(word)) & continues;
+        if (ends == continues) {
+            for (size_t i = 0; i < sizeof word; i++)
+                values[done++] = unzigzag(*at++);
+            continue;
+        }
+        if (!(ends & 0xffffff))
+            break;
+        word &= ends ^ (ends - 1);
+        values[done++] = unzigzag((word & 0x7f) | (word >> 1 & 0x3f80) | (word >> 2 & 0x1fc000));
+        at += (__builtin_ctzll(ends) + 1) / 8;
+    }
+    varints->at = at;
+    return done;
+}
+
 gboolean column_reader_read(struct column_reader *reader, int64_t *values, size_t count,
                             GError **error)
 {
     struct cursor varints = reader->varints;
     for (size_t i = 0; i < count; i++) {
+        i += read_short_values(&varints, values + i, count - i);
         /* The last value always comes through here, so the frame's checksum is always checked. */
         if (G_UNLIKELY(cursor_left(&varints) <= COLUMN_LONGEST_VARINT) && !reader->ended &&
             !varints.failed) {
@@ -158,8 +193,7 @@ gboolean column_reader_read(struct column_reader *reader, int64_t *values, size_
                 return FALSE;
             varints = reader->varints;
         }
-        uint64_t bits = cursor_uleb(&varints);
-        values[i] = (int64_t)((bits >> 1) ^ -(bits & 1));
+        values[i] = unzigzag(cursor_uleb(&varints));
     }
     reader->varints = varints;
     return !varints.failed ||
@@ -174,7 +208,8 @@ void *column_allocate(const struct column *column, size_t header, size_t each, G
              column->count);
         return NULL;
     }
-    void *memory = g_try_malloc(header + (column->count + 1) * each);
+    size_t size = header + (column->count + 1) * each;
+    void *memory = memory_on_huge_pages(g_try_malloc(size), size);
     if (!memory)
         fail(error, ERROR_FAILED, "not enough memory for a column of %zu values", column->count);
     return memory;

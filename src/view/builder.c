@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "view/notes.h"
 #include "view/rules.h"
@@ -97,15 +98,20 @@ void builder_propose_place(struct builder *builder, uint32_t merged, const struc
     }
 }
 
+static void *grow(void *array, size_t count, size_t each)
+{
+    return memory_on_huge_pages(g_realloc_n(array, count, each), count * each);
+}
+
 static uint32_t add_node(struct builder *builder, uint32_t parent, uint32_t frame)
 {
     struct view *view = builder->view;
     if (view->node_count == builder->node_room) {
         size_t room = builder->node_room = MAX(2 * builder->node_room, FIRST_NODE_ROOM);
-        view->nodes = g_renew(struct tree_node, view->nodes, room);
-        builder->first_child = g_renew(uint32_t, builder->first_child, room);
+        view->nodes = grow(view->nodes, room, sizeof *view->nodes);
+        builder->first_child = grow(builder->first_child, room, sizeof(uint32_t));
         for (size_t i = 0; i < view_column_count(view); i++)
-            view->metrics[i].self = g_renew(int64_t, view->metrics[i].self, room);
+            view->metrics[i].self = grow(view->metrics[i].self, room, sizeof(int64_t));
     }
     uint32_t node = view->node_count++;
     view->nodes[node] = (struct tree_node){parent, frame};
@@ -279,6 +285,13 @@ static void add_up(const struct view *view, struct view_metric *metric)
     metric->total = total;
 }
 
+static void add_up_root(const struct view *view, struct view_metric *metric)
+{
+    metric->total = g_new0(int64_t, 1);
+    for (uint32_t node = 1; node < view->node_count; node++)
+        metric->total[0] = metric_add(metric->total[0], metric->self[node]);
+}
+
 struct view *builder_finish(struct builder *builder)
 {
     struct view *view = g_steal_pointer(&builder->view);
@@ -287,7 +300,7 @@ struct view *builder_finish(struct builder *builder)
         drop_empty_paths(view, builder->first_child);
     g_clear_pointer(&builder->first_child, g_free);
     for (size_t i = 0; i < view_column_count(view); i++)
-        add_up(view, &view->metrics[i]);
+        (i && view->query->lean_metrics ? add_up_root : add_up)(view, &view->metrics[i]);
     view->frame_count = builder->frames->len;
     view->frames = g_new(struct view_frame, view->frame_count);
     for (uint32_t i = 0; i < view->frame_count; i++)

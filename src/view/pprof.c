@@ -13,8 +13,9 @@ struct call {
 struct writer {
     const struct view *view;
     struct pprof_stream *stream;
-    struct call *calls;   /* for each node */
-    uint32_t *mapping_of; /* for each frame */
+    struct call *calls;    /* for each node */
+    uint32_t *mapping_of;  /* for each frame */
+    uint32_t *location_of; /* for each frame that is not inlined; 0 until it is needed */
     /* From GBytes to an id. */
     GHashTable *locations, *functions, *mappings;
 };
@@ -108,6 +109,14 @@ static uint32_t location_id(struct writer *writer, uint32_t node)
     return (uint32_t)location.id;
 }
 
+static uint32_t find_location(struct writer *writer, uint32_t node)
+{
+    if (view_frame_of(writer->view, node)->inlined)
+        return location_id(writer, node);
+    uint32_t *known = &writer->location_of[writer->view->nodes[node].frame];
+    return *known = *known ?: location_id(writer, node);
+}
+
 /* Returns whether any value is not 0. */
 static bool get_values(const struct view *view, uint32_t node, int64_t *values)
 {
@@ -138,7 +147,7 @@ static void write_samples(struct writer *writer, const struct output *output)
         sample.n_location_ids = 0;
         for (uint32_t at = node; at; at = writer->calls[at].caller) {
             if (!writer->calls[at].location)
-                writer->calls[at].location = location_id(writer, at);
+                writer->calls[at].location = find_location(writer, at);
             stack[sample.n_location_ids++] = writer->calls[at].location;
         }
         PPROF_STREAM_ADD_ONE(writer->stream, samples, &sample);
@@ -180,8 +189,10 @@ gboolean pprof_write(const struct view *view, struct output *output, G_GNUC_UNUS
     OWNED(pprof_stream) stream = pprof_stream_new(output);
     g_autofree struct call *calls = g_new0(struct call, view->node_count);
     g_autofree uint32_t *mapping_of = g_new0(uint32_t, view->frame_count);
+    g_autofree uint32_t *location_of = g_new0(uint32_t, view->frame_count);
     g_autoptr(GHashTable) locations = ids_new(), functions = ids_new(), mappings = ids_new();
-    struct writer writer = {view, stream, calls, mapping_of, locations, functions, mappings};
+    struct writer writer = {view,        stream,    calls,     mapping_of,
+                            location_of, locations, functions, mappings};
     write_header(view, stream);
     write_mappings(&writer);
     write_samples(&writer, output);

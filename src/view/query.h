@@ -21,6 +21,7 @@ struct query {
     struct filter filter;
     enum view_detail detail;
     bool all_metrics;          /* after the chosen one, every other that was measured */
+    bool lean_metrics;         /* of those others, only the root has a total */
     const struct rules *rules; /* which sort the paths into buckets */
     /* Of one recording with several snapshots, also the values at up to so many, evenly spread. */
     size_t series_length;

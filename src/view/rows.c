@@ -2,6 +2,10 @@
 
 #include "base/error.h"
 
+enum {
+    ROWS_WORTH_A_THREAD = 100000
+};
+
 gboolean fail_in(const struct recording *recording, GError **error)
 {
     if (recording->source)
@@ -79,19 +83,39 @@ static void drop_empty_rows(struct rows *rows)
     rows->count = kept;
 }
 
-static gboolean unpack_tree(struct rows *rows, const struct tree *tree, size_t frame_count,
-                            struct tree_cache *cache, GError **error)
+struct tree_job {
+    const struct tree *tree;
+    size_t frame_count;
+    GError *error;
+};
+
+static void *run_tree_job(void *data)
 {
-    if (cache->packed != tree) {
-        rows->owns_tree = cache->nodes && tree->parents.count < cache->nodes->count;
-        if (!rows->owns_tree)
-            tree_cache_clear(cache);
-        rows->tree = tree_unpack(tree, frame_count, error);
-        if (!rows->tree || rows->owns_tree)
-            return rows->tree != NULL;
-        *cache = (struct tree_cache){tree, rows->tree};
+    struct tree_job *job = data;
+    return tree_unpack(job->tree, job->frame_count, &job->error);
+}
+
+static void keep_tree(struct rows *rows, const struct tree *packed, struct tree_nodes *nodes,
+                      struct tree_cache *cache)
+{
+    rows->tree = nodes;
+    rows->owns_tree = cache->nodes && nodes->count <= cache->nodes->count;
+    if (!rows->owns_tree) {
+        tree_cache_clear(cache);
+        *cache = (struct tree_cache){packed, nodes};
     }
-    rows->tree = cache->nodes;
+}
+
+static gboolean unpack_columns(struct rows *rows, const struct selection *selection,
+                               const struct part *part, const struct tree *tree, GError **error)
+{
+    rows->nodes = tree_unpack_steps(part->profile ? &part->profile->nodes : &part->timeline->nodes,
+                                    (uint32_t)tree->parents.count + 1, error);
+    if (!rows->nodes ||
+        !(part->profile ? unpack_profile(rows, part->profile, selection->metrics, error)
+                        : unpack_timeline(rows, part->timeline, part->time, error)))
+        return FALSE;
+    drop_empty_rows(rows);
     return TRUE;
 }
 
@@ -99,15 +123,26 @@ static gboolean unpack(struct rows *rows, const struct selection *selection,
                        const struct part *part, struct tree_cache *cache, GError **error)
 {
     const struct tree *tree = &g_array_index(part->recording->trees, struct tree, part->tree);
-    const struct column *steps = part->profile ? &part->profile->nodes : &part->timeline->nodes;
-    rows->count = steps->count;
-    rows->nodes = tree_unpack_steps(steps, (uint32_t)tree->parents.count + 1, error);
-    if (!rows->nodes ||
-        !(part->profile ? unpack_profile(rows, part->profile, selection->metrics, error)
-                        : unpack_timeline(rows, part->timeline, part->time, error)))
+    rows->count = part->profile ? part->profile->nodes.count : part->timeline->nodes.count;
+    struct tree_job job = {tree, part->recording->frames.list->len, NULL};
+    bool is_cached = cache->packed == tree;
+    GThread *thread = !is_cached && rows->count >= ROWS_WORTH_A_THREAD
+                          ? g_thread_try_new("unpack", run_tree_job, &job, NULL)
+                          : NULL;
+    gboolean unpacked = unpack_columns(rows, selection, part, tree, error);
+    struct tree_nodes *nodes = thread                                  ? g_thread_join(thread)
+                               : unpacked && rows->count && !is_cached ? run_tree_job(&job)
+                                                                       : NULL;
+    if (nodes)
+        keep_tree(rows, tree, nodes, cache);
+    else if (is_cached)
+        rows->tree = cache->nodes;
+    if (job.error && unpacked) {
+        g_propagate_error(error, job.error);
         return FALSE;
-    drop_empty_rows(rows);
-    return !rows->count || unpack_tree(rows, tree, part->recording->frames.list->len, cache, error);
+    }
+    g_clear_error(&job.error);
+    return unpacked;
 }
 
 struct rows *rows_unpack(const struct selection *selection, const struct part *part,

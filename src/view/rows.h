@@ -18,7 +18,7 @@ struct rows {
     int64_t **values;
     size_t metric_count;
     size_t first_column;     /* where those go among the view's metrics */
-    struct tree_nodes *tree; /* NULL if there are no rows */
+    struct tree_nodes *tree; /* may be NULL if there are no rows */
     bool owns_tree;
 };
 

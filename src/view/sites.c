@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/memory.h"
 #include "view/builder.h"
 #include "view/kinds.h"
 #include "view/roles.h"
@@ -12,6 +13,7 @@ enum {
     FURTHEST_SITE = 256,
     FURTHEST_CALLER = 12,
     FURTHEST_NAME = 16,
+    DISTANCE_BITS = 5,
 };
 
 /* After this many rows, a value is worth a look at its callers if it is 1/SAMPLES of the sum. */
@@ -42,6 +44,7 @@ struct search {
     const struct tree_nodes *tree;
     const struct ownership *ownerships; /* for each node of an rss tree; else NULL */
     uint32_t group;                     /* the parent of the current row's site */
+    const uint32_t *named;              /* from find_named_callers, or NULL */
     size_t rows_seen;
     double *sums; /* of each metric so far */
 };
@@ -78,19 +81,60 @@ static inline struct position caller_of(const struct search *search, struct posi
     return (struct position){parent, search->tree->node[parent].frame};
 }
 
+/* The nearest caller within FURTHEST_NAME frames that is not ROLE_UNNAMED. Its frame is 0 if none.
+ */
+static struct position find_named_caller(const struct search *search, struct position at)
+{
+    if (search->named) {
+        uint32_t node = search->named[at.node] >> DISTANCE_BITS;
+        return (struct position){node, search->tree->node[node].frame};
+    }
+    for (int i = 0; i < FURTHEST_NAME && (at = caller_of(search, at)).frame; i++)
+        if (facts_at(search, at)->role != ROLE_UNNAMED)
+            return at;
+    return (struct position){0};
+}
+
+/*
+ * The same for every node in one pass, as the caller's node above the distance to it. That is
+ * cheaper than a search for each row if there are many rows in code without names; else NULL.
+ */
+static uint32_t *find_named_callers(const struct search *search, size_t row_count)
+{
+    const struct tree_nodes *tree = search->tree;
+    if (row_count < EXACT_ROWS || row_count < tree->count / 8 ||
+        tree->count >> (32 - DISTANCE_BITS))
+        return NULL;
+    size_t frame_count = search->frames->list->len, unnamed_count = 0;
+    g_autofree bool *is_unnamed = g_new0(bool, frame_count);
+    for (uint32_t frame = 1; frame < frame_count; frame++)
+        unnamed_count += is_unnamed[frame] =
+            frames_get(search->frames, frame)->kind == FRAME_ADDRESS &&
+            facts_at(search, (struct position){0, frame})->role == ROLE_UNNAMED;
+    if (unnamed_count < frame_count / 8)
+        return NULL;
+    uint32_t *named =
+        memory_on_huge_pages(g_new(uint32_t, tree->count), tree->count * sizeof *named);
+    named[0] = 0;
+    for (uint32_t node = 1; node < tree->count; node++) {
+        uint32_t above = named[tree->node[node].parent];
+        uint32_t further = above % (1 << DISTANCE_BITS) < FURTHEST_NAME ? above + 1 : 0;
+        named[node] = is_unnamed[tree->node[node].frame] ? further : node << DISTANCE_BITS;
+    }
+    return named;
+}
+
 /*
  * An address tells the reader little, and is often a wrapper. So code without a name belongs to the
  * named function of its module that it works for, if one is near. Everything works for `main`.
  */
 static struct position find_named(const struct search *search, struct position at)
 {
-    struct position above = at;
-    for (int i = 0; i < FURTHEST_NAME && (above = caller_of(search, above)).frame; i++) {
-        const struct frame_facts *facts = facts_at(search, above);
-        if (facts->role != ROLE_UNNAMED)
-            return facts->stands_in && facts->module == search->facts[at.frame].module ? above : at;
-    }
-    return at;
+    struct position above = find_named_caller(search, at);
+    if (!above.frame)
+        return at;
+    const struct frame_facts *facts = facts_at(search, above);
+    return facts->stands_in && facts->module == search->facts[at.frame].module ? above : at;
 }
 
 /* A stack with none of the program's code is charged to its first frame that is no wrapper. */
@@ -246,6 +290,8 @@ static gboolean add_part(struct search *search, const struct selection *selectio
     g_autofree struct ownership *ownerships =
         rows->count && view_has_kinds(search->builder->view) ? find_ownerships(search) : NULL;
     search->ownerships = ownerships;
+    g_autofree uint32_t *named = rows->count ? find_named_callers(search, rows->count) : NULL;
+    search->named = named;
     builder_add_unmeasured(search->builder, rows);
     for (size_t row = 0; row < rows->count; row++)
         add_row(search, rows, row);
