@@ -78,3 +78,10 @@ def test_mistakes_are_found_before_the_command_runs(folder):
 )
 def test_rules_that_cannot_be_read(rules, status, message):
     assert message in proclens("report", "any.lens", "--rules", rules, status=status).stderr
+
+
+def test_pages_need_mappings_in_their_paths():
+    with growing(tracked=False) as program:
+        command = ["pages", program.pid, "--rules", "linux", "--format", "folded"]
+        assert "Total;Libraries;Code " in proclens(*command).stdout
+        assert "--by" in proclens(*command, "--by", "process", status=2).stderr

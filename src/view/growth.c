@@ -47,11 +47,16 @@ struct growth growth_of(const struct view *view, uint32_t node)
     return growth;
 }
 
+/* Steps and jumps are both memory that stayed, so between them the amount decides. */
+static int rank_of(enum growth_shape shape)
+{
+    return shape == GROWTH_STEPS ? GROWTH_JUMP : (int)shape;
+}
+
 static int compare_growth(const void *left, const void *right)
 {
     const struct growth *a = left, *b = right;
-    return a->shape != b->shape ? (int)b->shape - (int)a->shape
-                                : compare_doubles(&b->rate, &a->rate);
+    return rank_of(b->shape) - rank_of(a->shape) ?: compare_doubles(&b->rate, &a->rate);
 }
 
 /*

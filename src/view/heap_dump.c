@@ -6,17 +6,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "view/block_reader.h"
 #include "view/format.h"
 #include "view/live_stacks.h"
 #include "view/rows.h"
-
-enum {
-    START,
-    NODE,
-    SIZE,
-    FLAGS,
-    BLOCK_COLUMNS
-};
 
 struct dump {
     const struct query *query;
@@ -31,12 +24,6 @@ struct dump {
     uint32_t *known;
     uint8_t *paths;
     bool has_written;
-};
-
-struct block {
-    uint64_t start;
-    int64_t size, flags;
-    uint32_t stack;
 };
 
 static void dump_free(struct dump *dump)
@@ -59,9 +46,9 @@ static void tally(struct dump *dump, uint32_t index, int64_t bytes, int64_t coun
     dump->count = metric_add(dump->count, count);
 }
 
-static void tally_block(struct dump *dump, struct block block)
+static void tally_block(struct dump *dump, struct block block, uint32_t stack)
 {
-    tally(dump, block.stack, block.size, 1);
+    tally(dump, stack, block.size, 1);
 }
 
 /* printf would take most of the time for millions of blocks. */
@@ -86,51 +73,34 @@ static void begin_entry(struct dump *dump, uint64_t key, int64_t length)
     g_string_append(text, ", \"f\": ");
 }
 
-static void write_block(struct dump *dump, struct block block)
+static void write_block(struct dump *dump, struct block block, uint32_t stack)
 {
     GString *text = dump->output->text;
     begin_entry(dump, block.start, block.size);
     text_append_integer(text, block.flags);
     g_string_append(text, ", \"s\": \"");
-    append_hexadecimal(text, block.stack);
+    append_hexadecimal(text, stack);
     g_string_append(text, "\"}");
 }
 
-static void free_reader(void *reader)
-{
-    column_reader_free(reader);
-}
-
 static gboolean visit_blocks(struct dump *dump, const struct block_table *table,
-                             void (*visit)(struct dump *, struct block), GError **error)
+                             void (*visit)(struct dump *, struct block, uint32_t), GError **error)
 {
-    const struct column *columns[] = {&table->starts, &table->nodes, &table->sizes, &table->flags};
-    g_autoptr(GPtrArray) readers = g_ptr_array_new_with_free_func(free_reader);
-    for (size_t i = 0; i < BLOCK_COLUMNS; i++)
-        g_ptr_array_add(readers, column_reader_new(columns[i]));
-    g_autofree int64_t(*batch)[COLUMN_BATCH] = g_malloc(BLOCK_COLUMNS * sizeof *batch);
-    uint64_t start = 0, node = 0;
-    for (size_t done = 0, count; done < table->starts.count && output_drain(dump->output);
-         done += count) {
-        progress_report(dump->output->progress, "reading blocks", done, table->starts.count);
-        count = MIN(table->starts.count - done, COLUMN_BATCH);
-        for (size_t i = 0; i < BLOCK_COLUMNS; i++)
-            if (!column_reader_read(readers->pdata[i], batch[i], count, error))
-                return fail_in(dump->recording, error);
-        for (size_t i = 0; i < count; i++) {
-            struct block block = {start += (uint64_t)batch[START][i], batch[SIZE][i],
-                                  batch[FLAGS][i], 0};
-            node += (uint64_t)batch[NODE][i];
-            if (node >= dump->tree->count || block.size < 0)
-                return fail(error, ERROR_FAILED, "%s: block %zu is damaged",
-                            source_of(dump->recording), done + i + 1);
+    OWNED(block_reader) reader = block_reader_new(table, dump->tree->count);
+    while (reader->done < table->starts.count && output_drain(dump->output)) {
+        progress_report(dump->output->progress, "reading blocks", reader->done,
+                        table->starts.count);
+        if (!block_reader_next(reader, error))
+            return fail_in(dump->recording, error);
+        for (size_t i = 0; i < reader->count; i++) {
+            struct block block = reader->blocks[i];
+            uint32_t stack;
             if (!(block.flags & dump->flags) ||
-                !filter_keeps(&dump->query->filter, dump->paths[node]))
+                !filter_keeps(&dump->query->filter, dump->paths[block.node]))
                 continue;
-            if (!live_stacks_find(dump->stacks, dump->tree, dump->known, (uint32_t)node,
-                                  &block.stack, error))
+            if (!live_stacks_find(dump->stacks, dump->tree, dump->known, block.node, &stack, error))
                 return FALSE;
-            visit(dump, block);
+            visit(dump, block, stack);
         }
     }
     return TRUE;

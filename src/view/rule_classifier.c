@@ -4,6 +4,7 @@
  */
 #include <string.h>
 
+#include "base/error.h"
 #include "view/classifier.h"
 
 enum {
@@ -146,13 +147,31 @@ static void forget_recording(struct rule_classifier *self)
     }
 }
 
+/* Otherwise every row would quietly miss every rule. */
+static gboolean check_has_mappings(const struct rule_tree *tree, const struct frames *frames,
+                                   GError **error)
+{
+    bool is_needed = false;
+    for (size_t i = 0; i < tree->rules->len; i++) {
+        const struct rule *rule = &g_array_index(tree->rules, struct rule, i);
+        is_needed |= rule->filter_count && rule->filters[0].key <= KEY_MMAP_PROT;
+    }
+    for (uint32_t i = 1; is_needed && i < frames->list->len; i++)
+        is_needed = frames_get(frames, i)->kind != FRAME_MAPPING;
+    return !is_needed || fail(error, ERROR_USAGE,
+                              "these rules are about mappings: add 'file' or 'mapping' to --by");
+}
+
 static gboolean place(struct classifier *classifier, struct classified_rows input, uint32_t *nodes,
                       GError **error)
 {
     struct rule_classifier *self = (struct rule_classifier *)classifier;
     const struct rows *rows = input.rows;
-    if (self->input.frames != input.frames)
+    if (self->input.frames != input.frames) {
         forget_recording(self);
+        if (!check_has_mappings(self->tree, input.frames, error))
+            return FALSE;
+    }
     self->input = input;
     g_autofree uint8_t *left = g_malloc0(rows->tree->count);
     g_autofree bool *candidates = g_new(bool, rows->count), *needed = rows_mark_paths(rows);

@@ -200,10 +200,11 @@ void style_notes(struct output *output, const GArray *notes, bool with_hints)
 void style_heading(struct output *output, const struct view *view)
 {
     const struct view_metric *metric = &view->metrics[0];
-    g_autofree char *total =
-        g_strdup_printf("%s %s: %s%s", view->profile, metric->name,
-                        style_amount(metric->unit, metric->total[0], view->compared).text,
-                        view->compared ? " against the base" : "");
+    bool repeats = g_str_equal(view->profile, metric->name);
+    g_autofree char *total = g_strdup_printf(
+        "%s%s%s: %s%s", repeats ? "" : view->profile, repeats ? "" : " ", metric->name,
+        style_amount(metric->unit, metric->total[0], view->compared).text,
+        view->compared ? " against the base" : "");
     g_autofree char *shown = style_name(total, style_room(output, 0));
     g_autoptr(GString) title = g_string_new(NULL);
     text_append_terminal(title, view->title);
