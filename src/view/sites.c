@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "view/builder.h"
 #include "view/kinds.h"
+#include "view/ownership.h"
 #include "view/roles.h"
 
 /* The searches are bounded, so that deep stacks do not cost their depth for each row. */
@@ -28,12 +29,6 @@ struct frame_facts {
     uint32_t site_group;         /* the parent of site_node */
     enum role role;              /* likewise */
     bool stands_in;              /* for the code without a name that it calls */
-};
-
-/* Where the rows of a node of the rss profile go. */
-struct ownership {
-    uint32_t group;
-    uint32_t site; /* 0 if it has to be found in the call stack */
 };
 
 struct search {
@@ -226,46 +221,6 @@ static void add_row(struct search *search, const struct rows *rows, size_t row)
     }
 }
 
-static uint32_t add_named(const struct search *search, uint32_t parent, uint32_t frame)
-{
-    return builder_child(search->builder, parent,
-                         builder_frame(search->builder, search->frames, frame, VIEW_BY_NAME));
-}
-
-static const char *name_of(const struct search *search, uint32_t node)
-{
-    return frames_string(search->frames,
-                         frames_get(search->frames, search->tree->node[node].frame)->name);
-}
-
-/* Of a node that follows a kind. */
-static struct ownership find_ownership(const struct search *search, uint32_t node, uint32_t group)
-{
-    struct tree_node at = search->tree->node[node];
-    enum kind kind = kind_find(name_of(search, at.parent));
-    if (kind == KIND_HEAP || kind == KIND_MMAP)
-        return (struct ownership){group, 0};
-    uint32_t named = add_named(search, group, at.frame);
-    bool is_holes = kind == KIND_HEAP_FREE && g_str_equal(name_of(search, node), HOLES_LABEL);
-    return is_holes ? (struct ownership){named, 0} : (struct ownership){group, named};
-}
-
-static struct ownership *find_ownerships(const struct search *search)
-{
-    const struct tree_nodes *tree = search->tree;
-    struct ownership *ownerships = g_new0(struct ownership, tree->count);
-    for (uint32_t node = 1; node < tree->count; node++) {
-        struct tree_node at = tree->node[node];
-        if (!at.parent)
-            ownerships[node].group = ownerships[node].site = add_named(search, 0, at.frame);
-        else if (!tree->node[at.parent].parent)
-            ownerships[node] = find_ownership(search, node, ownerships[at.parent].group);
-        else
-            ownerships[node] = ownerships[at.parent];
-    }
-    return ownerships;
-}
-
 bool sites_is_group(const struct view *sites, uint32_t node)
 {
     uint32_t parent = sites->nodes[node].parent;
@@ -288,7 +243,9 @@ static gboolean add_part(struct search *search, const struct selection *selectio
     }
     search->tree = rows->tree;
     g_autofree struct ownership *ownerships =
-        rows->count && view_has_kinds(search->builder->view) ? find_ownerships(search) : NULL;
+        rows->count && view_has_kinds(search->builder->view)
+            ? ownerships_find(search->builder, search->frames, rows->tree)
+            : NULL;
     search->ownerships = ownerships;
     g_autofree uint32_t *named = rows->count ? find_named_callers(search, rows->count) : NULL;
     search->named = named;

@@ -103,6 +103,25 @@ static void test_advice_names_modules_that_are_shown(void)
     g_assert_null(strstr(sample_overview(sample), "symbols:"));
 }
 
+static void test_few_and_many_unnamed_stacks_agree(void)
+{
+    g_autoptr(GString) near = g_string_new("main;parse"), far = g_string_new("main;parse;app+0x1");
+    for (int i = 0; i < 16; i++) {
+        g_string_append(near, ";app+0x2");
+        g_string_append(far, ";app+0x3");
+    }
+    for (size_t count = 100; count <= 100000; count *= 1000) {
+        g_autofree struct sample_row *rows = g_new0(struct sample_row, count + 1);
+        rows[0] = (struct sample_row){near->str, 3 * (int64_t)count};
+        rows[1] = (struct sample_row){far->str, 2 * (int64_t)count};
+        for (size_t i = 2; i < count; i++)
+            rows[i] = (struct sample_row){"main;app+0x4", 1};
+        OWNED(sample) sample = sample_new(rows);
+        assert_matches(sample_overview(sample),
+                       "At the peak\n.*%  parse .*\n.*%  app\\+0x3\n.*%  app\\+0x4 ");
+    }
+}
+
 int main(int count, char **words)
 {
     g_test_init(&count, &words, NULL);
@@ -113,5 +132,6 @@ int main(int count, char **words)
     g_test_add_func("/overview/untracked", test_a_heap_that_was_not_tracked_has_no_figures);
     g_test_add_func("/overview/run", test_run_processes_and_next_command);
     g_test_add_func("/overview/advice", test_advice_names_modules_that_are_shown);
+    g_test_add_func("/overview/unnamed", test_few_and_many_unnamed_stacks_agree);
     return g_test_run();
 }
