@@ -10,10 +10,21 @@ import programs
 from measure import PROCLENS, Command, CommandFailed, best_times
 from table import AgreementRow, Row, mebibytes, seconds
 
-INTERPRETER = """
-import asyncio, decimal, json, sqlite3, ssl, sys
-kept = [str(number) * 20 for number in range(100_000)]
-print("ready", flush=True)
+# A server that forks: its libraries and 28 MiB are shared, and each worker has 16 MiB of its own.
+SERVER = """
+import contextlib, importlib, os, pathlib, sys, sysconfig, warnings
+warnings.simplefilter("ignore")
+for path in sorted(pathlib.Path(sysconfig.get_config_var("DESTSHARED")).glob("*.so")):
+    with contextlib.suppress(ImportError):
+        importlib.import_module(path.name.split(".")[0])
+shared = b"x" * (28 << 20)
+reader, writer = os.pipe()
+is_parent = all(os.fork() for _ in range(9))
+own = [b"y" * (1000 + number % 2) for number in range(16_000)]
+os.close(writer)
+if is_parent:
+    os.read(reader, 1)
+    print("ready", flush=True)
 sys.stdin.read()
 """
 SMEM = ["smem", "-m"]
@@ -26,9 +37,14 @@ RACES = {
 }
 
 
-def many_processes(holder):
-    """300 processes with 5 M resident pages: 100 interpreters, and 10 families of 20 workers."""
-    return [["/usr/bin/python3", "-c", INTERPRETER]] * 100 + [[holder, 20, 64, 16]] * 10
+def servers(holder):
+    """300 processes with 5 M resident pages, and about 400 mappings each."""
+    return [["/usr/bin/python3", "-c", SERVER]] * 30
+
+
+def small_programs(holder):
+    """As many, with 26 mappings each. smem's time goes into parsing, so here it is at its best."""
+    return [[holder, 20, 48, 16]] * 15
 
 
 def one_process(holder):
@@ -81,13 +97,14 @@ def measure(name, wanted, enter, folder):
         bound = inspected / 100 + 30e6
         yield Row(f"pages/{name}/memory", peak * 1024, bound, mebibytes, 1, remark=remark)
     if "pss" in wanted:
-        figures = command("ps", "-eo", "pss=").output().split()
+        figures = command("ps", "-N", "-C", "ps", "-o", "pss=").output().split()
         kernel = 1024 * sum(map(int, figures))
         yield AgreementRow(f"pages/{name}/pss", total("pss"), kernel, mebibytes, 0.001)
 
 
 WORKLOADS = {
-    "300": (many_processes, [*RACES, "memory", "pss"]),
+    "servers": (servers, [*RACES, "memory", "pss"]),
+    "few-maps": (small_programs, ["by-file", "by-symbol"]),
     "8GiB": (one_process, ["memory", "pss"]),
 }
 
