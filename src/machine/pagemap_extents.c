@@ -13,7 +13,7 @@
 struct reader {
     int fd;
     unsigned page_shift;
-    const struct mapping *mapping;
+    const struct mapping *mapping; /* the one that the walk has reached; others may follow it */
     struct page_run range;
     GArray *list;
     int64_t found; /* bytes that smaps counts for sure */
@@ -27,7 +27,7 @@ static GArray *list_new(void)
     return g_array_new(FALSE, FALSE, sizeof(struct extent));
 }
 
-static void add_run(GArray *list, uint64_t word, uint64_t page, uint64_t count)
+void extents_append(GArray *list, uint64_t word, uint64_t page, uint64_t count)
 {
     for (uint64_t part; count; page += part, count -= part) {
         part = MIN(count, LONGEST_EXTENT);
@@ -51,9 +51,8 @@ static bool is_repeated_zero(struct reader *reader, uint64_t word, uint64_t next
     return word == reader->zero_word;
 }
 
-static bool visit_words(void *context, uint64_t address, const uint64_t *words, size_t count)
+static void add_words(struct reader *reader, uint64_t address, const uint64_t *words, size_t count)
 {
-    struct reader *reader = context;
     for (size_t first = 0, end; first < count; first = end) {
         uint64_t word = essence(words[first]), next = 0;
         uint64_t step = (word & PAGEMAP_FRAME) != 0, expected = word + step;
@@ -63,11 +62,22 @@ static bool visit_words(void *context, uint64_t address, const uint64_t *words, 
         if ((!present && !pagemap_is_swapped(word)) ||
             (end == first + 1 && is_repeated_zero(reader, word, next)))
             continue;
-        add_run(reader->list, word, (address >> reader->page_shift) + first, end - first);
+        extents_append(reader->list, word, (address >> reader->page_shift) + first, end - first);
         if (present && pagemap_may_be_zero(word, reader->mapping))
             reader->has_doubtful = true;
         else
             reader->found += (int64_t)(end - first) << reader->page_shift;
+    }
+}
+
+static bool visit_words(void *context, uint64_t address, const uint64_t *words, size_t count)
+{
+    struct reader *reader = context;
+    for (size_t part; count; count -= part, words += part, address += part << reader->page_shift) {
+        while (reader->mapping->end <= address)
+            reader->mapping++;
+        part = MIN(count, (reader->mapping->end - address) >> reader->page_shift);
+        add_words(reader, address, words, part);
     }
     return pagemap_can_scan() || !pagemap_found_all(reader->mapping, reader->found);
 }
@@ -79,10 +89,9 @@ static void read_slice(void *context, size_t index)
         pagemap_walk(reader->fd, reader->range, visit_words, reader, &reader->error);
 }
 
-/* A large mapping is read in slices, by several threads. */
-static void read_mapping(struct reader *reader)
+/* A large range is read in slices, by several threads. */
+static void read_range(struct reader *reader, struct page_run whole)
 {
-    struct page_run whole = {reader->mapping->start, reader->mapping->end};
     size_t count = pagemap_can_scan() ? (whole.end - whole.start) / SMALLEST_SLICE : 1;
     count = CLAMP(count, 1, MOST_SLICES);
     uint64_t size = (whole.end - whole.start) / count >> reader->page_shift << reader->page_shift;
@@ -114,9 +123,14 @@ static gboolean read_words(int process_fd, const GArray *mappings, GArray *list,
                             .list = list};
     if (reader.fd < 0)
         return FALSE;
-    for (size_t i = 0; !reader.error && i < mappings->len; i++) {
-        reader.mapping = &g_array_index(mappings, struct mapping, i);
-        read_mapping(&reader);
+    const struct mapping *all = (const struct mapping *)mappings->data;
+    for (size_t i = 0; !reader.error && i < mappings->len;) {
+        reader.mapping = &all[i];
+        struct page_run range = {all[i].start, all[i].end};
+        /* A system call costs as much as a small mapping's pages, so neighbours share one. */
+        for (i++; i < mappings->len && all[i].start == range.end && pagemap_can_scan(); i++)
+            range.end = all[i].end;
+        read_range(&reader, range);
     }
     bool done = !reader.error && pagemap_check_alive(reader.fd, &reader.error);
     close(reader.fd);
@@ -135,7 +149,7 @@ static void add_overlap(GArray *list, struct extent extent, const GArray *runs, 
         struct page_run run = g_array_index(runs, struct page_run, *next);
         uint64_t from = MAX(start, run.start), to = MIN(end, run.end);
         if (from < to)
-            add_run(list, extent.word, from / page_size, (to - from) / page_size);
+            extents_append(list, extent.word, from / page_size, (to - from) / page_size);
         if (run.end > end)
             return;
     }
@@ -165,8 +179,8 @@ static GArray *list_from_runs(const struct residency *residency)
         bool present = j == residency->swapped->len ||
                        (i < residency->resident->len && resident[i].start < swapped[j].start);
         struct page_run run = present ? resident[i++] : swapped[j++];
-        add_run(list, present ? PAGEMAP_PRESENT : PAGEMAP_SWAPPED, run.start / page_size,
-                (run.end - run.start) / page_size);
+        extents_append(list, present ? PAGEMAP_PRESENT : PAGEMAP_SWAPPED, run.start / page_size,
+                       (run.end - run.start) / page_size);
     }
     return list;
 }

@@ -13,6 +13,9 @@ struct extent {
     uint64_t count : 19;
 };
 
+/* Adds as many as it takes to hold `count` pages. */
+void extents_append(GArray *list, uint64_t word, uint64_t page, uint64_t count);
+
 enum extent_detail {
     EXTENTS_PRESENCE, /* PAGEMAP_PRESENT and PAGEMAP_SWAPPED may be all: several times as fast */
     EXTENTS_FLAGS,

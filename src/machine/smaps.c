@@ -109,6 +109,12 @@ static void set_name(struct mapping *mapping, struct span text)
     mapping->name = name;
 }
 
+static void forget_counters(struct mapping *mapping)
+{
+    for (size_t row = 0; row < G_N_ELEMENTS(counter_table); row++)
+        *counter_in(mapping, row) = METRIC_UNKNOWN;
+}
+
 static bool parse_heading(struct parser *parser, struct span line)
 {
     struct mapping mapping = {0};
@@ -117,8 +123,7 @@ static bool parse_heading(struct parser *parser, struct span line)
         return false;
     mapping.protection = g_strndup(protection.at, span_length(protection));
     set_name(&mapping, line);
-    for (size_t row = 0; row < G_N_ELEMENTS(counter_table); row++)
-        *counter_in(&mapping, row) = METRIC_UNKNOWN;
+    forget_counters(&mapping);
     g_array_append_val(parser->mappings, mapping);
     parser->counters_seen = 0;
     return true;
@@ -274,6 +279,13 @@ static void settle_name(int process_fd, struct mapping *mapping)
         mapping->flags &= ~MAPPING_DELETED;
     else if (strchr(mapping->name, '\n'))
         adopt_name(process_fd, mapping, replaced(mapping->name, "\n", ESCAPED_NEWLINE));
+}
+
+void smaps_complete(int process_fd, struct mapping *mapping, const char *name)
+{
+    set_name(mapping, (struct span){name, name + strlen(name)});
+    settle_name(process_fd, mapping);
+    forget_counters(mapping);
 }
 
 GArray *smaps_read(int process_fd, bool counters, GError **error)

@@ -23,3 +23,6 @@ GArray *smaps_read(int process_fd, bool counters, GError **error);
 
 /* The counters of all mappings added up, with no name and no addresses. False if unreadable. */
 bool smaps_read_total(int process_fd, struct mapping *total);
+
+/* For a mapping found in another way: takes the kernel's `name`, and makes the counters unknown. */
+void smaps_complete(int process_fd, struct mapping *mapping, const char *name);

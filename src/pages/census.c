@@ -7,6 +7,7 @@
 
 #include "base/parallel.h"
 #include "machine/address_space.h"
+#include "machine/maps_query.h"
 #include "machine/page_frames.h"
 #include "machine/process.h"
 #include "machine/process_choice.h"
@@ -97,17 +98,20 @@ static bool read_pages(struct census *census, struct process_pages *process, int
     const struct grouping *grouping = &census->request->grouping;
     struct process_status status = {0};
     process_read_status(fd, &status);
-    process->mappings =
-        smaps_read(fd, census->with_counters || status.hugetlb > 0, &process->error);
+    process->mappings = census->with_counters || status.hugetlb > 0
+                            ? smaps_read(fd, true, &process->error)
+                            : maps_query(fd, &process->error);
     if (!process->mappings)
         return false;
     bool placed =
         chosen && (grouping_has(grouping, BY_FILE) || grouping_depth(grouping) > LAYOUT_FILES);
     process->placements = g_new0(struct placement, process->mappings->len);
-    g_autoptr(GArray) needed = g_array_new(FALSE, FALSE, sizeof(struct mapping));
+    g_autoptr(GArray) needed =
+        g_array_sized_new(FALSE, FALSE, sizeof(struct mapping), process->mappings->len);
     for (size_t i = 0; i < process->mappings->len; i++) {
         if (placed)
-            process->placements[i] = file_layouts_place(census->layouts, fd, process->mappings, i);
+            process->placements[i] = file_layouts_place(census->layouts, fd, process->mappings, i,
+                                                        i ? &process->placements[i - 1] : NULL);
         if (census_needs_pages(census, process, i))
             g_array_append_val(needed, g_array_index(process->mappings, struct mapping, i));
     }

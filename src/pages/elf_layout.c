@@ -4,6 +4,8 @@
 #include "symbols/ranges.h"
 #include "symbols/symbol_table.h"
 
+#define SHORTCUT_SHIFT 12
+
 /* Named ranges that may overlap. The one that starts last wins. */
 struct layer {
     struct ranges ranges;
@@ -112,6 +114,15 @@ static struct elf_layout *layout_new(void)
 static struct elf_layout *layout_finish(struct elf_layout *layout)
 {
     g_array_append_val(layout->spans, ((struct layout_span){.start = UINT64_MAX}));
+    layout->shortcuts = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (uint32_t span = 0;
+         span + 2 < layout->spans->len && layout->shortcuts->len < layout->spans->len;) {
+        if (elf_layout_span(layout, span + 1)->start <= (uint64_t)layout->shortcuts->len
+                                                            << SHORTCUT_SHIFT)
+            span++;
+        else
+            g_array_append_val(layout->shortcuts, span);
+    }
     layout->demangled = g_new0(bool, layout->spans->len);
     return layout;
 }
@@ -157,6 +168,7 @@ void elf_layout_free(struct elf_layout *layout)
 {
     g_array_unref(layout->loads);
     g_array_unref(layout->spans);
+    g_array_unref(layout->shortcuts);
     g_string_chunk_free(layout->names);
     g_free(layout->demangled);
     g_free(layout);
@@ -164,7 +176,12 @@ void elf_layout_free(struct elf_layout *layout)
 
 size_t elf_layout_find(const struct elf_layout *layout, uint64_t address)
 {
-    size_t low = 0, high = layout->spans->len - 1;
+    size_t low = 0, high = layout->spans->len - 1, block = address >> SHORTCUT_SHIFT;
+    if (block < layout->shortcuts->len) {
+        low = g_array_index(layout->shortcuts, uint32_t, block);
+        if (address == block << SHORTCUT_SHIFT)
+            return low;
+    }
     while (high - low > 1) {
         size_t middle = (low + high) / 2;
         *(elf_layout_span(layout, middle)->start <= address ? &low : &high) = middle;

@@ -21,8 +21,9 @@ struct layout_span {
 };
 
 struct elf_layout {
-    GArray *loads; /* of GElf_Phdr */
-    GArray *spans; /* from address 0, and then one that starts at UINT64_MAX and has no names */
+    GArray *loads;     /* of GElf_Phdr */
+    GArray *spans;     /* from address 0, and then one that starts at UINT64_MAX and has no names */
+    GArray *shortcuts; /* of uint32_t: the span at each multiple of 4 KiB, as far as that pays */
     GStringChunk *names;
     bool *demangled; /* for each span */
     bool stripped;   /* symbols were wanted, and only exported ones were found */

@@ -144,10 +144,25 @@ static struct placement place_file(struct file_layouts *layouts, int process_fd,
     return placement;
 }
 
+/* Whether `mapping` goes on with the loaded file of the mapping before it. */
+static bool continues(const struct mapping *mapping, const struct placement *previous)
+{
+    const struct mapping *before = mapping - 1;
+    return previous->file && previous->end == mapping->start && mapping->inode == before->inode &&
+           mapping->device == before->device && mapping->protection[3] != 's' &&
+           load_has_offset(previous->layout->loads,
+                           previous->address + (mapping->start - before->start),
+                           mapping->end - mapping->start, mapping->offset);
+}
+
 struct placement file_layouts_place(struct file_layouts *layouts, int process_fd,
-                                    const GArray *mappings, size_t index)
+                                    const GArray *mappings, size_t index,
+                                    const struct placement *previous)
 {
     const struct mapping *all = (const struct mapping *)mappings->data, *mapping = &all[index];
+    if (has_file(mapping) && previous && continues(mapping, previous))
+        return (struct placement){previous->file, mapping->end, previous->layout,
+                                  previous->address + (mapping->start - all[index - 1].start)};
     if (has_file(mapping))
         return place_file(layouts, process_fd, mappings, index);
     size_t before = index;
@@ -155,7 +170,9 @@ struct placement file_layouts_place(struct file_layouts *layouts, int process_fd
         before--;
     if (!has_file(&all[before]))
         return (struct placement){0};
-    struct placement placement = place_file(layouts, process_fd, mappings, before);
+    struct placement placement = previous && before + 1 == index
+                                     ? *previous
+                                     : place_file(layouts, process_fd, mappings, before);
     placement.address += mapping->start - all[before].start;
     uint64_t end =
         load_zero_fill_end(placement.layout->loads, placement.address, layouts->page_size);
@@ -191,7 +208,7 @@ const char *file_layouts_name(struct file_layouts *layouts, struct mapped_file *
 void file_layouts_split(struct file_layouts *layouts, int process_fd, const GArray *mappings,
                         size_t index, GArray *pieces)
 {
-    struct placement placement = file_layouts_place(layouts, process_fd, mappings, index);
+    struct placement placement = file_layouts_place(layouts, process_fd, mappings, index, NULL);
     if (!placement.file)
         return;
     uint64_t start = g_array_index(mappings, struct mapping, index).start;

@@ -44,9 +44,10 @@ struct placement {
 bool placement_is_one_piece(const struct placement *placement, const struct mapping *mapping,
                             uint64_t start, uint64_t end);
 
-/* Several threads may call this at once. */
+/* `previous`, that of the mapping before, saves time and may be NULL. It is thread-safe. */
 struct placement file_layouts_place(struct file_layouts *layouts, int process_fd,
-                                    const GArray *mappings, size_t index);
+                                    const GArray *mappings, size_t index,
+                                    const struct placement *previous);
 
 /* Its path. If another file got that name before, its device and inode follow. */
 const char *file_layouts_name(struct file_layouts *layouts, struct mapped_file *file);

@@ -41,6 +41,7 @@ void frame_table_add(struct frame_table *table, const GArray *extents)
     for (size_t i = 0; i < extents->len; i++) {
         const struct extent *extent = &g_array_index(extents, struct extent, i);
         uint64_t first = frame_key(extent);
+        frame_table_look_ahead(table, extent, extents->len - i);
         struct frame_use *use = NULL;
         for (uint64_t key = first; first && key < first + extent->count; key++) {
             use = use && key % FRAME_GROUP_SIZE

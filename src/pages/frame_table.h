@@ -35,14 +35,31 @@ static inline uint64_t frame_key(const struct extent *extent)
 /* Counts the pages of a chosen process. `extents` holds struct extent. */
 void frame_table_add(struct frame_table *table, const GArray *extents);
 
+static inline size_t frame_table_home(const struct frame_table *table, uint64_t key)
+{
+    return key / FRAME_GROUP_SIZE * 0x9e3779b97f4a7c15 >> (64 - table->slot_bits);
+}
+
 static inline uint32_t *frame_table_slot(const struct frame_table *table, uint64_t first)
 {
     size_t mask = ((size_t)1 << table->slot_bits) - 1;
-    size_t at = first / FRAME_GROUP_SIZE * 0x9e3779b97f4a7c15 >> (64 - table->slot_bits);
+    size_t at = frame_table_home(table, first);
     while (table->slots[at] &&
            g_array_index(table->groups, struct frame_group, table->slots[at] - 1).first != first)
         at = (at + 1) & mask;
     return &table->slots[at];
+}
+
+/* Frames are scattered, so a loop over extents calls this to have the coming ones in the cache. */
+static inline void frame_table_look_ahead(const struct frame_table *table,
+                                          const struct extent *extent, size_t left)
+{
+    if (left <= 16)
+        return;
+    __builtin_prefetch(&table->slots[frame_table_home(table, frame_key(extent + 16))]);
+    uint32_t slot = table->slots[frame_table_home(table, frame_key(extent + 8))];
+    if (slot)
+        __builtin_prefetch(&g_array_index(table->groups, struct frame_group, slot - 1).uses[2]);
 }
 
 /* NULL unless a chosen process maps it or a neighbour. */

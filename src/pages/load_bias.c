@@ -78,3 +78,14 @@ uint64_t load_zero_fill_end(const GArray *loads, uint64_t address, uint64_t page
     }
     return 0;
 }
+
+bool load_has_offset(const GArray *loads, uint64_t address, uint64_t size, uint64_t offset)
+{
+    for (size_t i = 0; address + size > address && i < loads->len; i++) {
+        const GElf_Phdr *load = &g_array_index(loads, GElf_Phdr, i);
+        if (address < load->p_vaddr + load->p_filesz && load->p_vaddr < address + size &&
+            address - offset == load->p_vaddr - load->p_offset)
+            return true;
+    }
+    return false;
+}

@@ -14,3 +14,6 @@ bool load_bias_find(const GArray *loads, const GArray *mappings, size_t index, u
 
 /* Where the zero-filled pages of a segment end, if `address` (without the bias) is one; else 0. */
 uint64_t load_zero_fill_end(const GArray *loads, uint64_t address, uint64_t page_size);
+
+/* Whether a segment meets `size` bytes at `address` (without the bias), and maps `offset` there. */
+bool load_has_offset(const GArray *loads, uint64_t address, uint64_t size, uint64_t offset);

@@ -34,30 +34,39 @@ void books_name(const struct books *books, struct page_path *path, enum dimensio
         path->names[dimension] = frames_intern(books->frames, name);
 }
 
+static uint32_t name_file(const struct books *books, struct mapped_file *file)
+{
+    uint32_t name = GPOINTER_TO_UINT(g_hash_table_lookup(books->file_names, file));
+    if (!name) {
+        name = frames_intern(books->frames, file_layouts_name(books->census->layouts, file));
+        g_hash_table_insert(books->file_names, file, GUINT_TO_POINTER(name));
+    }
+    return name;
+}
+
 static void open_accounts(struct charge *charge, const struct page_path *process_path)
 {
     const struct books *books = charge->books;
     const struct mapping *mapping = charge->mapping;
-    const struct grouping *grouping = &books->census->request->grouping;
+    bool by_file = grouping_has(&books->census->request->grouping, BY_FILE);
+    bool by_mapping = grouping_has(&books->census->request->grouping, BY_MAPPING);
     const char *name = *mapping->name ? mapping->name : "[anon]";
+    charge->border = charge->placement.file ? charge->placement.end : mapping->start;
     struct page_path path = *process_path;
-    if (grouping_has(grouping, BY_MAPPING)) {
+    if (by_mapping) {
         g_autofree char *label = g_strdup_printf("%" PRIx64 "-%" PRIx64 " %s %s", mapping->start,
                                                  mapping->end, mapping->protection, name);
-        books_name(books, &path, BY_MAPPING, label);
+        path.names[BY_MAPPING] = frames_intern(books->frames, label);
     }
-    if (grouping_has(grouping, BY_MAPPING) || grouping_has(grouping, BY_FILE)) {
+    if (by_mapping || by_file)
         path.protection = frames_intern(books->frames, mapping->protection);
+    if (by_mapping || (by_file && charge->border < mapping->end))
         path.mapped_name = frames_intern(books->frames, mapping->name);
-    }
     charge->file = (struct account){path, charge->placement.layout};
     charge->rest = (struct account){path, NULL};
-    charge->border = charge->placement.file ? charge->placement.end : mapping->start;
-    if (charge->placement.file && grouping_has(grouping, BY_FILE)) {
-        books_name(books, &charge->file.path, BY_FILE,
-                   file_layouts_name(books->census->layouts, charge->placement.file));
-        charge->file.path.mapped_name = charge->file.path.names[BY_FILE];
-    }
+    if (by_file && charge->placement.file)
+        charge->file.path.mapped_name = charge->file.path.names[BY_FILE] =
+            name_file(books, charge->placement.file);
     if (charge->border < mapping->end)
         books_name(books, &charge->rest.path, BY_FILE, name);
 }
@@ -100,10 +109,15 @@ static struct page_run range_of(const struct charge *charge, const struct extent
     return (struct page_run){page * page_size, (page + extent->count) * page_size};
 }
 
+static const struct frame_use *use_of(const struct charge *charge, const struct extent *extent)
+{
+    uint64_t key = frame_key(extent);
+    return key ? frame_table_find(charge->books->census->frames, key) : NULL;
+}
+
 /* Counts the extents whose flags, of those in `mask`, are `flags`. */
 static struct tally tally_pages(const struct charge *charge, uint64_t mask, uint64_t flags)
 {
-    const struct census *census = charge->books->census;
     struct tally tally = {0};
     for (size_t i = 0; i < charge->extent_count; i++) {
         const struct extent *extent = &charge->extents[i];
@@ -112,10 +126,8 @@ static struct tally tally_pages(const struct charge *charge, uint64_t mask, uint
         struct page_run range = range_of(charge, extent);
         tally.hull = (struct page_run){tally.bytes ? tally.hull.start : range.start, range.end};
         tally.bytes += (double)(range.end - range.start);
-        for (uint64_t page = 0; frame_key(extent) && page < extent->count; page++)
-            tally.chosen_shares +=
-                (double)census->page_size /
-                frame_table_find(census->frames, frame_key(extent) + page)->chosen;
+        const struct frame_use *use = use_of(charge, extent);
+        tally.chosen_shares += use ? (double)(range.end - range.start) / use->chosen : 0;
     }
     return tally;
 }
@@ -163,58 +175,18 @@ static const char *name_sharers(const struct charge *charge, uint64_t word,
     return use ? sharers_name(charge->books->sharers, use) : SHARERS_UNKNOWN;
 }
 
-/* Neighbouring pages that count alike, and are not posted yet. */
-struct stretch {
-    struct page_run range;
-    uint64_t flags;
-    const struct frame_use *use;
-};
-
-static void post_stretch(struct charge *charge, const struct stretch *stretch)
+static void post_stretches(struct charge *charge)
 {
-    if (stretch->range.start == stretch->range.end)
-        return;
-    struct amounts each = page_worth(stretch->flags, stretch->use, &charge->hints);
-    if (charge->books->sharers) {
-        set_sharers(charge, name_sharers(charge, stretch->flags, stretch->use));
-        each.of[AMOUNT_VM] = 1;
-    }
-    post(charge, stretch->range, &each, ledger_charge_pages);
-}
-
-static inline void extend(struct charge *charge, struct stretch *stretch, struct stretch next)
-{
-    if (next.range.start == stretch->range.end && next.flags == stretch->flags &&
-        (next.use && stretch->use ? memcmp(next.use, stretch->use, sizeof *next.use) == 0
-                                  : next.use == stretch->use)) {
-        stretch->range.end = next.range.end;
-        return;
-    }
-    post_stretch(charge, stretch);
-    *stretch = next;
-}
-
-static void post_extents(struct charge *charge)
-{
-    const struct census *census = charge->books->census;
-    struct stretch stretch = {0};
     for (size_t i = 0; i < charge->extent_count; i++) {
-        const struct extent *extent = &charge->extents[i];
-        struct stretch next = {range_of(charge, extent), extent->word & ~PAGEMAP_FRAME, NULL};
-        uint64_t key = frame_key(extent), end = next.range.end;
-        /* Swap entries also mark guard pages and pages that are being moved. */
-        if (!(extent->word & PAGEMAP_PRESENT) && charge->mapping->swap <= 0)
-            continue;
-        if (!key)
-            extend(charge, &stretch, next);
-        for (; key && next.range.start < end; key++, next.range.start = next.range.end) {
-            next.range.end = next.range.start + census->page_size;
-            next.use = next.use && key % FRAME_GROUP_SIZE ? next.use + 1
-                                                          : frame_table_find(census->frames, key);
-            extend(charge, &stretch, next);
+        const struct extent *stretch = &charge->extents[i];
+        const struct frame_use *use = use_of(charge, stretch);
+        struct amounts each = page_worth(stretch->word, use, &charge->hints);
+        if (charge->books->sharers) {
+            set_sharers(charge, name_sharers(charge, stretch->word, use));
+            each.of[AMOUNT_VM] = 1;
         }
+        post(charge, range_of(charge, stretch), &each, ledger_charge_pages);
     }
-    post_stretch(charge, &stretch);
 }
 
 /* With sharers, each page has brought its own address space, and the holes are left. */
@@ -223,8 +195,6 @@ static void post_address_space(struct charge *charge)
     const struct amounts each = {{[AMOUNT_VM] = 1}};
     struct page_run hole = {charge->mapping->start, charge->mapping->end};
     for (size_t i = 0; charge->books->sharers && i < charge->extent_count; i++) {
-        if (!(charge->extents[i].word & PAGEMAP_PRESENT) && charge->mapping->swap <= 0)
-            continue;
         struct page_run used = range_of(charge, &charge->extents[i]);
         post(charge, (struct page_run){hole.start, used.start}, &each, ledger_charge_pages);
         hole.start = used.end;
@@ -233,14 +203,15 @@ static void post_address_space(struct charge *charge)
 }
 
 void mapping_charge(const struct books *books, const struct page_path *path,
-                    const struct process_pages *process, size_t index, size_t first, size_t end)
+                    const struct process_pages *process, size_t index,
+                    const struct extent *stretches, size_t count)
 {
     struct charge charge = {
         .books = books,
         .mapping = &g_array_index(process->mappings, struct mapping, index),
         .placement = process->placements[index],
-        .extents = first < end ? &g_array_index(process->extents.list, struct extent, first) : NULL,
-        .extent_count = end - first,
+        .extents = stretches,
+        .extent_count = count,
         .hints = {.shared_pss = NAN, .swap_pss = NAN},
     };
     struct amounts lump = {0};
@@ -253,7 +224,7 @@ void mapping_charge(const struct books *books, const struct page_path *path,
             lump = hint_swap(&charge);
     }
     open_accounts(&charge, path);
-    post_extents(&charge);
+    post_stretches(&charge);
     set_sharers(&charge, charge.mapping->flags & MAPPING_HUGETLB ? SHARERS_UNKNOWN : NOT_IN_RAM);
     if (amounts_any(&lump, books->census->request->amounts))
         post_lump(&charge, &lump);

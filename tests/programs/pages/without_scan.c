@@ -1,4 +1,5 @@
-/* without_scan CMD... runs a command as on a kernel that has no PAGEMAP_SCAN. */
+/* without_scan CMD... runs a command as on a kernel that has neither PAGEMAP_SCAN nor
+ * PROCMAP_QUERY. */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -8,13 +9,15 @@
 #include <unistd.h>
 
 #define SCAN_IOCTL 0xc0606610
+#define QUERY_IOCTL 0xc0686611
 
 int main(int count, char **words)
 {
     struct sock_filter steps[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ioctl, 0, 3),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ioctl, 0, 4),
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[1])),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, QUERY_IOCTL, 1, 0),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SCAN_IOCTL, 0, 1),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOTTY),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
