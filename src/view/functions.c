@@ -39,12 +39,12 @@ GArray *functions_rank(const struct view *view, bool whole_files)
         }
         if (has_kinds && walk->depth == 1)
             kind = kind_find(view->frames[frame].name);
-        if (!tallies[kind])
-            tallies[kind] = g_new0(struct function, view->frame_count);
+        struct function *tally = tallies[kind] ?: g_malloc0_n(view->frame_count, sizeof *tally);
+        tallies[kind] = tally;
         bool is_whole = whole_files && kind == KIND_FILE && walk->depth == 2;
         if (is_whole)
             view_walk_skip_children(walk);
-        struct function *function = &tallies[kind][frame];
+        struct function *function = tally + frame;
         function->self =
             metric_add(function->self, (is_whole ? metric->total : metric->self)[walk->node]);
         if (on_path[frame]++ == 0)

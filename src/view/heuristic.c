@@ -138,8 +138,9 @@ static struct branch find_branch(const struct branch *parent, const char *const 
 {
     const char *path = *first, *slash = strchr(path + parent->length + 1, '/');
     size_t shared = slash ? (size_t)(slash - path) + 1 : strlen(path);
+    g_autofree char *component = g_strndup(path, shared);
     struct branch branch = {path, .length = shared, .first = first, .end = first + 1};
-    while (branch.end < parent->end && strncmp(*branch.end, path, shared) == 0)
+    while (branch.end < parent->end && g_str_has_prefix(*branch.end, component))
         branch.end++;
     for (const char *last = branch.end[-1]; path[shared] && path[shared] == last[shared]; shared++)
         if (path[shared] == '/')
