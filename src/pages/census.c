@@ -1,7 +1,6 @@
 #include "pages/census.h"
 
 #include <errno.h>
-#include <pwd.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
@@ -75,14 +74,6 @@ bool census_needs_pages(const struct census *census, const struct process_pages 
            !placement_is_one_piece(placement, mapping, mapping->start, mapping->end);
 }
 
-static char *name_user(int64_t user)
-{
-    struct passwd entry, *found = NULL;
-    char buffer[4096];
-    getpwuid_r((uid_t)user, &entry, buffer, sizeof buffer, &found);
-    return found ? g_strdup(found->pw_name) : g_strdup_printf("%" G_GINT64_FORMAT, user);
-}
-
 /* 0::/user.slice, which comes last. With version 1 alone, 7:memory:/user.slice matters most. */
 static char *read_cgroup(int process_fd)
 {
@@ -116,7 +107,7 @@ static bool read_pages(struct census *census, struct process_pages *process, int
             g_array_append_val(needed, g_array_index(process->mappings, struct mapping, i));
     }
     process->image = process_describe(process->image.pid, fd);
-    process->user = grouping_has(grouping, BY_USER) ? name_user(status.user) : NULL;
+    process->user = grouping_has(grouping, BY_USER) ? user_name(status.user) : NULL;
     process->cgroup = grouping_has(grouping, BY_CGROUP) ? read_cgroup(fd) : NULL;
     return extents_read(fd, needed, census->detail, &process->extents, &process->error);
 }

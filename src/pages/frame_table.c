@@ -30,10 +30,11 @@ static struct frame_use *add_group(struct frame_table *table, uint64_t key)
 {
     struct frame_group group = {.first = key - key % FRAME_GROUP_SIZE};
     uint32_t *slot = frame_table_slot(table, group.first);
-    *slot = g_array_append_val(table->groups, group)->len;
-    if (table->groups->len > (size_t)1 << (table->slot_bits - 1))
+    uint32_t count = *slot = g_array_append_val(table->groups, group)->len;
+    if (count > (size_t)1 << (table->slot_bits - 1))
         index_groups(table, table->slot_bits + 1);
-    return frame_table_find(table, key);
+    return &g_array_index(table->groups, struct frame_group, count - 1)
+                .uses[key % FRAME_GROUP_SIZE];
 }
 
 void frame_table_add(struct frame_table *table, const GArray *extents)
