@@ -46,15 +46,14 @@ add_custom_command(OUTPUT ${GENERATED}/view/pprof.pb-c.c ${GENERATED}/view/pprof
     DEPENDS src/view/pprof.proto)
 
 # The heap library is linked against no libc, so that it needs no version of any symbol and loads
-# into programs for musl and for any glibc. Before 2.34, dlsym is in libdl.
+# into programs for musl and for any glibc.
 file(GLOB HEAP_SOURCES CONFIGURE_DEPENDS src/target/heap/*.c src/unwind/*.c)
 add_library(heap MODULE ${HEAP_SOURCES} src/probe/preload.c src/probe/program.c)
 target_compile_options(heap PRIVATE -flto -fvisibility=hidden -fno-plt -fno-stack-protector
     -U_FORTIFY_SOURCE -fno-strict-aliasing -fno-delete-null-pointer-checks
     -fasynchronous-unwind-tables -mcx16)
 target_link_options(heap PRIVATE -O2 -flto -flto-partition=one -nostdlib
-    LINKER:-z,now,-z,relro,-z,separate-code,--hash-style=both,-Bsymbolic-functions,--no-as-needed)
-target_link_libraries(heap PRIVATE -l:libdl.so.2)
+    LINKER:-z,now,-z,relro,-z,separate-code,-Bsymbolic-functions)
 add_custom_command(OUTPUT ${ASSETS}/heap.so DEPENDS heap
     COMMAND ${CMAKE_STRIP} --strip-debug -o ${ASSETS}/heap.so $<TARGET_FILE:heap>)
 add_asset(heap.so src/heap/library.c)

@@ -57,6 +57,12 @@ UNTRACKABLE = [
     pytest.param("ASan", lambda: leak("-fsanitize=address"), id="ASan"),
     pytest.param("ASan", lambda: leak("-fsanitize=address", "-static-libasan"), id="ASan-within"),
     pytest.param("allocator", lambda: leak(PROGRAMS / "heap/bump_allocator.c"), id="allocator"),
+    pytest.param(
+        "allocator",
+        lambda: leak(PROGRAMS / "heap/locking_allocator.c", "-fno-builtin"),
+        id="locking",
+    ),
+    pytest.param("sanitizer", lambda: leak("-fsanitize=thread", compiler="clang"), id="TSan"),
 ]
 
 

@@ -48,6 +48,8 @@ static bool join(void)
     state_own((const void *)next.ours.span.start, next.ours.span.size);
     if (forked)
         state->inherited_break = syscall(SYS_brk, 0);
+    else
+        threads_start();
     modules_start(forked);
     if (locations_start() && tree_start())
         return true;
@@ -58,8 +60,8 @@ static bool join(void)
 void image_prepare(void)
 {
     if (unlikely(!next.found)) {
-        PASSING;
-        next_find(wrap_new_start);
+        next_find();
+        wrap_new_start();
     }
 }
 

@@ -15,12 +15,13 @@
     X(free)                                                                                        \
     X(calloc)                                                                                      \
     X(realloc)                                                                                     \
-    X(memalign) X(aligned_alloc) X(posix_memalign) X(valloc) X(pvalloc) X(mmap) X(munmap)          \
-        X(mremap) X(execve) X(execvpe) X(fexecve) X(posix_spawn) X(posix_spawnp) X(system)         \
-            X(popen)
+    X(memalign)                                                                                    \
+    X(aligned_alloc) X(posix_memalign) X(valloc) X(pvalloc) X(mmap) X(munmap) X(mremap) X(execve)  \
+        X(execvpe) X(fexecve) X(posix_spawn) X(posix_spawnp) X(system) X(popen)
 
 #define NEXT_FIELD(function) __typeof__(function) *(function);
 
+/* The functions come first, so that they can be filled as an array. */
 extern struct next {
     NEXT_FUNCTIONS(NEXT_FIELD)
     bool found;
@@ -30,11 +31,5 @@ extern struct next {
     struct span loader;    /* empty for musl's, which never unloads */
 } next;
 
-/*
- * Fills `next`, after a call of `also`, which may look up more. All is looked up at once, at the
- * first call of any wrapper, because dlsym takes a lock and forgets the program's dlerror.
- * Meanwhile malloc fails, which dlsym can bear, and so the program's heap stays as it was.
- */
-void next_find(void (*also)(const struct next *));
-
-void *next_look_up(const char *name);
+/* Fills `next`, at the first call of any wrapper. The program has one thread then. */
+void next_find(void);

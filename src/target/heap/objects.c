@@ -2,9 +2,6 @@
 
 #include <dlfcn.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "probe/elf_note.h"
 
@@ -117,33 +114,4 @@ size_t object_build_id(const struct object *object, const uint8_t **id)
             return cursor_left(&found);
     }
     return 0;
-}
-
-void object_withdraw_exports(const struct object *ours, const char *const *withdrawn)
-{
-    ElfW(Sym) *symbols = NULL;
-    const char *names = NULL;
-    const uint32_t *hash = NULL;
-    for (const ElfW(Dyn) *entry = _DYNAMIC; entry->d_tag != DT_NULL; entry++) {
-        /* glibc adds the bias to these in place, and musl does not. */
-        void *place =
-            (void *)(entry->d_un.d_ptr + (entry->d_un.d_ptr < ours->bias ? ours->bias : 0));
-        if (entry->d_tag == DT_SYMTAB)
-            symbols = place;
-        else if (entry->d_tag == DT_STRTAB)
-            names = place;
-        else if (entry->d_tag == DT_HASH)
-            hash = place;
-    }
-    if (!symbols || !names || !hash)
-        return;
-    size_t count = hash[1], size = (uintptr_t)(symbols + count) - ours->span.start;
-    if (syscall(SYS_mprotect, ours->span.start, size, PROT_READ | PROT_WRITE) != 0)
-        return;
-    /* Both loaders pass over a symbol whose value is 0. */
-    for (size_t i = 0; i < count; i++)
-        for (const char *const *name = withdrawn; *name; name++)
-            if (strcmp(names + symbols[i].st_name, *name) == 0)
-                symbols[i].st_value = 0;
-    syscall(SYS_mprotect, ours->span.start, size, PROT_READ);
 }

@@ -31,6 +31,3 @@ bool objects_visit(bool (*visit)(const struct object *, void *), void *context);
 struct unwind_table object_unwind_table(const struct object *object);
 /* Returns the id's size, which is 0 if there is none. */
 size_t object_build_id(const struct object *object, const uint8_t **id);
-
-/* Makes some of our own exports invisible to objects loaded from now on. */
-void object_withdraw_exports(const struct object *ours, const char *const *withdrawn);

@@ -102,13 +102,10 @@ static void end_thread(void *record)
     thread_give_back(thread);
 }
 
-static void watch_for_exit(struct thread *thread)
+/* glibc allocates for the values of keys past the 32nd, so ours is made before the program's. */
+void threads_start(void)
 {
-    LOCKED;
-    if (!has_exit_key && pthread_key_create)
-        has_exit_key = pthread_key_create(&exit_key, end_thread) == 0;
-    if (has_exit_key)
-        pthread_setspecific(exit_key, thread);
+    has_exit_key = pthread_key_create && pthread_key_create(&exit_key, end_thread) == 0;
 }
 
 static struct thread *take_own_record(bool allocating)
@@ -118,7 +115,8 @@ static struct thread *take_own_record(bool allocating)
     if (thread) {
         memset(&thread->stack.readable, 0, sizeof thread->stack.readable);
         thread->last_block = 0;
-        watch_for_exit(thread);
+        if (has_exit_key)
+            pthread_setspecific(exit_key, thread);
     }
     return thread;
 }

@@ -36,6 +36,8 @@ struct thread {
 
 extern THREAD_LOCAL struct thread *current_thread;
 
+void threads_start(void);
+
 struct thread *thread_enter_slowly(uintptr_t caller, bool allocating);
 void thread_give_back(struct thread *thread);
 

@@ -7,6 +7,7 @@
 #include "target/heap/wrap_new.h"
 
 #include "target/heap/account.h"
+#include "target/heap/exports.h"
 
 /* Each with its mangled name. A new also says whether its second argument is an alignment. */
 #define NEW_OPERATORS(X)                                                                           \
@@ -38,7 +39,6 @@ typedef void *new_operator(size_t size, size_t second, size_t third);
 typedef void delete_operator(void *pointer, size_t second, size_t third);
 
 struct next_operator {
-    const char *name;
     void *function;
     bool is_allocators;
 };
@@ -48,25 +48,20 @@ enum {
     NEW_OPERATORS(NUMBER) DELETE_OPERATORS(NUMBER) OPERATOR_COUNT
 };
 
-#define ROW(mangled, ...) {.name = #mangled},
-static struct next_operator operators[OPERATOR_COUNT] = {NEW_OPERATORS(ROW) DELETE_OPERATORS(ROW)};
+#define NAME(mangled, ...) #mangled,
+INHERITED static struct next_operator operators[OPERATOR_COUNT];
 
-void wrap_new_start(const struct next *found)
+void wrap_new_start(void)
 {
-    /*
-     * A plugin that a C program loads would bind to our operators before its own or its runtime's,
-     * and we could not tell which it meant. So an operator that has no next one is withdrawn.
-     */
-    const char *absent[OPERATOR_COUNT + 1] = {0};
-    size_t absent_count = 0;
-    for (struct next_operator *at = operators; at < operators + OPERATOR_COUNT; at++) {
-        at->function = next_look_up(at->name);
-        at->is_allocators = span_holds(found->allocator, (uintptr_t)at->function);
-        if (!at->function)
-            absent[absent_count++] = at->name;
-    }
-    if (absent_count)
-        object_withdraw_exports(&found->ours, absent);
+    static const char *const names[] = {NEW_OPERATORS(NAME) DELETE_OPERATORS(NAME)};
+    void *functions[OPERATOR_COUNT] = {0};
+    exports_find_next(&next.ours, names, functions, OPERATOR_COUNT);
+    for (size_t i = 0; i < OPERATOR_COUNT; i++)
+        operators[i] = (struct next_operator){functions[i],
+                                              span_holds(next.allocator, (uintptr_t)functions[i])};
+    /* A plugin that a C program loads would bind to our operators before its own or its runtime's,
+       and we could not tell which it meant. */
+    exports_withdraw_missing(&next.ours, names, functions, OPERATOR_COUNT);
 }
 
 static __attribute__((noinline)) void *new_slowly(const struct next_operator *next_new,

@@ -1,7 +1,5 @@
 /* C++'s operator new and operator delete. */
 #pragma once
 
-#include "target/heap/next.h"
-
 /* Finds the next operators. It must run before the program can load a library. */
-void wrap_new_start(const struct next *found);
+void wrap_new_start(void);
