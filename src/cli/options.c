@@ -3,14 +3,17 @@
 #include <getopt.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/suggest.h"
+#include "base/units.h"
 #include "cli/commands.h"
 
 enum {
     /* Those that can show any moment of any process, and compare. */
     BROWSERS = COMMAND_REPORT | COMMAND_SNAPSHOT | COMMAND_PAGES,
-    VIEWERS = BROWSERS | COMMAND_HEAP,
+    RUNNERS = COMMAND_HEAP | COMMAND_FILES,
+    VIEWERS = BROWSERS | RUNNERS,
     TABLES = COMMAND_PS | COMMAND_STATS | COMMAND_MAPS,
     INSPECTORS = COMMAND_SNAPSHOT | COMMAND_PAGES | TABLES,
     /* What getopt returns for an operand, and for the first option that has no letter. */
@@ -21,8 +24,9 @@ enum {
 const struct option_row option_table[OPTION_COUNT] = {
     [OPTION_OUTPUT] = {"output", "FILE", "the recording; on report or with --format, the view",
                        VIEWERS, 'o', false},
-    [OPTION_WAIT] = {"wait", NULL, "wait for every child that outlives the command", COMMAND_HEAP,
-                     0, false},
+    [OPTION_WAIT] = {"wait", NULL, "wait for every child that outlives the command", RUNNERS, 0,
+                     false},
+    [OPTION_QUIET] = {"quiet", NULL, "discard the command's output", RUNNERS, 'q', false},
     [OPTION_PID] = {"pid", "PID", "a process, by pid or name; the same as an operand",
                     INSPECTORS | COMMAND_HEAP, 'p', false},
     [OPTION_TREE] = {"tree", NULL, "add the descendants",
@@ -163,4 +167,27 @@ const char *arguments_get(const struct arguments *arguments, enum option_id opti
 {
     const GPtrArray *values = arguments->values[option];
     return values->len ? values->pdata[values->len - 1] : NULL;
+}
+
+GPtrArray *arguments_processes(const struct arguments *arguments)
+{
+    GPtrArray *words = g_ptr_array_new();
+    g_ptr_array_extend(words, arguments->values[OPTION_PID], NULL, NULL);
+    g_ptr_array_extend(words, arguments->operands, NULL, NULL);
+    return words;
+}
+
+gboolean arguments_read_series(const struct arguments *arguments, int64_t *interval, int64_t *count,
+                               GError **error)
+{
+    const char *every = arguments_get(arguments, OPTION_EVERY) ?: "1s";
+    const char *times = arguments_get(arguments, OPTION_TIMES);
+    if (!unit_parse(UNIT_NANOSECONDS, every, interval, error)) {
+        g_prefix_error(error, "--every: ");
+        return FALSE;
+    }
+    if (*interval < 10 * MILLISECOND || *interval > INT64_MAX / 2)
+        return fail(error, ERROR_USAGE, "--every: %s is out of range; the least is 10ms", every);
+    return !times || g_ascii_string_to_signed(times, 10, 1, INT64_MAX, count, NULL) ||
+           fail(error, ERROR_USAGE, "--count: '%s' is not a number from 1", times);
 }

@@ -3,12 +3,14 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "base/cleanup.h"
 
 enum option_id {
     OPTION_OUTPUT,
     OPTION_WAIT,
+    OPTION_QUIET,
     OPTION_PID,
     OPTION_TREE,
     OPTION_BY,
@@ -46,6 +48,7 @@ enum command_id {
     COMMAND_STATS = 32,
     COMMAND_MAPS = 64,
     COMMAND_DOCTOR = 128,
+    COMMAND_FILES = 256,
 };
 
 struct option_row {
@@ -74,3 +77,11 @@ DEFINE_OWNED(arguments)
 
 /* The last value of an option, or NULL if it was not given. */
 const char *arguments_get(const struct arguments *arguments, enum option_id option);
+
+/* The processes that -p and the operands name. */
+GPtrArray *arguments_processes(const struct arguments *arguments);
+
+/* Reads --every, which is 1s by default, and --count, which leaves `count` alone if it is absent.
+ */
+gboolean arguments_read_series(const struct arguments *arguments, int64_t *interval, int64_t *count,
+                               GError **error);

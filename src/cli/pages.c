@@ -8,9 +8,7 @@ static int run_pages(const struct arguments *arguments, GError **error)
     OWNED(showing) showing = showing_for_recorder(arguments, "pages", error);
     if (!showing)
         return STATUS_USAGE;
-    g_autoptr(GPtrArray) words = g_ptr_array_new();
-    g_ptr_array_extend(words, arguments->operands, NULL, NULL);
-    g_ptr_array_extend(words, arguments->values[OPTION_PID], NULL, NULL);
+    g_autoptr(GPtrArray) words = arguments_processes(arguments);
     const char *chosen[] = {showing->query.metric ?: profile_type_find("pages")->metrics[0], NULL};
     struct pages_job job = {
         .words = words,

@@ -1,36 +1,21 @@
-#include "base/clock.h"
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/showing.h"
 #include "jobs/snapshot_job.h"
 
-static gboolean read_series(const struct arguments *arguments, struct snapshot_job *job,
-                            GError **error)
-{
-    const char *every = arguments_get(arguments, OPTION_EVERY);
-    const char *count = arguments_get(arguments, OPTION_TIMES);
-    guint64 number = every ? 0 : 1;
-    if (!unit_parse(UNIT_NANOSECONDS, every ?: "1s", &job->interval, error) ||
-        (count && !g_ascii_string_to_unsigned(count, 10, 1, INT32_MAX, &number, error)))
-        return FALSE;
-    job->count = number;
-    return TRUE;
-}
-
 static int run_snapshot(const struct arguments *arguments, GError **error)
 {
-    g_autoptr(GPtrArray) words = g_ptr_array_new();
-    g_ptr_array_extend(words, arguments->values[OPTION_PID], NULL, NULL);
-    g_ptr_array_extend(words, arguments->operands, NULL, NULL);
+    g_autoptr(GPtrArray) words = arguments_processes(arguments);
     if (!words->len)
         return fail(error, ERROR_USAGE, "snapshot needs a pid or a name; 'proclens ps' lists them");
     struct snapshot_job job = {
         .words = words,
+        .count = arguments_get(arguments, OPTION_EVERY) ? 0 : 1,
         .tree = arguments_get(arguments, OPTION_TREE) != NULL,
         .options = {.pause = !arguments_get(arguments, OPTION_NO_PAUSE),
                     .blocks = arguments_get(arguments, OPTION_BLOCKS) != NULL},
     };
-    if (!read_series(arguments, &job, error))
+    if (!arguments_read_series(arguments, &job.interval, &job.count, error))
         return STATUS_USAGE;
     OWNED(showing) showing = showing_for_recorder(arguments, "snapshot", error);
     if (!showing)
@@ -55,9 +40,9 @@ const struct command snapshot_command = {
     .operands = "PID|NAME...",
     .summary = "explain every resident byte of a running process",
     .description =
-        "Gives each byte of the process's RSS one owner: a live block, the allocator's free\n"
-        "space, a stack, a file's symbol, and so on. For a process that runs under 'proclens\n"
-        "heap', blocks and holes have call stacks. It saves proclens.<program>.<pid>.lens.\n"
+        "Gives each byte of the process's RSS one owner: a live block, the allocator's\n"
+        "free space, a stack, a file's symbol, and so on. Under 'proclens heap', blocks\n"
+        "and holes have call stacks. It saves proclens.<program>.<pid>.lens.\n"
         "With --every and no --count, it goes on until Ctrl-C or the process's end.",
     .examples =
         {

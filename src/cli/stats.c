@@ -10,7 +10,6 @@
 #include "view/stats_table.h"
 
 /* The kernel counts CPU time in hundredths of a second. */
-#define SHORTEST_INTERVAL (10 * MILLISECOND)
 
 struct series {
     int64_t interval, count; /* a count of 0 never ends */
@@ -84,26 +83,11 @@ static gboolean watch_process(struct series *series, int pid, GError **error)
     return was_alive || fail(error, ERROR_FAILED, "process %d has exited", pid);
 }
 
-static gboolean read_series(struct series *series, const struct arguments *arguments,
-                            GError **error)
-{
-    const char *every = arguments_get(arguments, OPTION_EVERY) ?: "1s";
-    const char *count = arguments_get(arguments, OPTION_TIMES);
-    if (!unit_parse(UNIT_NANOSECONDS, every, &series->interval, error)) {
-        g_prefix_error(error, "--every: ");
-        return FALSE;
-    }
-    if (series->interval < SHORTEST_INTERVAL || series->interval > INT64_MAX / 2)
-        return fail(error, ERROR_USAGE, "--every: %s is out of range; the least is 10ms", every);
-    return !count || g_ascii_string_to_signed(count, 10, 1, INT64_MAX, &series->count, NULL) ||
-           fail(error, ERROR_USAGE, "--count: '%s' is not a number from 1", count);
-}
-
 static int run_stats(const struct arguments *arguments, GError **error)
 {
     OWNED(tabling) tabling = tabling_new(arguments, NULL, error);
     struct series series = {0};
-    if (!tabling || !read_series(&series, arguments, error))
+    if (!tabling || !arguments_read_series(arguments, &series.interval, &series.count, error))
         return STATUS_USAGE;
     int pid = tabling->words->len ? tabling_choose_process(tabling, error) : 0;
     if (pid < 0)

@@ -9,9 +9,7 @@ struct tabling *tabling_new(const struct arguments *arguments, const struct tabl
 {
     OWNED(tabling) tabling = g_new0(struct tabling, 1);
     tabling->destination = destination_for_stream(stdout);
-    tabling->words = g_ptr_array_new();
-    g_ptr_array_extend(tabling->words, arguments->values[OPTION_PID], NULL, NULL);
-    g_ptr_array_extend(tabling->words, arguments->operands, NULL, NULL);
+    tabling->words = arguments_processes(arguments);
     const char *format = arguments_get(arguments, OPTION_FORMAT);
     const char *sort = arguments_get(arguments, OPTION_SORT);
     tabling->is_sorted = sort != NULL;

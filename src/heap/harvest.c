@@ -21,8 +21,8 @@ static const char *const metric_names[HEAP_METRICS] = {
 /* Sets of metrics. */
 enum {
     OF_SIZES = 1 << ALLOCATED | 1 << ALLOCATIONS,
-    OF_MMAP = OF_SIZES | 1 << LIVE,
-    OF_HEAP = OF_MMAP | 1 << LIVE_COUNT | 1 << PEAK | 1 << TEMPORARY,
+    OF_MMAP = OF_SIZES | 1 << LIVE | 1 << LIVE_COUNT,
+    OF_HEAP = OF_MMAP | 1 << PEAK | 1 << TEMPORARY,
 };
 
 struct rows {

@@ -166,7 +166,7 @@ bool heap_tap_walk(struct heap_tap *tap, block_visitor *visit, void *context)
     for (size_t i = 0; i < tap->ranges->len; i++) {
         const struct heap_range *range = &g_array_index(tap->ranges, struct heap_range, i);
         if (range->site)
-            walk.balance -= weigh(&tap->sites[range->site], range->end - range->start, 0);
+            walk.balance -= weigh(&tap->sites[range->site], range->end - range->start, 1);
     }
     return !walk.balance && !walk.strays;
 }

@@ -1,4 +1,4 @@
-#include "jobs/heap_job.h"
+#include "jobs/command_job.h"
 
 #include "base/clock.h"
 #include "base/text.h"
@@ -22,7 +22,7 @@ static void save_so_far(void *context)
         recording_writer_save(saving->writer, saving->recording, NULL);
 }
 
-static gboolean record(const struct heap_job *job, struct supervisor *supervisor,
+static gboolean record(const struct command_job *job, struct supervisor *supervisor,
                        struct heap_collector *collector, struct recording *recording,
                        const char *path, GError **error)
 {
@@ -55,7 +55,7 @@ static gboolean record(const struct heap_job *job, struct supervisor *supervisor
     return saved;
 }
 
-gboolean heap_job_run(const struct heap_job *job, struct job_result *result, GError **error)
+gboolean heap_job_run(const struct command_job *job, struct job_result *result, GError **error)
 {
     *result = (struct job_result){0};
     OWNED(recording) recording = recording_new("heap");

@@ -51,7 +51,7 @@ static gboolean take_series(const struct run *run, GError **error)
 {
     const struct snapshot_job *job = run->job;
     int64_t origin = clock_now(), due = origin;
-    for (size_t taken = 0;;) {
+    for (int64_t taken = 0;;) {
         if (job->tree)
             add_descendants(run);
         if (!series_take(run->series, clock_now() - origin, taken ? NULL : error)) {

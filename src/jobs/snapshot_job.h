@@ -10,7 +10,7 @@ struct snapshot_job {
     bool tree;              /* with their descendants, including those that start meanwhile */
     const char *path;       /* NULL for proclens.<program>.<pid>.lens */
     int64_t interval;
-    size_t count; /* 0 for no limit */
+    int64_t count; /* 0 for no limit */
     struct series_options options;
     struct progress *progress;
 };

@@ -33,7 +33,7 @@ const struct profile_type profile_types[] = {
     {"heap",
      METRICS("peak", "live", "live_count", "allocated", "allocations", "temporary", "resident"),
      "malloc and new, by call stack"},
-    {"mmap", METRICS("live", "allocated", "allocations", "resident"),
+    {"mmap", METRICS("live", "live_count", "allocated", "allocations", "resident"),
      "mmap outside an allocator, by call stack"},
     {"rss", METRICS("rss", "swap"), "a process's memory, by kind and then by owner"},
     {"pages",

@@ -38,8 +38,10 @@ static uint32_t *link_for(uint32_t index, bool present)
 
 static void charge(uint32_t site, int64_t bytes)
 {
-    if (site)
-        site_at(site)->live += bytes;
+    if (!site)
+        return;
+    site_at(site)->live += bytes;
+    site_at(site)->live_count += bytes > 0 ? 1 : -1;
 }
 
 static void insert(uintptr_t start, uintptr_t end, uint32_t site, uint32_t ticket)
