@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "jobs/command_job.h"
 #include "jobs/doctor_probes.h"
-#include "jobs/heap_job.h"
 #include "symbols/debug_file.h"
 #include "symbols/debuginfod.h"
 #include "view/query.h"
@@ -33,7 +33,8 @@ gboolean probe_heap(const char **remedy, GError **error)
         return FALSE;
     }
     g_autofree char *path = g_build_filename(folder, "trial.lens", NULL);
-    struct heap_job job = {.command = (char *[]){"/bin/sh", "-c", "trial=1", NULL}, .path = path};
+    struct command_job job = {.command = (char *[]){"/bin/sh", "-c", "trial=1", NULL},
+                              .path = path};
     struct job_result result;
     gboolean done = heap_job_run(&job, &result, error);
     OWNED(recording) recording = result.recording;
