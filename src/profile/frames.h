@@ -16,7 +16,9 @@ enum frame_kind {
     FRAME_MAPPING = 4,  /* a mapped file, or the kernel's name for a mapping; may have attributes */
     FRAME_SEGMENT = 5,
     FRAME_SECTION = 6,
-    FRAME_SYMBOL = 7, /* a function or an object, as what takes up memory */
+    FRAME_SYMBOL = 7,    /* a function or an object, as what takes up memory */
+    FRAME_DIRECTORY = 8, /* one component of a path */
+    FRAME_FILE = 9,      /* the same, for what is not known to be a directory */
     FRAME_KIND_COUNT,
 };
 

@@ -24,6 +24,8 @@ const struct metric metrics[] = {
     {"private_clean", UNIT_BYTES, MERGE_SUM, "unchanged bytes in RAM that nothing else maps"},
     {"shared_dirty", UNIT_BYTES, MERGE_SUM, "changed bytes in RAM that others map too"},
     {"shared_clean", UNIT_BYTES, MERGE_SUM, "unchanged bytes in RAM that others map too"},
+    {"size", UNIT_BYTES, MERGE_UNION, "bytes in regular files"},
+    {"count", UNIT_COUNT, MERGE_UNION, "distinct paths"},
     {0},
 };
 
@@ -44,6 +46,13 @@ const struct profile_type profile_types[] = {
      METRICS("rss", "vm", "pss", "swap", "private_dirty", "private_clean", "shared_dirty",
              "shared_clean"),
      "the kernel's figures, by mapping"},
+    {"inputs", METRICS("size", "count"), "files from before the run that were read or executed"},
+    {"outputs", METRICS("size", "count"), "paths that were created, changed or removed for good"},
+    {"scratch", METRICS("size", "count"), "paths that were created and are gone again"},
+    {"probed", METRICS("size", "count"), "paths of which only the metadata was read"},
+    {"missing", METRICS("count", "size"), "paths that were looked for and not found"},
+    {"listed", METRICS("count", "size"), "directories whose entries were read"},
+    {"executed", METRICS("size", "count"), "files that were passed to exec"},
     {"sizes", METRICS("allocations", "allocated"), "malloc and new, by requested size"},
     {0},
 };

@@ -6,6 +6,7 @@ void image_clear(struct image *image)
     g_free(image->name);
     g_free(image->executable);
     g_strfreev(image->arguments);
+    g_free(image->directory);
 }
 
 static void snapshot_clear(void *item)
@@ -20,9 +21,8 @@ static void profile_metric_clear(void *item)
     column_clear(&metric->values);
 }
 
-static void profile_clear(void *item)
+void profile_clear(struct profile *profile)
 {
-    struct profile *profile = item;
     g_free(profile->name);
     column_clear(&profile->nodes);
     g_array_unref(profile->metrics);
@@ -56,6 +56,16 @@ static void block_table_clear(void *item)
     column_clear(&table->flags);
 }
 
+static void access_table_clear(void *item)
+{
+    struct access_table *table = item;
+    struct column *columns[] = {&table->types,  &table->flags,      &table->profiles,
+                                &table->sizes,  &table->shrinkages, &table->targets,
+                                &table->images, &table->nodes,      &table->ways};
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
+        column_clear(columns[i]);
+}
+
 static void note_clear(void *item)
 {
     g_free(((struct note *)item)->text);
@@ -78,12 +88,13 @@ struct recording *recording_new(const char *recorder)
         .images = list_new(sizeof(struct image), (GDestroyNotify)image_clear),
         .snapshots = list_new(sizeof(struct snapshot), snapshot_clear),
         .trees = list_new(sizeof(struct tree), (GDestroyNotify)tree_clear),
-        .profiles = list_new(sizeof(struct profile), profile_clear),
+        .profiles = list_new(sizeof(struct profile), (GDestroyNotify)profile_clear),
         .timelines = list_new(sizeof(struct timeline), timeline_clear),
         .notes = list_new(sizeof(struct note), note_clear),
         .mapping_tables = list_new(sizeof(struct mapping_table), mapping_table_clear),
         .block_tables = list_new(sizeof(struct block_table), block_table_clear),
         .module_places = list_new(sizeof(struct module_place), NULL),
+        .access_tables = list_new(sizeof(struct access_table), access_table_clear),
     };
     frames_init(&recording->frames);
     return recording;
@@ -104,6 +115,7 @@ void recording_free(struct recording *recording)
     g_array_unref(recording->mapping_tables);
     g_array_unref(recording->block_tables);
     g_array_unref(recording->module_places);
+    g_array_unref(recording->access_tables);
     g_free(recording);
 }
 

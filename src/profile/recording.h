@@ -12,6 +12,14 @@
 
 #define NO_IMAGE UINT32_MAX
 
+/* These numbers are stored in recordings. */
+enum image_ending {
+    ENDING_UNKNOWN = 0, /* it was still running, or nobody saw how it ended */
+    ENDING_EXEC = 1,
+    ENDING_STATUS = 2, /* by exit or by a signal, as `wait_status` says */
+    ENDING_COUNT,
+};
+
 /* One program in one process: an exec starts a new image, and so does a fork. */
 struct image {
     char *machine;
@@ -22,6 +30,9 @@ struct image {
     char *executable;
     char **arguments;
     int64_t started, ended;
+    char *directory; /* where it started; may be NULL */
+    enum image_ending ending;
+    int32_t wait_status; /* as waitpid gives it */
 };
 
 void image_clear(struct image *image);
@@ -59,6 +70,15 @@ struct timeline {
     struct column nodes, changes;
 };
 
+/* The paths that a command touched, packed. profile/accesses.h reads and writes it. */
+struct access_table {
+    uint32_t tree;
+    /* One value for each node, with the root. A shrinkage is the old size minus the size. */
+    struct column types, flags, profiles, sizes, shrinkages, targets;
+    /* One value for each access. Images and nodes are steps. */
+    struct column images, nodes, ways;
+};
+
 /* These numbers are stored in recordings. */
 enum note_kind {
     NOTE_HINT = 0,       /* worth knowing; the figures stand */
@@ -83,7 +103,7 @@ struct recording {
     struct frames frames;
     /* Each holds structs of its name, and owns what they point to. */
     GArray *images, *snapshots, *trees, *profiles, *timelines, *notes;
-    GArray *mapping_tables, *block_tables, *module_places;
+    GArray *mapping_tables, *block_tables, *module_places, *access_tables;
 };
 
 struct recording *recording_new(const char *recorder);
@@ -108,6 +128,7 @@ void recording_add_unknown_profile(struct recording *recording, const char *name
 
 /* A profile without rows or metrics. */
 struct profile profile_make(const char *name, uint32_t image, uint32_t snapshot, uint32_t tree);
+void profile_clear(struct profile *profile);
 /* Takes over `values`, and copies the rest. */
 void profile_add_metric(struct profile *profile, const struct metric *metric, struct column values);
 /* NULL if the profile lacks it. */

@@ -52,6 +52,9 @@ static const struct field image_fields[] = {
     FIELD(8, image, arguments, FIELD_TEXTS),
     FIELD(9, image, started, FIELD_INTEGER),
     FIELD(10, image, ended, FIELD_INTEGER),
+    FIELD(11, image, directory, FIELD_TEXT, .optional = true),
+    FIELD(12, image, ending, FIELD_INTEGER, .choices = ENDING_COUNT),
+    FIELD(13, image, wait_status, FIELD_INTEGER),
     {0},
 };
 
@@ -160,6 +163,20 @@ static const struct field module_place_fields[] = {
     {0},
 };
 
+static const struct field access_table_fields[] = {
+    FIELD(1, access_table, tree, FIELD_INTEGER, .index_of = LIST_TREES),
+    FIELD(2, access_table, types, FIELD_COLUMN),
+    FIELD(3, access_table, flags, FIELD_COLUMN),
+    FIELD(4, access_table, profiles, FIELD_COLUMN),
+    FIELD(5, access_table, sizes, FIELD_COLUMN),
+    FIELD(6, access_table, shrinkages, FIELD_COLUMN),
+    FIELD(7, access_table, targets, FIELD_COLUMN),
+    FIELD(8, access_table, images, FIELD_COLUMN),
+    FIELD(9, access_table, nodes, FIELD_COLUMN),
+    FIELD(10, access_table, ways, FIELD_COLUMN),
+    {0},
+};
+
 static bool tree_is_consistent(const void *entry)
 {
     const struct tree *tree = entry;
@@ -215,6 +232,16 @@ static bool block_table_is_consistent(const void *entry)
            table->flags.count == count;
 }
 
+static bool access_table_is_consistent(const void *entry)
+{
+    const struct access_table *table = entry;
+    size_t paths = table->types.count, accesses = table->nodes.count;
+    return table->flags.count == paths && table->profiles.count == paths &&
+           table->sizes.count == paths && table->shrinkages.count == paths &&
+           table->targets.count == paths && table->images.count == accesses &&
+           table->ways.count == accesses;
+}
+
 #define LAYOUT(type, ...)                                                                          \
     .layout = {.name = #type, .size = sizeof(struct type), .fields = type##_fields, __VA_ARGS__}
 #define ARRAY(member) .offset = offsetof(struct recording, member)
@@ -241,6 +268,8 @@ const struct list lists[LIST_COUNT] = {
     [LIST_BLOCK_TABLES] = {LAYOUT(block_table, .is_consistent = block_table_is_consistent),
                            ARRAY(block_tables)},
     [LIST_MODULE_PLACES] = {LAYOUT(module_place), ARRAY(module_places)},
+    [LIST_ACCESS_TABLES] = {LAYOUT(access_table, .is_consistent = access_table_is_consistent),
+                            ARRAY(access_tables)},
 };
 
 struct entries list_entries(const struct recording *recording, enum list_id id)

@@ -23,6 +23,7 @@ enum list_id {
     LIST_MAPPING_TABLES = 11,
     LIST_BLOCK_TABLES = 12,
     LIST_MODULE_PLACES = 13,
+    LIST_ACCESS_TABLES = 14,
     LIST_COUNT,
 };
 
