@@ -11,6 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import files
 import heap
 import pages
 import snapshot
@@ -18,7 +19,7 @@ from measure import PROCLENS, CommandFailed
 from table import Selection, print_table
 
 # Each has rows(selection, folder), which yields a table.Row for each row that is selected.
-MODULES = [heap, snapshot, pages]
+MODULES = [heap, snapshot, pages, files]
 
 
 def measure_rows(selection):
