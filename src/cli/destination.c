@@ -63,6 +63,7 @@ void destination_free(struct destination *destination)
         fclose(destination->output.file);
     if (destination->path && destination->provisional)
         unlink(destination->path);
+    g_clear_pointer(&destination->output.warnings, g_ptr_array_unref);
     g_string_free(destination->output.text, TRUE);
     g_free(destination);
 }
@@ -86,6 +87,7 @@ struct output *destination_begin(struct destination *destination, size_t limit)
     }
     output->width = terminal_width(descriptor);
     output->colour = terminal_has_colour(descriptor);
+    output->is_terminal = destination_is_terminal(destination);
     output->limit = limit;
     return output;
 }
@@ -102,6 +104,8 @@ gboolean destination_finish(struct destination *destination, GError **error)
         return fail_errno(error, "cannot write %s",
                           destination->path ? destination->path : "the output");
     }
+    for (size_t i = 0; output->warnings && i < output->warnings->len; i++)
+        terminal_say("%s", (const char *)output->warnings->pdata[i]);
     destination->provisional = false;
     return TRUE;
 }

@@ -22,5 +22,6 @@ bool destination_is_terminal(const struct destination *destination);
 /* From here on proclens ignores SIGPIPE and SIGXFSZ, so it must not start a program any more. */
 struct output *destination_begin(struct destination *destination, size_t limit);
 
-/* Fails if any write did. That the reader of a pipe has left is no failure. */
+/* Says the writer's warnings. Fails if any write did. That the reader of a pipe has left is no
+ * failure. */
 gboolean destination_finish(struct destination *destination, GError **error);

@@ -4,7 +4,7 @@
 #include "view/style.h"
 
 enum {
-    TERM_WIDTH = 22
+    TERM_WIDTH = 25
 };
 
 static void print_term(struct output *output, int width, const char *term, const char *meaning)
@@ -34,7 +34,7 @@ static void print_options(struct output *output, const struct command *command)
 
 static void print_choices(struct output *output)
 {
-    const int width = 13;
+    const int width = 14;
     style_title(output, "Profiles");
     for (const struct profile_type *type = profile_types; type->name; type++)
         print_term(output, width, type->name, type->meaning);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "cli/commands.h"
+#include "cli/path_options.h"
 #include "cli/terminal.h"
 #include "jobs/open.h"
 #include "view/overview.h"
@@ -66,6 +67,8 @@ static gboolean read_format(struct showing *showing, const struct arguments *arg
                             GError **error)
 {
     const char *name = arguments_get(arguments, OPTION_FORMAT);
+    if (!name && !showing->format)
+        name = path_options_implied_format(arguments);
     if (name)
         showing->format = format_find(name, error);
     if (name && !showing->format)
@@ -147,7 +150,9 @@ static struct showing *showing_new(const struct arguments *arguments, const stru
         !read_patterns(filter, FILTER_FOCUS, arguments->values[OPTION_FOCUS], error) ||
         !read_patterns(filter, FILTER_IGNORE, arguments->values[OPTION_IGNORE], error) ||
         !read_patterns(filter, FILTER_HIDE, arguments->values[OPTION_HIDE], error) ||
-        !read_format(showing, arguments, error) ||
+        !read_patterns(filter, FILTER_FOCUS, arguments->values[OPTION_WHO], error) ||
+        !read_patterns(filter, FILTER_BLACKLIST, arguments->values[OPTION_BLACKLIST], error) ||
+        !read_format(showing, arguments, error) || !path_options_read(showing, arguments, error) ||
         !read_limit(showing, arguments_get(arguments, OPTION_LIMIT), error) ||
         !check_heap_dump(showing, arguments, error) ||
         !read_rules(showing, arguments_get(arguments, OPTION_RULES), error))
@@ -255,7 +260,7 @@ gboolean showing_write_view(const struct showing *showing, const struct view *vi
 gboolean showing_write_overview(const struct showing *showing, const GPtrArray *recordings,
                                 struct destination *destination, GError **error)
 {
-    return overview_write(recordings, showing->query.progress,
+    return overview_write(recordings, &showing->query,
                           destination_begin(destination, showing->limit), error) &&
            destination_finish(destination, error);
 }

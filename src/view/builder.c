@@ -179,6 +179,14 @@ uint32_t builder_bucket(struct builder *builder, uint32_t parent, const char *na
                          intern(builder, describe_label(label), builder->view->detail));
 }
 
+uint32_t builder_component(struct builder *builder, uint32_t parent, const char *name,
+                           bool is_directory)
+{
+    struct view_frame frame = describe_label(name);
+    frame.kind = is_directory ? FRAME_DIRECTORY : FRAME_FILE;
+    return builder_child(builder, parent, intern(builder, frame, builder->view->detail));
+}
+
 void builder_add_unmeasured(struct builder *builder, const struct rows *rows)
 {
     for (size_t i = 0; i < rows->metric_count; i++) {
@@ -296,7 +304,7 @@ struct view *builder_finish(struct builder *builder)
 {
     struct view *view = g_steal_pointer(&builder->view);
     g_clear_pointer(&builder->slots, g_free);
-    if (!view->classified)
+    if (!view->classified && !view->files)
         drop_empty_paths(view, builder->first_child);
     g_clear_pointer(&builder->first_child, g_free);
     for (size_t i = 0; i < view_column_count(view); i++)

@@ -35,6 +35,10 @@ uint32_t builder_named_row(struct builder *builder, const char *label);
 uint32_t builder_bucket(struct builder *builder, uint32_t parent, const char *name,
                         const char *suffix);
 
+/* The same for one component of a path, whose name has to outlive the view. */
+uint32_t builder_component(struct builder *builder, uint32_t parent, const char *name,
+                           bool is_directory);
+
 static inline void builder_add_row(struct builder *builder, uint32_t node, const struct rows *rows,
                                    size_t row, bool subtracted)
 {
@@ -48,6 +52,6 @@ static inline void builder_add_row(struct builder *builder, uint32_t node, const
 /* Gives each metric that `rows` lack an unknown value, in a row that says so. */
 void builder_add_unmeasured(struct builder *builder, const struct rows *rows);
 
-/* Drops paths that hold nothing unless they are buckets, adds up the totals, and hands the view
- * over. */
+/* Drops paths that hold nothing unless they are buckets or files, adds up the totals, and hands the
+ * view over. */
 struct view *builder_finish(struct builder *builder);

@@ -11,7 +11,9 @@ static const struct promise {
 } promises[] = {
     {"heap", "heap", true},      {"heap", "mmap", true},      {"heap", "sizes", true},
     {"snapshot", "rss", true},   {"snapshot", "heap", false}, {"snapshot", "mmap", false},
-    {"snapshot", "maps", false}, {"pages", "pages", true},
+    {"snapshot", "maps", false}, {"pages", "pages", true},    {"files", "inputs", true},
+    {"files", "outputs", true},  {"files", "scratch", true},  {"files", "probed", true},
+    {"files", "missing", true},  {"files", "listed", true},   {"files", "executed", true},
 };
 
 void catalogue_add_promised(struct recording *recording)
@@ -136,7 +138,10 @@ static const char *choose_profile(const struct query *query, GError **error)
         return NULL;
     }
     if (query->profile) {
-        if (g_ptr_array_find_with_equal_func(names, query->profile, same_name, &found))
+        /* The first of several file profiles stands for them all. */
+        unsigned files = file_profiles_parse(query->profile);
+        const char *name = files ? file_profile_name(g_bit_nth_lsf(files, -1)) : query->profile;
+        if (g_ptr_array_find_with_equal_func(names, name, same_name, &found))
             return names->pdata[found];
         fail_unknown(error, "profile", query->profile, names);
         return NULL;
@@ -154,6 +159,11 @@ const char *catalogue_choose_profile(const struct query *query, GError **error)
         !catalogue_has_profile(query->shown.recordings, "heap")) {
         fail(error, ERROR_FAILED,
              "the snapshot has no call stacks: start the program with 'proclens heap -- CMD'");
+        return NULL;
+    }
+    if (query->paths.needed_by && !catalogue_has_profile(query->shown.recordings, "inputs")) {
+        fail(error, ERROR_USAGE, "%s is for what 'proclens files -- CMD' records",
+             query->paths.needed_by);
         return NULL;
     }
     const char *profile = choose_profile(query, error);
@@ -188,6 +198,8 @@ gboolean catalogue_choose_metric(const struct query *query, const char *profile,
     bool wants_live =
         query->shown.at_time ||
         (recording_is_snapshots(query->shown.recordings->pdata[0]) && same_name(profile, "heap"));
+    if (!name && query->has_budget && file_profiles_parse(profile))
+        name = "count";
     if (!name)
         name = wants_live ? "live" : default_metric(query->shown.recordings, profile, list);
     const struct metric *found = catalogue_find_metric(list, name);

@@ -5,7 +5,7 @@
 
 #define HEADER "name,self,total,unit,file,line,module"
 
-static void append_number(GString *text, int64_t value)
+void csv_append_number(GString *text, int64_t value)
 {
     g_string_append_c(text, ',');
     if (value != METRIC_UNKNOWN)
@@ -22,11 +22,11 @@ static void append_row(GString *text, const struct view *view, const struct func
 {
     const struct view_frame *frame = function->frame;
     text_append_csv(text, frame->name);
-    append_number(text, function->self);
-    append_number(text, function->total);
+    csv_append_number(text, function->self);
+    csv_append_number(text, function->total);
     append_field(text, unit_name(view->metrics[0].unit));
     append_field(text, frame->file);
-    append_number(text, frame->line ? (int64_t)frame->line : METRIC_UNKNOWN);
+    csv_append_number(text, frame->line ? (int64_t)frame->line : METRIC_UNKNOWN);
     append_field(text, frame->module);
 }
 
@@ -59,7 +59,7 @@ static void write_buckets(const struct view *view, struct output *output)
                                       .total = view->metrics[0].total[node]});
         append_path(text, view, node);
         for (size_t i = 0; i < view->snapshot_count; i++)
-            append_number(text, view_series(view, i)->total[node]);
+            csv_append_number(text, view_series(view, i)->total[node]);
         g_string_append_c(text, '\n');
         left--;
     }
@@ -81,8 +81,10 @@ static void write_functions(const struct view *view, struct output *output)
     }
 }
 
-gboolean csv_write(const struct view *view, struct output *output, GError **error G_GNUC_UNUSED)
+gboolean csv_write(const struct view *view, struct output *output, GError **error)
 {
+    if (view->files)
+        return file_csv_write(view, output, error);
     if (view->classified)
         write_buckets(view, output);
     else

@@ -18,6 +18,8 @@ struct pattern {
 
 static const char *option_name(enum filter_action action)
 {
+    if (action == FILTER_BLACKLIST)
+        return "-b";
     return action == FILTER_FOCUS ? "--focus" : action == FILTER_IGNORE ? "--ignore" : "--hide";
 }
 
@@ -68,7 +70,7 @@ static gboolean evaluate(const struct filter *filter, const char *text, bool is_
     for (size_t i = 0; *text && i < filter->patterns->len; i++) {
         const struct pattern *pattern = &g_array_index(filter->patterns, struct pattern, i);
         g_autoptr(GError) cause = NULL;
-        if ((!is_file || pattern->matches_files) &&
+        if ((filter->actions & pattern->action) && (!is_file || pattern->matches_files) &&
             g_regex_match_full(pattern->regex, text, -1, 0, 0, NULL, &cause))
             *matched |= pattern->action;
         if (cause)
@@ -76,6 +78,13 @@ static gboolean evaluate(const struct filter *filter, const char *text, bool is_
                         cause->message);
     }
     return TRUE;
+}
+
+gboolean filter_match_text(const struct filter *filter, const char *text, uint8_t *matched,
+                           GError **error)
+{
+    *matched = 0;
+    return !filter->actions || evaluate(filter, text, false, matched, error);
 }
 
 uint8_t *filter_match_frames(const struct filter *filter, const struct frames *frames,

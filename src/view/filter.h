@@ -9,12 +9,13 @@ enum filter_action {
     FILTER_FOCUS = 1,
     FILTER_IGNORE = 2,
     FILTER_HIDE = 4,
+    FILTER_BLACKLIST = 8, /* -b, which is only for paths of files */
 };
 
 /* Starts as {0}, which keeps everything. */
 struct filter {
     GArray *patterns;
-    unsigned actions; /* those that have a pattern */
+    unsigned actions; /* those that have a pattern; a copy with fewer ignores the others */
 };
 
 /* A pattern that matches bytes. The error has only the reason. */
@@ -24,6 +25,10 @@ GRegex *filter_compile(const char *pattern, GError **error);
 gboolean filter_add(struct filter *filter, enum filter_action action, const char *pattern,
                     GError **error);
 void filter_clear(struct filter *filter);
+
+/* Finds the actions that have a pattern which matches `text`. */
+gboolean filter_match_text(const struct filter *filter, const char *text, uint8_t *matched,
+                           GError **error);
 
 /*
  * For each frame, the actions that match: FILTER_HIDE by the frame itself, and the other two also

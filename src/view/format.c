@@ -4,9 +4,9 @@
 
 const struct format formats[] = {
     {"top", "the largest functions, by themselves and with their callees", top_write,
-     .shows_notes = true, .has_rows = true, .has_series = true},
+     .shows_notes = true, .has_rows = true, .has_series = true, .path_shape = PATHS_TOTAL},
     {"tree", "the call tree, from the root down", tree_write, .shows_notes = true, .has_rows = true,
-     .has_series = true},
+     .has_series = true, .path_shape = PATHS_FOLDED_TREE},
     {"json",
      "the whole tree, for programs",
      json_write,
@@ -18,14 +18,17 @@ const struct format formats[] = {
      csv_write,
      {".csv"},
      .has_rows = true,
-     .has_series = true},
+     .has_series = true,
+     .path_shape = PATHS_TOTAL},
     {"folded", "one line for each path", folded_write, .suffixes = {".folded", ".collapsed"}},
     {"pprof", "for go tool pprof", pprof_write, .suffixes = {".pb.gz", ".pprof"},
      .all_metrics = true, .by_address = true, .binary = true},
     {"flame", "a flame graph in SVG, which zooms and searches", flame_write, .suffixes = {".svg"},
-     .shows_notes = true},
+     .shows_notes = true, .path_shape = PATHS_FOLDED_TREE},
     {"heap_dump", "live stacks as addresses in JSON; with -x, each block", heap_dump_write,
      .dumps_heap = true},
+    {"paths", "files: sorted paths, one a line", paths_write, .only_files = true,
+     .path_shape = PATHS_TOTAL},
     {0},
 };
 

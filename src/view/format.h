@@ -1,6 +1,7 @@
 /* The formats in which a view can be written. Adding one takes a file and a row in format.c. */
 #pragma once
 
+#include "view/files/options.h"
 #include "view/output.h"
 #include "view/view.h"
 
@@ -19,6 +20,9 @@ struct format {
     bool has_series;         /* it gives each bucket a value for each snapshot */
     bool dumps_heap;         /* it writes live stacks and blocks as they were recorded */
     bool has_rows;           /* which the output's limit can cut short */
+    bool only_files;         /* it is for the file profiles alone */
+    bool all_profiles;       /* by default it shows every file profile */
+    enum path_shape path_shape;
 };
 
 /* The default is first. It ends with a row whose name is NULL. */
@@ -34,3 +38,10 @@ view_writer top_write, tree_write, json_write, csv_write, folded_write, pprof_wr
 
 /* What `top` and `tree` become for a view of buckets. */
 view_writer buckets_write;
+
+/* What `top` and `csv` become for a file profile, and the formats that only those have. */
+view_writer file_top_write, file_csv_write;
+view_writer paths_write;
+
+/* A comma and a number, which is left out if it is unknown. */
+void csv_append_number(GString *text, int64_t value);

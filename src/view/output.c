@@ -15,3 +15,13 @@ bool output_flush(struct output *output)
     g_string_truncate(text, 0);
     return !output->failure;
 }
+
+void output_warn(struct output *output, const char *format, ...)
+{
+    if (!output->warnings)
+        output->warnings = g_ptr_array_new_with_free_func(g_free);
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(output->warnings, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}

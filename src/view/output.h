@@ -15,6 +15,8 @@ struct output {
     int failure;   /* the errno of the first write that failed */
     size_t written;
     struct progress *progress;
+    bool is_terminal;
+    GPtrArray *warnings; /* of untrusted lines for the caller to pass on and free; or NULL */
 
     /* For text that people read. */
     size_t width; /* in columns; 0 shortens nothing */
@@ -25,7 +27,10 @@ struct output {
 /* Writes and empties `text`. Returns false once a write has failed: the writer should then stop. */
 bool output_flush(struct output *output);
 
-/* The same, but only when enough has gathered. */
+/* For what the user has to know, and the format has no room for. */
+void output_warn(struct output *output, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Like output_flush, but only when enough has gathered. */
 static inline bool output_drain(struct output *output)
 {
     return output->text->len < 65536 ? !output->failure : output_flush(output);

@@ -103,7 +103,7 @@ static void print_next_command(struct output *output, const GPtrArray *recording
     style_print(output, STYLE_PLAIN, " %s%s\n", command->str, options);
 }
 
-gboolean overview_write(const GPtrArray *recordings, struct progress *progress,
+gboolean overview_write(const GPtrArray *recordings, const struct query *options,
                         struct output *output, GError **error)
 {
     const struct recording *first = recordings->pdata[0];
@@ -112,7 +112,13 @@ gboolean overview_write(const GPtrArray *recordings, struct progress *progress,
         style_print(output, STYLE_PLAIN, "%u recordings, added together\n", recordings->len);
     else if (first->start_time)
         print_run(output, first);
-    struct query query = {.shown.recordings = recordings, .progress = progress};
+    struct query query = {
+        .shown.recordings = recordings,
+        .filter = {options->filter.patterns, options->filter.actions & FILTER_BLACKLIST},
+        .paths = options->paths,
+        .progress = options->progress,
+    };
+    query.paths.allowed = NULL;
     if (!overview->write(&query, output, error))
         return FALSE;
     bool is_series = recordings->len == 1 && first->snapshots->len > 1;

@@ -4,11 +4,14 @@
 #include "view/output.h"
 #include "view/query.h"
 
-/* `recordings` holds at least one struct recording. The last line is a command worth running. */
-gboolean overview_write(const GPtrArray *recordings, struct progress *progress,
+/*
+ * `recordings` holds at least one struct recording. Of `options` only the progress, the root
+ * directory, the variables and -b apply. The last line is a command worth running.
+ */
+gboolean overview_write(const GPtrArray *recordings, const struct query *options,
                         struct output *output, GError **error);
 
-/* The middle of an overview. The query has nothing but the recordings and the progress. */
+/* The middle of an overview. The query has nothing but the recordings and those options. */
 typedef gboolean overview_writer(const struct query *query, struct output *output, GError **error);
 
 overview_writer snapshot_overview_write;

@@ -3,6 +3,7 @@
 #include "view/builder.h"
 #include "view/catalogue.h"
 #include "view/classifier.h"
+#include "view/files/file_view.h"
 
 #define HIDDEN UINT32_MAX
 
@@ -175,6 +176,8 @@ struct view *query_run(const struct query *query, GError **error)
     OWNED(selection) selection = selection_new(query, error);
     if (!selection)
         return NULL;
+    if (file_profiles_parse(selection->profile))
+        return file_view_new(selection, error);
     OWNED(builder) builder = builder_new(selection);
     OWNED(classifier) classifier = choose_classifier(builder, selection);
     struct tree_cache cache = {0};

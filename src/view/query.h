@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/progress.h"
+#include "view/files/options.h"
 #include "view/filter.h"
 #include "view/view.h"
 
@@ -26,6 +27,8 @@ struct query {
     /* Of one recording with several snapshots, also the values at up to so many, evenly spread. */
     size_t series_length;
     bool with_blocks; /* heap_dump lists each block */
+    bool has_budget;  /* a file profile's default metric is then `count` */
+    struct path_options paths;
     struct progress *progress;
 };
 

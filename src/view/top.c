@@ -60,6 +60,8 @@ static void widen(struct table *table, int64_t value)
 
 gboolean top_write(const struct view *view, struct output *output, GError **error)
 {
+    if (view->files)
+        return file_top_write(view, output, error);
     if (view->classified)
         return buckets_write(view, output, error);
     g_autoptr(GArray) ranked = functions_rank(view, true);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "view/files/set.h"
+
 void view_free(struct view *view)
 {
     for (size_t i = 0; i < view_column_count(view); i++) {
@@ -13,6 +15,7 @@ void view_free(struct view *view)
     g_free(view->title);
     g_free(view->frames);
     g_free(view->nodes);
+    g_clear_pointer(&view->files, file_set_free);
     g_clear_pointer(&view->notes, g_array_unref);
     g_clear_pointer(&view->text, g_string_chunk_free);
     g_free(view);

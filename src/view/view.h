@@ -70,6 +70,8 @@ struct view {
     struct tree_node *nodes;
     uint32_t node_count;
 
+    struct file_set *files; /* of a file profile; else NULL */
+
     GArray *notes; /* of struct view_note */
     GStringChunk *text;
 };

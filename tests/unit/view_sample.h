@@ -158,7 +158,7 @@ static inline const char *sample_overview(struct sample *sample)
 {
     struct output output = sample->look;
     output.text = g_string_new(NULL);
-    g_assert_true(overview_write(sample->recordings, NULL, &output, NULL));
+    g_assert_true(overview_write(sample->recordings, &(struct query){0}, &output, NULL));
     return sample_keep(sample, &output);
 }
 
