@@ -56,6 +56,7 @@ struct file_exec {
 
 struct classifier;
 
+/* For FILE_SYSTEM_LIVE, call it before the command runs: a file that is older is unchanged. */
 struct classifier *classifier_new(struct recording *recording, enum file_system file_system);
 void classifier_free(struct classifier *classifier);
 DEFINE_OWNED(classifier)
@@ -75,6 +76,5 @@ void classifier_add(struct classifier *classifier, const struct file_event *even
  */
 void classifier_doubt(struct classifier *classifier, int pid, const char *cause);
 
-/* Adds snapshot 0, the images, the profiles and the table of accesses. Until then it adds only
- * notes. */
+/* Adds snapshot 0, the profiles and the table of accesses. Images and notes are added earlier. */
 void classifier_finish(struct classifier *classifier, int64_t time);
