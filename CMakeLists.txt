@@ -45,18 +45,22 @@ add_custom_command(OUTPUT ${GENERATED}/view/pprof.pb-c.c ${GENERATED}/view/pprof
     WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}/src
     DEPENDS src/view/pprof.proto)
 
-# The heap library is linked against no libc, so that it needs no version of any symbol and loads
+# A preloaded library is linked against no libc, so that it needs no version of any symbol and loads
 # into programs for musl and for any glibc.
-file(GLOB HEAP_SOURCES CONFIGURE_DEPENDS src/target/heap/*.c src/unwind/*.c)
-add_library(heap MODULE ${HEAP_SOURCES} src/probe/preload.c src/probe/program.c)
-target_compile_options(heap PRIVATE -flto -fvisibility=hidden -fno-plt -fno-stack-protector
-    -U_FORTIFY_SOURCE -fno-strict-aliasing -fno-delete-null-pointer-checks
-    -fasynchronous-unwind-tables -mcx16)
-target_link_options(heap PRIVATE -O2 -flto -flto-partition=one -nostdlib
-    LINKER:-z,now,-z,relro,-z,separate-code,-Bsymbolic-functions)
-add_custom_command(OUTPUT ${ASSETS}/heap.so DEPENDS heap
-    COMMAND ${CMAKE_STRIP} --strip-debug -o ${ASSETS}/heap.so $<TARGET_FILE:heap>)
-add_asset(heap.so src/heap/library.c)
+function(add_preloaded name user)
+    file(GLOB sources CONFIGURE_DEPENDS src/target/${name}/*.c src/target/common/*.c ${ARGN})
+    add_library(${name} MODULE ${sources} src/probe/preload.c)
+    target_compile_options(${name} PRIVATE -flto -fvisibility=hidden -fno-plt -fno-stack-protector
+        -U_FORTIFY_SOURCE -fno-strict-aliasing -fno-delete-null-pointer-checks
+        -fasynchronous-unwind-tables -mcx16)
+    target_link_options(${name} PRIVATE -O2 -flto -flto-partition=one -nostdlib
+        LINKER:-z,now,-z,relro,-z,separate-code,-Bsymbolic-functions)
+    add_custom_command(OUTPUT ${ASSETS}/${name}.so DEPENDS ${name}
+        COMMAND ${CMAKE_STRIP} --strip-debug -o ${ASSETS}/${name}.so $<TARGET_FILE:${name}>)
+    add_asset(${name}.so ${user})
+endfunction()
+add_preloaded(heap src/heap/collector.c src/unwind/*.c src/probe/program.c)
+add_preloaded(files src/files/collector.c src/probe/file_calls.c)
 
 file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS src/*.c)
 list(FILTER CORE_SOURCES EXCLUDE REGEX "/src/(cli|target)/")

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 int file_open_located(int location, struct stat *status)
@@ -15,5 +16,16 @@ int file_open_located(int location, struct stat *status)
         fd = open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     }
     close(location);
+    return fd;
+}
+
+int sealed_file_new(const char *name, uint64_t size)
+{
+    int fd = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (fd >= 0 && (ftruncate(fd, (off_t)size) != 0 ||
+                    fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0)) {
+        close(fd);
+        return -1;
+    }
     return fd;
 }

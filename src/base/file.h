@@ -1,6 +1,7 @@
-/* Opening files whose paths another program chose. */
+/* Files that another program chose, or can reach. */
 #pragma once
 
+#include <stdint.h>
 #include <sys/stat.h>
 
 /*
@@ -8,3 +9,6 @@
  * something in it; else -1. So a FIFO or a device, which could block or act, is never opened.
  */
 int file_open_located(int location, struct stat *status);
+
+/* A memory file whose size nobody can change; or -1. */
+int sealed_file_new(const char *name, uint64_t size);

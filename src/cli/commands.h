@@ -28,7 +28,7 @@ struct command {
     struct example examples[5];
 };
 
-extern const struct command heap_command, report_command;
+extern const struct command heap_command, files_command, report_command;
 extern const struct command snapshot_command, pages_command;
 extern const struct command ps_command, stats_command, maps_command, doctor_command;
 

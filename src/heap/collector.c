@@ -3,14 +3,17 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/asset.h"
 #include "base/clock.h"
+#include "base/library.h"
 #include "heap/advice.h"
 #include "heap/harvest.h"
-#include "heap/library.h"
 #include "heap/reception.h"
 #include "heap/stacks.h"
 #include "probe/preload.h"
 #include "probe/program.h"
+
+ASSET(heap_library, "heap.so");
 
 /* Names are looked up while the program runs, so that little is left when it ends. */
 #define FIRST_NAMING_INTERVAL (5 * MILLISECOND)
@@ -18,16 +21,14 @@
 #define SAVING_INTERVAL (SECOND / 2)
 
 struct heap_collector {
+    struct collector common;
     struct recording *recording;
-    char **environment;
     struct namer namer;
     struct reception *reception;
     GAsyncQueue *ended; /* of struct heap_image; the collector itself comes last */
     GAsyncQueue *done;  /* the collector, from the harvester */
     GThread *harvester;
-    int64_t origin;
-    void (*save)(void *context);
-    void *context;
+    struct collector_run run;
 };
 
 static void prepare_environment(struct heap_collector *collector, const char *library,
@@ -41,12 +42,15 @@ static void prepare_environment(struct heap_collector *collector, const char *li
         recording_add_note(collector->recording, NOTE_INCOMPLETE, NO_IMAGE, "%s", text);
     }
     struct preload preload = {library, HEAP_VARIABLE, reception_address(collector->reception)};
-    collector->environment = preload_apply(&preload, environ, !obstacle_bars_library(obstacle),
-                                           g_new(char *, preload_room(&preload, environ)));
+    collector->common.environment =
+        preload_apply(&preload, environ, !obstacle_bars_library(obstacle),
+                      g_new(char *, preload_room(&preload, environ)));
 }
 
-struct heap_collector *heap_collector_new(struct recording *recording, char **command,
-                                          GError **error)
+static void heap_collector_free(struct heap_collector *collector);
+DEFINE_OWNED(heap_collector)
+
+static struct collector *heap_prepare(struct recording *recording, char **command, GError **error)
 {
     OWNED(heap_collector) collector = g_new(struct heap_collector, 1);
     *collector = (struct heap_collector){
@@ -55,7 +59,8 @@ struct heap_collector *heap_collector_new(struct recording *recording, char **co
         .ended = g_async_queue_new(),
         .done = g_async_queue_new(),
     };
-    g_autofree char *library = heap_library_install(error);
+    g_autofree char *library =
+        library_install(HEAP_LIBRARY_PREFIX, heap_library, ASSET_SIZE(heap_library), error);
     if (!library)
         return NULL;
     g_autofree char *folder = g_path_get_dirname(library);
@@ -66,12 +71,7 @@ struct heap_collector *heap_collector_new(struct recording *recording, char **co
     prepare_environment(collector, library, command[0]);
     /* Its moment is each image's own end. */
     recording_add_snapshot(recording, (struct snapshot){.label = g_strdup("exit")});
-    return g_steal_pointer(&collector);
-}
-
-char **heap_collector_environment(const struct heap_collector *collector)
-{
-    return collector->environment;
+    return &g_steal_pointer(&collector)->common;
 }
 
 static void name_running_images(struct heap_collector *collector)
@@ -86,9 +86,9 @@ static void name_running_images(struct heap_collector *collector)
 static void *run_harvester(void *context)
 {
     struct heap_collector *collector = context;
-    int64_t saved_at = collector->origin - SAVING_INTERVAL;
+    int64_t saved_at = collector->run.origin - SAVING_INTERVAL;
     for (bool unsaved = true;;) {
-        int64_t age = clock_now() - collector->origin;
+        int64_t age = clock_now() - collector->run.origin;
         int64_t wait = CLAMP(age / 200, FIRST_NAMING_INTERVAL, LAST_NAMING_INTERVAL);
         void *image = g_async_queue_timeout_pop(collector->ended, wait / 1000);
         if (image == collector)
@@ -101,7 +101,7 @@ static void *run_harvester(void *context)
         if (g_async_queue_length(collector->ended) > 0)
             continue;
         if (unsaved && clock_now() - saved_at >= SAVING_INTERVAL) {
-            collector->save(collector->context);
+            collector->run.save(collector->run.context);
             saved_at = clock_now();
             unsaved = false;
         }
@@ -112,13 +112,12 @@ static void *run_harvester(void *context)
     return NULL;
 }
 
-gboolean heap_collector_start(struct heap_collector *collector, int64_t origin,
-                              void (*save)(void *context), void *context, GError **error)
+static gboolean heap_start(struct collector *common, const struct collector_run *run,
+                           GError **error)
 {
-    collector->origin = origin;
-    collector->save = save;
-    collector->context = context;
-    return reception_start(collector->reception, origin, error) &&
+    struct heap_collector *collector = (struct heap_collector *)common;
+    collector->run = *run;
+    return reception_start(collector->reception, run->origin, error) &&
            (collector->harvester = g_thread_try_new("harvester", run_harvester, collector, error));
 }
 
@@ -136,8 +135,9 @@ static void stop(struct heap_collector *collector, struct progress *progress)
     g_clear_pointer(&collector->harvester, g_thread_join);
 }
 
-void heap_collector_finish(struct heap_collector *collector, struct progress *progress)
+static void heap_finish(struct collector *common, struct progress *progress)
 {
+    struct heap_collector *collector = (struct heap_collector *)common;
     stop(collector, progress);
     struct recording *recording = collector->recording;
     reception_add_notes(collector->reception, recording);
@@ -151,7 +151,7 @@ void heap_collector_finish(struct heap_collector *collector, struct progress *pr
     binaries_add_notes(collector->namer.binaries, recording);
 }
 
-void heap_collector_free(struct heap_collector *collector)
+static void heap_collector_free(struct heap_collector *collector)
 {
     if (collector->reception) {
         stop(collector, NULL);
@@ -160,6 +160,14 @@ void heap_collector_free(struct heap_collector *collector)
     namer_clear(&collector->namer);
     g_async_queue_unref(collector->ended);
     g_async_queue_unref(collector->done);
-    g_free(collector->environment);
+    g_free(collector->common.environment);
     g_free(collector);
 }
+
+static void heap_free(struct collector *common)
+{
+    heap_collector_free((struct heap_collector *)common);
+}
+
+const struct collector_type heap_collector = {"heap", heap_prepare, heap_start, heap_finish,
+                                              heap_free};

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "heap/stacks.h"
 #include "machine/process.h"
 #include "machine/process_choice.h"
@@ -31,17 +32,6 @@ uint64_t heap_image_capacity(GError **error)
         unit_format(UNIT_BYTES, (int64_t)limit.rlim_max).text,
         unit_format(UNIT_BYTES, SMALLEST_CAPACITY).text);
     return 0;
-}
-
-int sealed_file_new(const char *name, uint64_t size)
-{
-    int fd = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (fd >= 0 && (ftruncate(fd, (off_t)size) != 0 ||
-                    fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0)) {
-        close(fd);
-        return -1;
-    }
-    return fd;
 }
 
 struct heap_image *heap_image_of(int pid, int state_fd)

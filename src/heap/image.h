@@ -10,6 +10,7 @@
 /* Of the memory files, as /proc shows them after "/memfd:". */
 #define HEAP_STATE_NAME "proclens-heap"
 #define HEAP_SESSION_NAME "proclens-session"
+#define HEAP_LIBRARY_PREFIX "libproclens-heap-"
 
 struct heap_image {
     struct image about;
@@ -38,6 +39,3 @@ void heap_image_free(struct heap_image *image);
 
 /* Takes the clearing of new pages off a program whose state grows fast. */
 void heap_image_allocate_ahead(struct heap_image *image);
-
-/* A memory file whose size nobody can change; or -1. */
-int sealed_file_new(const char *name, uint64_t size);

@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "heap/harvest.h"
-#include "heap/library.h"
 #include "heap/stacks.h"
 #include "heap/state_search.h"
 

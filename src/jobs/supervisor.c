@@ -21,12 +21,16 @@ static void raise_limit(int resource)
     setrlimit(resource, &limit);
 }
 
-gboolean supervisor_prepare(struct supervisor *supervisor, char **words, char **environment,
-                            GError **error)
+gboolean supervisor_prepare(struct supervisor *supervisor, char **words,
+                            const struct collector *collector, bool quiet, GError **error)
 {
     static const int caught[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,
                                  SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
-    *supervisor = (struct supervisor){.words = words, .launch.link = -1, .wait_status = -1};
+    *supervisor = (struct supervisor){.words = words,
+                                      .launch.link = -1,
+                                      .wait_status = -1,
+                                      .helper_pid = collector->helper_pid,
+                                      .inheritance = {.quiet = quiet, .filter = collector->filter}};
     sigemptyset(&supervisor->caught);
     for (size_t i = 0; i < G_N_ELEMENTS(caught); i++)
         sigaddset(&supervisor->caught, caught[i]);
@@ -36,7 +40,8 @@ gboolean supervisor_prepare(struct supervisor *supervisor, char **words, char **
               &supervisor->inheritance.on_child);
     /* Orphans become our children, so we know when the last descendant is gone. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    if (!launch_prepare(&supervisor->launch, words, environment, &supervisor->inheritance))
+    if (!launch_prepare(&supervisor->launch, words, collector->environment,
+                        &supervisor->inheritance))
         return fail_errno(error, "cannot start %s", words[0]);
 
     /* The child has the user's settings by now. */
@@ -49,6 +54,9 @@ gboolean supervisor_prepare(struct supervisor *supervisor, char **words, char **
 gboolean supervisor_release(struct supervisor *supervisor, GError **error)
 {
     int cause = launch_release(&supervisor->launch);
+    if (cause < 0)
+        return fail(error, ERROR_FAILED, "a seccomp filter is refused here: %s",
+                    g_strerror(-cause));
     if (cause == ENOENT && !strchr(supervisor->words[0], '/'))
         return fail(error, ERROR_COMMAND_ABSENT, "%s: command not found", supervisor->words[0]);
     if (cause == ENOENT && access(supervisor->words[0], F_OK) == 0)
@@ -85,7 +93,7 @@ void supervisor_wait(struct supervisor *supervisor)
             kill(supervisor->launch.pid, signal.si_signo);
 }
 
-static void add_children(int pid, GArray *pids, GString *names)
+static void add_children(int pid, int helper_pid, GArray *pids, GString *names)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/children", pid, pid), *list = NULL;
     g_file_get_contents(path, &list, NULL, NULL);
@@ -93,7 +101,7 @@ static void add_children(int pid, GArray *pids, GString *names)
     for (int child; at && (child = (int)strtol(at, &at, 10)) > 0;) {
         int process_fd = process_open(child);
         struct process_stat stat;
-        if (process_read_stat(process_fd, &stat) &&
+        if (child != helper_pid && process_read_stat(process_fd, &stat) &&
             g_array_append_val(pids, child)->len <= MOST_NAMED)
             g_string_append_printf(names, "%s%s (pid %d)", names->len ? ", " : "", stat.name,
                                    child);
@@ -101,13 +109,13 @@ static void add_children(int pid, GArray *pids, GString *names)
     }
 }
 
-static char *describe_rest(void)
+static char *describe_rest(int helper_pid)
 {
     g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(int));
     g_autoptr(GString) names = g_string_new(NULL);
-    add_children(getpid(), pids, names);
+    add_children(getpid(), helper_pid, pids, names);
     for (size_t i = 0; i < pids->len; i++)
-        add_children(g_array_index(pids, int, i), pids, names);
+        add_children(g_array_index(pids, int, i), helper_pid, pids, names);
     if (pids->len > MOST_NAMED)
         g_string_append_printf(names, " and %u more", pids->len - MOST_NAMED);
     return g_strdup_printf("%s outlived the command and %s left running; --wait waits for all",
@@ -128,7 +136,7 @@ char *supervisor_wait_for_rest(struct supervisor *supervisor, bool all, struct p
         int signal =
             sigtimedwait(&supervisor->caught, NULL, &(struct timespec){0, 50 * MILLISECOND});
         if ((signal > 0 && signal != SIGCHLD) || (!all && clock_now() >= deadline))
-            return reap(supervisor) ? describe_rest() : NULL;
+            return reap(supervisor) ? describe_rest(supervisor->helper_pid) : NULL;
     }
     return NULL;
 }

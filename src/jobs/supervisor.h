@@ -6,7 +6,7 @@
 
 #include "base/progress.h"
 #include "probe/launch.h"
-#include "profile/recording.h"
+#include "profile/collector.h"
 
 struct supervisor {
     char **words;
@@ -14,6 +14,7 @@ struct supervisor {
     struct inheritance inheritance;
     sigset_t caught;
     int wait_status;
+    int helper_pid;
 };
 
 /*
@@ -21,8 +22,8 @@ struct supervisor {
  * supervisor_end the signals that would end proclens are blocked. Call supervisor_end whether or
  * not it fails.
  */
-gboolean supervisor_prepare(struct supervisor *supervisor, char **words, char **environment,
-                            GError **error);
+gboolean supervisor_prepare(struct supervisor *supervisor, char **words,
+                            const struct collector *collector, bool quiet, GError **error);
 
 gboolean supervisor_release(struct supervisor *supervisor, GError **error);
 

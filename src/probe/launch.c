@@ -1,19 +1,63 @@
 #include "probe/launch.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "probe/program.h"
+
+bool launch_filter_ignores_setuid(void)
+{
+    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
+    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
+    return syscall(SYS_capget, &header, sets) != 0 || !(sets[0].effective & 1U << CAP_SYS_ADMIN);
+}
+
+/* Without the flag, older kernels would turn on a mitigation that slows the whole command. */
+static bool install_filter(const struct sock_fprog *filter)
+{
+    return (!launch_filter_ignores_setuid() || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0) &&
+           syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, filter) ==
+               0;
+}
+
+/* Returns what launch_release is to return. */
+static int become(char *const *command, char *const *environment,
+                  const struct inheritance *inheritance)
+{
+    /* Our own search is no part of what the command does. */
+    char buffer[PATH_MAX];
+    const char *path = program_search(command[0], buffer) ?: command[0];
+    int sink = inheritance->quiet ? open("/dev/null", O_WRONLY | O_CLOEXEC) : -1;
+    if (sink >= 0) {
+        dup2(sink, STDOUT_FILENO);
+        dup2(sink, STDERR_FILENO);
+    }
+    if (inheritance->filter && !install_filter(inheritance->filter))
+        return -errno;
+    sigaction(SIGCHLD, &inheritance->on_child, NULL);
+    sigprocmask(SIG_SETMASK, &inheritance->mask, NULL);
+    execvpe(path, command, environment);
+    return errno;
+}
 
 static _Noreturn void be_the_child(int link, char *const *command, char *const *environment,
                                    const struct inheritance *inheritance)
 {
-    char go;
-    if (read(link, &go, 1) == 1) {
-        sigaction(SIGCHLD, &inheritance->on_child, NULL);
-        sigprocmask(SIG_SETMASK, &inheritance->mask, NULL);
-        execvpe(command[0], command, environment);
-        int cause = errno;
+    char byte = 0;
+    /* Yama lets only ancestors trace, unless it is told of others. */
+    if (inheritance->filter) {
+        prctl(PR_SET_PTRACER, getppid(), 0, 0, 0);
+        send(link, &byte, 1, MSG_NOSIGNAL);
+    }
+    if (read(link, &byte, 1) == 1) {
+        int cause = become(command, environment, inheritance);
         send(link, &cause, sizeof cause, MSG_NOSIGNAL);
     }
     _exit(1);
@@ -34,6 +78,8 @@ bool launch_prepare(struct launch *launch, char *const *command, char *const *en
     if (launch->pid < 0) {
         close(ends[0]);
         launch->link = -1;
+    } else if (inheritance->filter) {
+        recv(ends[0], &(char){0}, 1, 0);
     }
     return launch->pid > 0;
 }

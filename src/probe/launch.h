@@ -14,13 +14,19 @@ struct launch {
 struct inheritance {
     sigset_t mask;
     struct sigaction on_child;
+    bool quiet; /* stdout and stderr go to /dev/null */
+    /* A seccomp filter, or NULL. With one, we and our other children may trace the child. */
+    const struct sock_fprog *filter;
 };
 
 /* Forks a child that waits. False, with errno, on failure. */
 bool launch_prepare(struct launch *launch, char *const *command, char *const *environment,
                     const struct inheritance *inheritance);
 
-/* Lets the child exec. Returns 0, or the errno of the exec, after which the child is gone. */
+/* Whether a filter takes no_new_privs, under which setuid programs gain nothing. */
+bool launch_filter_ignores_setuid(void);
+
+/* Lets the child exec. Returns 0; or the errno of the exec, or minus that of the filter. */
 int launch_release(struct launch *launch);
 
 /* Ends a child that was never released. */

@@ -17,16 +17,6 @@ static enum {
 
 INHERITED static bool has_parent_image, constructed;
 
-/* Exported by the runtimes of ASan, LSan, TSan and MSan, which replace malloc. */
-extern void sanitizer_runtime(void) __asm__("__sanitizer_get_allocated_size") __attribute__((weak));
-
-/* We are kept out of gcc's ASan programs where we see the exec. This covers the others. */
-EXPORT const char *asan_default_options(void) __asm__("__asan_default_options");
-EXPORT const char *asan_default_options(void)
-{
-    return "verify_asan_link_order=0";
-}
-
 bool image_is_tracked(void)
 {
     return acquire(status) == IMAGE_TRACKED && !acquire(tracking_stopped);

@@ -1,7 +1,8 @@
 /* The loaded objects that stacks have passed through, and their entries in the state. */
 #pragma once
 
-#include "target/heap/objects.h"
+#include "target/common/objects.h"
+#include "target/heap/system.h"
 
 struct loaded_module;
 

@@ -2,7 +2,7 @@
 
 #include <gnu/libc-version.h>
 
-#include "target/heap/exports.h"
+#include "target/common/exports.h"
 
 #pragma weak gnu_get_libc_version
 #pragma weak _r_debug

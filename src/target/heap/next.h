@@ -8,7 +8,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "target/heap/objects.h"
+#include "target/common/objects.h"
+#include "target/heap/system.h"
 
 #define NEXT_FUNCTIONS(X)                                                                          \
     X(malloc)                                                                                      \
@@ -16,8 +17,10 @@
     X(calloc)                                                                                      \
     X(realloc)                                                                                     \
     X(memalign)                                                                                    \
-    X(aligned_alloc) X(posix_memalign) X(valloc) X(pvalloc) X(mmap) X(munmap) X(mremap) X(execve)  \
-        X(execvpe) X(fexecve) X(posix_spawn) X(posix_spawnp) X(system) X(popen)
+    X(aligned_alloc)                                                                               \
+    X(posix_memalign)                                                                              \
+    X(valloc) X(pvalloc) X(mmap) X(munmap) X(mremap) X(execve) X(execvpe) X(fexecve)               \
+        X(posix_spawn) X(posix_spawnp) X(system) X(popen)
 
 #define NEXT_FIELD(function) __typeof__(function) *(function);
 

@@ -8,21 +8,11 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "target/common/linkage.h"
 
-#define EXPORT __attribute__((visibility("default")))
-#define RARE __attribute__((noinline, cold))
-#define HOT static inline __attribute__((always_inline))
 /* For a static that a forked child keeps. */
 #define INHERITED __attribute__((section(".data")))
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
-
-#define likely(condition) __builtin_expect(!!(condition), 1)
-#define unlikely(condition) __builtin_expect(!!(condition), 0)
-#define acquire(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
-#define publish(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
 
 /* Stores `value` in a place that holds 0. Returns what the place holds afterwards. */
 HOT uint32_t claim(uint32_t *place, uint32_t value)

@@ -6,8 +6,8 @@
  */
 #include "target/heap/wrap_new.h"
 
+#include "target/common/exports.h"
 #include "target/heap/account.h"
-#include "target/heap/exports.h"
 
 /* Each with its mangled name. A new also says whether its second argument is an alignment. */
 #define NEW_OPERATORS(X)                                                                           \

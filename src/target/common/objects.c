@@ -1,4 +1,4 @@
-#include "target/heap/objects.h"
+#include "target/common/objects.h"
 
 #include <dlfcn.h>
 #include <string.h>

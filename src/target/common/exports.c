@@ -1,4 +1,4 @@
-#include "target/heap/exports.h"
+#include "target/common/exports.h"
 
 #include <string.h>
 #include <sys/mman.h>

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "files/collector.h"
 #include "heap/collector.h"
 #include "jobs/supervisor.h"
 #include "recording/file.h"
@@ -23,8 +24,8 @@ static void save_so_far(void *context)
 }
 
 static gboolean record(const struct command_job *job, struct supervisor *supervisor,
-                       struct heap_collector *collector, struct recording *recording,
-                       const char *path, GError **error)
+                       const struct collector_type *type, struct collector *collector,
+                       struct recording *recording, const char *path, GError **error)
 {
     OWNED(recording_writer) writer = recording_writer_open(path, error);
     if (!writer)
@@ -32,9 +33,12 @@ static gboolean record(const struct command_job *job, struct supervisor *supervi
     for (size_t i = 0; job->warn && i < recording->notes->len; i++)
         job->warn(g_array_index(recording->notes, struct note, i).text);
     struct saving saving = {writer, recording, clock_now(), FALSE};
-    if (!heap_collector_start(collector, saving.origin, save_so_far, &saving, error) ||
+    if (!type->start(
+            collector,
+            &(struct collector_run){supervisor->launch.pid, saving.origin, save_so_far, &saving},
+            error) ||
         !supervisor_release(supervisor, error)) {
-        heap_collector_finish(collector, NULL);
+        type->finish(collector, NULL);
         return FALSE;
     }
     g_atomic_int_set(&saving.allowed, TRUE);
@@ -43,7 +47,7 @@ static gboolean record(const struct command_job *job, struct supervisor *supervi
         supervisor_wait_for_rest(supervisor, job->wait_for_all, job->progress);
     int64_t duration = clock_now() - saving.origin;
     g_atomic_int_set(&saving.allowed, FALSE);
-    heap_collector_finish(collector, job->progress);
+    type->finish(collector, job->progress);
 
     recording->duration = duration;
     recording->wait_status = supervisor->wait_status;
@@ -55,25 +59,36 @@ static gboolean record(const struct command_job *job, struct supervisor *supervi
     return saved;
 }
 
-gboolean heap_job_run(const struct command_job *job, struct job_result *result, GError **error)
+static gboolean run(const struct collector_type *type, const struct command_job *job,
+                    struct job_result *result, GError **error)
 {
     *result = (struct job_result){0};
-    OWNED(recording) recording = recording_new("heap");
+    OWNED(recording) recording = recording_new(type->name);
     recording->command = g_strdupv(job->command);
-    OWNED(heap_collector) collector = heap_collector_new(recording, job->command, error);
+    struct collector *collector = type->prepare(recording, job->command, error);
     if (!collector)
         return FALSE;
     struct supervisor supervisor;
-    gboolean done =
-        supervisor_prepare(&supervisor, job->command, heap_collector_environment(collector), error);
+    gboolean done = supervisor_prepare(&supervisor, job->command, collector, job->quiet, error);
     if (done) {
         result->path =
             g_strdup(job->path)
                 ?: job_default_path(text_base_name(job->command[0]), supervisor.launch.pid);
-        done = record(job, &supervisor, collector, recording, result->path, error);
+        done = record(job, &supervisor, type, collector, recording, result->path, error);
     }
     supervisor_end(&supervisor);
+    type->free(collector);
     if (supervisor.wait_status >= 0)
         result->recording = g_steal_pointer(&recording);
     return done;
+}
+
+gboolean heap_job_run(const struct command_job *job, struct job_result *result, GError **error)
+{
+    return run(&heap_collector, job, result, error);
+}
+
+gboolean files_job_run(const struct command_job *job, struct job_result *result, GError **error)
+{
+    return run(&files_collector, job, result, error);
 }

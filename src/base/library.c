@@ -1,4 +1,4 @@
-#include "heap/library.h"
+#include "base/library.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -6,10 +6,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "base/asset.h"
 #include "base/error.h"
-
-ASSET(library_bytes, "heap.so");
 
 static gboolean prepare_folder(const char *folder, GError **error)
 {
@@ -28,33 +25,32 @@ static gboolean prepare_folder(const char *folder, GError **error)
            fail_errno(error, "%s", folder);
 }
 
-static gboolean write_library(const char *path, GError **error)
+static gboolean write_library(const char *path, const char *bytes, size_t size, GError **error)
 {
     g_autofree char *found = NULL;
-    size_t size = ASSET_SIZE(library_bytes), found_size;
+    size_t found_size;
     if (g_file_get_contents(path, &found, &found_size, NULL) && found_size == size &&
-        memcmp(found, library_bytes, size) == 0)
+        memcmp(found, bytes, size) == 0)
         return TRUE;
-    return g_file_set_contents_full(path, library_bytes, (gssize)size,
-                                    G_FILE_SET_CONTENTS_CONSISTENT, 0644, error) &&
+    return g_file_set_contents_full(path, bytes, (gssize)size, G_FILE_SET_CONTENTS_CONSISTENT, 0644,
+                                    error) &&
            (chmod(path, 0644) == 0 || fail_errno(error, "%s", path));
 }
 
-char *heap_library_install(GError **error)
+char *library_install(const char *prefix, const char *bytes, size_t size, GError **error)
 {
     const char *const parents[] = {"/tmp", "/var/tmp", "/dev/shm", g_get_tmp_dir(),
                                    g_get_user_cache_dir()};
-    uLong checksum = crc32_z(0, (const Bytef *)library_bytes, ASSET_SIZE(library_bytes));
+    uLong checksum = crc32_z(0, (const Bytef *)bytes, size);
     g_autoptr(GError) first_failure = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(parents); i++) {
         g_autofree char *folder = g_strdup_printf("%s/proclens-%u", parents[i], geteuid());
-        g_autofree char *path =
-            g_strdup_printf("%s/" HEAP_LIBRARY_PREFIX "%08lx.so", folder, checksum);
+        g_autofree char *path = g_strdup_printf("%s/%s%08lx.so", folder, prefix, checksum);
         GError **failure = first_failure ? NULL : &first_failure;
-        if (prepare_folder(folder, failure) && write_library(path, failure))
+        if (prepare_folder(folder, failure) && write_library(path, bytes, size, failure))
             return g_steal_pointer(&path);
     }
-    fail(error, ERROR_FAILED, "no place for the heap library (%s); set TMPDIR to one",
+    fail(error, ERROR_FAILED, "no place for the preloaded library (%s); set TMPDIR to one",
          first_failure->message);
     return NULL;
 }

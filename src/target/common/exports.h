@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "target/heap/objects.h"
+#include "target/common/objects.h"
 
 /* The function that each name would be bound to without us, or NULL. */
 void exports_find_next(const struct object *ours, const char *const *names, void **functions,

@@ -3,7 +3,7 @@
 
 #include <link.h>
 
-#include "target/heap/system.h"
+#include "target/common/linkage.h"
 #include "unwind/rule.h"
 
 struct span {
