@@ -66,7 +66,7 @@ static void look(struct stop *stop, size_t which, int folder_fd)
     stop->is_readable = !error && ((status.st_mode & 0444) == 0444 || access(whole, R_OK) == 0);
 }
 
-/* False, with errno, if the call is about no path. */
+/* False, with errno, if the call is about no path, or about our own library. */
 static bool read_operand(struct stop *stop, size_t which)
 {
     const struct traced_call *call = stop->pending->call;
@@ -83,6 +83,8 @@ static bool read_operand(struct stop *stop, size_t which)
         return false;
     if (which == 1 && call->action == FILE_SYMLINK)
         return true;
+    if (g_str_equal(path, stop->keeper->library))
+        return false;
     if (*path != '/' &&
         ((!*path && folder_fd == AT_FDCWD) || !task_read_path(stop->task, folder_fd, base)))
         return false;
