@@ -7,6 +7,7 @@
 #include "cli/path_options.h"
 #include "cli/terminal.h"
 #include "jobs/open.h"
+#include "view/files/who.h"
 #include "view/overview.h"
 
 gboolean parse_snapshot(const char *text, uint32_t *snapshot, GError **error)
@@ -265,6 +266,14 @@ gboolean showing_write_overview(const struct showing *showing, const GPtrArray *
            destination_finish(destination, error);
 }
 
+static void say_offenders(const struct showing *showing, const struct file_set *files)
+{
+    const size_t by_default = 10;
+    g_autoptr(GPtrArray) lines = who_summarise(files, showing->limit ?: by_default);
+    for (size_t i = 0; i < lines->len; i++)
+        terminal_say("  %s", (const char *)lines->pdata[i]);
+}
+
 int showing_judge(const struct showing *showing, const struct view *view, GError **error)
 {
     const struct view_metric *metric = &view->metrics[0];
@@ -280,6 +289,8 @@ int showing_judge(const struct showing *showing, const struct view *view, GError
                  unit_format(metric->unit, total).text,
                  unit_format(metric->unit, metric_add(total, -showing->budget)).text,
                  unit_format(metric->unit, showing->budget).text);
+    if (view->files)
+        say_offenders(showing, view->files);
     return STATUS_OVER_BUDGET;
 }
 

@@ -187,7 +187,7 @@ bool path_table_counts(const struct path_table *table, const struct access *acce
            (access->ways & file_profiles[profile].ways);
 }
 
-static int64_t size_in_profile(const struct path_facts *facts, enum file_profile profile)
+int64_t path_size(const struct path_facts *facts, enum file_profile profile)
 {
     if (profile == FILES_MISSING || (profile == FILES_OUTPUTS && !(facts->flags & PATH_REMAINS)))
         return 0;
@@ -203,7 +203,7 @@ static struct profile make_profile(uint32_t tree, const struct path_facts *facts
         if (!path_is_in(&facts[node], which) || (chosen && !chosen[node]))
             continue;
         column_writer_add(&nodes, node - previous);
-        column_writer_add(&sizes, size_in_profile(&facts[node], which));
+        column_writer_add(&sizes, path_size(&facts[node], which));
         column_writer_add(&counts, 1);
         previous = node;
     }

@@ -86,6 +86,9 @@ static inline bool path_is_in(const struct path_facts *facts, enum file_profile 
     return facts->profiles & (1U << profile);
 }
 
+/* What the path adds to the `size` of a profile that has it. */
+int64_t path_size(const struct path_facts *facts, enum file_profile profile);
+
 /* A recording's access table, unpacked and checked. It borrows the recording. */
 struct path_table {
     const struct recording *recording;

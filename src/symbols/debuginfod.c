@@ -1,11 +1,10 @@
 #include "symbols/debuginfod.h"
 
-#include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 #include <fcntl.h>
 #include <glib.h>
 
-#define LOOK_UP(library, function) ((typeof(function) *)dlsym(library, #function))
+#include "base/late_binding.h"
 
 int debuginfod_fetch(const char *build_id)
 {

@@ -29,6 +29,16 @@ const struct format formats[] = {
      .dumps_heap = true},
     {"paths", "files: sorted paths, one a line", paths_write, .only_files = true,
      .path_shape = PATHS_TOTAL},
+    {"accesses", "files: who touched each path, and how", accesses_write, .shows_notes = true,
+     .has_rows = true, .all_profiles = true, .only_files = true, .path_shape = PATHS_TOTAL},
+    {"depfile", "files: a rule for make and ninja", depfile_write, .suffixes = {".d"},
+     .only_files = true, .path_shape = PATHS_TOTAL},
+    {"tar", "files: what the command needs, to run it elsewhere", tar_write, .suffixes = {".tar"},
+     .binary = true, .all_profiles = true, .only_files = true, .path_shape = PATHS_TOTAL},
+    {"trace", "files: a timeline of the processes, for Perfetto", trace_write,
+     .suffixes = {".trace"}, .only_files = true, .path_shape = PATHS_TOTAL},
+    {"trace_inputs", "files: the process tree in JSON, with each one's files", trace_inputs_write,
+     .all_profiles = true, .only_files = true, .path_shape = PATHS_TOTAL},
     {0},
 };
 

@@ -41,7 +41,7 @@ view_writer buckets_write;
 
 /* What `top` and `csv` become for a file profile, and the formats that only those have. */
 view_writer file_top_write, file_csv_write;
-view_writer paths_write;
+view_writer paths_write, accesses_write, depfile_write, tar_write, trace_write, trace_inputs_write;
 
 /* A comma and a number, which is left out if it is unknown. */
 void csv_append_number(GString *text, int64_t value);

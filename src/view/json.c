@@ -1,9 +1,11 @@
 /* The whole tree as one JSON object. It is streamed, since it can be larger than memory. */
+#include "view/json.h"
+
 #include "base/text.h"
 #include "view/format.h"
 #include "view/labels.h"
 
-static void append_value(GString *text, const char *key, int64_t value)
+void json_append_value(GString *text, const char *key, int64_t value)
 {
     g_string_append(text, key);
     if (value == METRIC_UNKNOWN)
@@ -12,32 +14,35 @@ static void append_value(GString *text, const char *key, int64_t value)
         text_append_integer(text, value);
 }
 
-static void append_string(GString *text, const char *key, const char *value)
+void json_append_string(GString *text, const char *key, const char *value)
 {
     g_string_append(text, key);
-    text_append_json(text, value);
+    if (value)
+        text_append_json(text, value);
+    else
+        g_string_append(text, "null");
 }
 
 static void append_head(GString *text, const struct view *view)
 {
-    append_string(text, "{\"profile\":", view->profile);
-    append_string(text, ",\"metric\":", view->metrics[0].name);
-    append_string(text, ",\"unit\":", unit_name(view->metrics[0].unit));
-    append_value(text, ",\"total\":", view->metrics[0].total[0]);
+    json_append_string(text, "{\"profile\":", view->profile);
+    json_append_string(text, ",\"metric\":", view->metrics[0].name);
+    json_append_string(text, ",\"unit\":", unit_name(view->metrics[0].unit));
+    json_append_value(text, ",\"total\":", view->metrics[0].total[0]);
     g_string_append_printf(text, ",\"incomplete\":%s,\"estimated\":%s,\"notes\":[",
                            view_has_note(view, NOTE_INCOMPLETE) ? "true" : "false",
                            view_has_note(view, NOTE_ESTIMATED) ? "true" : "false");
     for (size_t i = 0; i < view->notes->len; i++) {
         const struct view_note *note = &g_array_index(view->notes, struct view_note, i);
-        append_string(text, i ? ",{\"kind\":" : "{\"kind\":", view_note_kind_name(note->kind));
-        append_string(text, ",\"text\":", note->text);
+        json_append_string(text, i ? ",{\"kind\":" : "{\"kind\":", view_note_kind_name(note->kind));
+        json_append_string(text, ",\"text\":", note->text);
         g_string_append_c(text, '}');
     }
     g_string_append_c(text, ']');
     for (size_t i = 0; i < view->snapshot_count; i++) {
-        append_value(
+        json_append_value(
             text, i ? ",{\"number\":" : ",\"snapshots\":[{\"number\":", view->snapshots[i].number);
-        append_value(text, ",\"time\":", view->snapshots[i].time);
+        json_append_value(text, ",\"time\":", view->snapshots[i].time);
         g_string_append(text, i + 1 < view->snapshot_count ? "}" : "}]");
     }
     g_string_append(text, ",\"root\":");
@@ -46,14 +51,14 @@ static void append_head(GString *text, const struct view *view)
 static void append_series(GString *text, const struct view *view, uint32_t node)
 {
     for (size_t i = 0; i < view->snapshot_count; i++)
-        append_value(text, i ? "," : ",\"series\":[", view_series(view, i)->total[node]);
+        json_append_value(text, i ? "," : ",\"series\":[", view_series(view, i)->total[node]);
     if (view->snapshot_count)
         g_string_append_c(text, ']');
 }
 
 static void append_opening(GString *text, const char *label)
 {
-    append_string(text, "{\"name\":", label);
+    json_append_string(text, "{\"name\":", label);
     g_string_append(text, ",\"self\":");
 }
 
@@ -70,8 +75,8 @@ gboolean json_write(const struct view *view, struct output *output, GError **err
             continue;
         }
         const GString *opening = labels_get(openings, walk->node);
-        append_value(text, opening->str, view->metrics[0].self[walk->node]);
-        append_value(text, ",\"total\":", view->metrics[0].total[walk->node]);
+        json_append_value(text, opening->str, view->metrics[0].self[walk->node]);
+        json_append_value(text, ",\"total\":", view->metrics[0].total[walk->node]);
         append_series(text, view, walk->node);
         g_string_append(text, ",\"children\":[");
     }

@@ -30,6 +30,7 @@ static const struct overview {
     {"snapshot", snapshot_overview_write, "--format tree"},
     {"pages", pages_overview_write, "--metric written --format tree"},
     {"smaps", maps_overview_write, "--rules linux --format tree"},
+    {"files", files_overview_write, "--profile inputs --format tree"},
     {NULL, plain_overview_write, "--format tree"},
 };
 
@@ -39,6 +40,15 @@ static const struct overview *find_overview(const char *recorder)
     while (overview->recorder && g_strcmp0(overview->recorder, recorder) != 0)
         overview++;
     return overview;
+}
+
+char *overview_describe_status(int status)
+{
+    if (!WIFSIGNALED(status))
+        return g_strdup_printf("exit status %d", WEXITSTATUS(status));
+    const char *name = sigabbrev_np(WTERMSIG(status));
+    return name ? g_strdup_printf("killed by SIG%s", name)
+                : g_strdup_printf("killed by signal %d", WTERMSIG(status));
 }
 
 static char *describe_ending(const struct recording *recording)
@@ -52,11 +62,8 @@ static char *describe_ending(const struct recording *recording)
         return g_strdup("one snapshot");
     if (status == -1)
         return g_strdup_printf("recorded for %s", time.text);
-    if (!WIFSIGNALED(status))
-        return g_strdup_printf("exit status %d after %s", WEXITSTATUS(status), time.text);
-    const char *name = sigabbrev_np(WTERMSIG(status));
-    return name ? g_strdup_printf("killed by SIG%s after %s", name, time.text)
-                : g_strdup_printf("killed by signal %d after %s", WTERMSIG(status), time.text);
+    g_autofree char *ending = overview_describe_status(status);
+    return g_strdup_printf("%s after %s", ending, time.text);
 }
 
 static char *describe_subject(const struct recording *recording)

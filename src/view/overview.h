@@ -15,4 +15,7 @@ gboolean overview_write(const GPtrArray *recordings, const struct query *options
 typedef gboolean overview_writer(const struct query *query, struct output *output, GError **error);
 
 overview_writer snapshot_overview_write;
-overview_writer heap_overview_write, maps_overview_write;
+overview_writer heap_overview_write, maps_overview_write, files_overview_write;
+
+/* "exit status 1" or "killed by SIGTERM", for a status as waitpid gives it. */
+char *overview_describe_status(int status);

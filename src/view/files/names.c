@@ -121,6 +121,12 @@ static int compare_labels(const void *left, const void *right)
     return strcmp(a->label, b->label);
 }
 
+void labelled_entries_add(GArray *entries, GStringChunk *text, const char *label, uint32_t entry)
+{
+    struct labelled_entry added = {g_string_chunk_insert(text, label), entry};
+    g_array_append_val(entries, added);
+}
+
 void labelled_entries_sort(GArray *entries)
 {
     g_array_sort(entries, compare_labels);
@@ -130,13 +136,9 @@ GArray *file_set_list(const struct file_set *set, GStringChunk *text)
 {
     GArray *list = g_array_new(FALSE, FALSE, sizeof(struct labelled_entry));
     g_autoptr(GString) label = g_string_new(NULL);
-    for (uint32_t entry = 0; entry < set->count; entry++) {
-        if (!file_set_has(set, entry))
-            continue;
-        struct labelled_entry row = {
-            g_string_chunk_insert(text, file_set_label(set, NO_ENTRY, entry, label)), entry};
-        g_array_append_val(list, row);
-    }
+    for (uint32_t entry = 0; entry < set->count; entry++)
+        if (file_set_has(set, entry))
+            labelled_entries_add(list, text, file_set_label(set, NO_ENTRY, entry, label), entry);
     labelled_entries_sort(list);
     return list;
 }

@@ -30,6 +30,9 @@ struct labelled_entry {
     uint32_t entry;
 };
 
+/* Adds one to an array of them, with a copy of the label that is kept in `text`. */
+void labelled_entries_add(GArray *entries, GStringChunk *text, const char *label, uint32_t entry);
+
 /* Sorts an array of struct labelled_entry by the bytes of the labels. */
 void labelled_entries_sort(GArray *entries);
 

@@ -53,10 +53,10 @@ static inline bool file_set_has(const struct file_set *set, uint32_t entry)
            !(set->entries[entry].base_kept & set->wanted);
 }
 
-/* The size that a path has in these profiles. */
+/* The size that a path has in the first of these profiles. */
 static inline int64_t file_facts_size(const struct path_facts *facts, unsigned profiles)
 {
-    return profiles & PROFILE_BIT(FILES_INPUTS) ? facts->old_size : facts->size;
+    return path_size(facts, g_bit_nth_lsf(profiles, -1));
 }
 
 struct file_amount {

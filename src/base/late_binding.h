@@ -1,0 +1,7 @@
+/* Libraries that few runs need are loaded with dlopen, which keeps every other start quick. */
+#pragma once
+
+#include <dlfcn.h>
+
+/* A function of a loaded library, with the type that its header gives it. */
+#define LOOK_UP(library, function) ((typeof(function) *)dlsym(library, #function))

@@ -1,0 +1,165 @@
+/* What a command needs to run again: the paths that it found, as this machine has them now. */
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "view/files/folding.h"
+#include "view/files/names.h"
+#include "view/files/tar_stream.h"
+#include "view/format.h"
+
+struct packing {
+    const struct file_set *set;
+    struct output *output;
+    struct tar_stream *stream;
+    int64_t recorded; /* when the last recording ended, in nanoseconds since 1970; or 0 */
+};
+
+static bool was_there(const struct file_entry *entry)
+{
+    const unsigned made = PROFILE_BIT(FILES_OUTPUTS) | PROFILE_BIT(FILES_SCRATCH);
+    return (entry->facts.flags & PATH_EXISTED) ||
+           !(entry->facts.profiles & (made | PROFILE_BIT(FILES_MISSING)));
+}
+
+/* An output that is only overwritten is not needed, but its directory is. */
+static bool is_needed(const struct file_set *set, uint32_t index)
+{
+    const unsigned found = PROFILE_BIT(FILES_INPUTS) | PROFILE_BIT(FILES_PROBED) |
+                           PROFILE_BIT(FILES_LISTED) | PROFILE_BIT(FILES_EXECUTED);
+    const struct file_entry *entry = &set->entries[index];
+    bool is_device = entry->facts.type == FILE_TYPE_OTHER;
+    return file_set_has(set, index) && ((entry->kept & found) || is_device) && was_there(entry);
+}
+
+/* Of the kernel's files only the mount points are packed, and devices that any machine has. */
+static bool is_portable(const struct file_set *set, const struct file_entry *entry)
+{
+    static const char *const devices[] = {"null", "zero", "full", "random", "urandom", "tty", NULL};
+    const struct file_entry *parent = &set->entries[entry->parent];
+    return file_entry_is_virtual(entry) ||
+           (parent->parent == 0 && g_str_equal(parent->name, "dev") &&
+            g_strv_contains(devices, entry->name));
+}
+
+static bool *choose_members(const struct file_set *set)
+{
+    const unsigned present = EVERY_FILE_PROFILE & ~PROFILE_BIT(FILES_MISSING);
+    g_autofree bool *is_virtual = file_set_mark_virtual(set);
+    g_autofree bool *holds = g_new0(bool, set->count);
+    bool *chosen = g_new0(bool, set->count);
+    uint32_t start = file_set_find_start(set);
+    for (uint32_t i = set->count - 1; i > 0; i--) {
+        const struct file_entry *entry = &set->entries[i];
+        bool is_container = holds[i] || i == start;
+        holds[entry->parent] |= is_container || (file_set_has(set, i) && (entry->kept & present));
+        chosen[i] = is_virtual[i]
+                        ? is_portable(set, entry) && (is_container || file_set_has(set, i))
+                        : is_needed(set, i) || (is_container && was_there(entry));
+    }
+    return chosen;
+}
+
+static bool has_changed(const struct packing *packing, const struct path_facts *facts,
+                        const struct stat *status)
+{
+    if (!path_is_in(facts, FILES_INPUTS) || S_ISCHR(status->st_mode) || S_ISDIR(status->st_mode))
+        return false;
+    if (!S_ISREG(status->st_mode))
+        return facts->type == FILE_TYPE_REGULAR;
+    return path_is_in(facts, FILES_OUTPUTS) ||
+           (facts->old_size != METRIC_UNKNOWN && facts->old_size != status->st_size) ||
+           (packing->recorded && status->st_ctim.tv_sec <= INT64_MAX / SECOND - 1 &&
+            status->st_ctim.tv_sec * SECOND + status->st_ctim.tv_nsec > packing->recorded);
+}
+
+/* Fills in all but the name. Returns false, with errno set, if the path cannot be packed. */
+static bool open_member(const char *path, struct tar_member *member)
+{
+    if (lstat(path, &member->status) != 0)
+        return false;
+    if (!S_ISREG(member->status.st_mode) || !member->status.st_size)
+        return true;
+    member->content =
+        file_open_located(open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC), &member->status);
+    return member->content >= 0;
+}
+
+/* `*is_directory` tells whether one was packed, so that nothing is unpacked through a link. */
+static gboolean pack(const struct packing *packing, uint32_t index, const char *path,
+                     bool *is_directory, GError **error)
+{
+    const struct file_entry *entry = &packing->set->entries[index];
+    struct tar_member member = {.name = path + 1, .content = -1};
+    if (!open_member(path, &member)) {
+        output_warn(packing->output, "%s is not in the archive: %s", path, g_strerror(errno));
+        return TRUE;
+    }
+    if (S_ISSOCK(member.status.st_mode) || S_ISBLK(member.status.st_mode))
+        return TRUE;
+    g_autofree char *target = S_ISLNK(member.status.st_mode) ? g_file_read_link(path, NULL) : NULL;
+    member.target = target ?: "";
+    if (has_changed(packing, &entry->facts, &member.status) ||
+        (*entry->target && !g_str_equal(entry->target, member.target)))
+        output_warn(packing->output, "%s has changed since it was read, and is packed as it is now",
+                    path);
+    *is_directory = S_ISDIR(member.status.st_mode);
+    gboolean added = tar_stream_add(packing->stream, &member, error);
+    if (member.content >= 0)
+        close(member.content);
+    return added;
+}
+
+static int64_t find_end(const struct file_set *set)
+{
+    int64_t end = 0;
+    for (size_t i = 0; i < set->source_count; i++) {
+        const struct recording *recording = set->sources[i].table->recording;
+        if (recording->start_time)
+            end = MAX(end, metric_add(recording->start_time, recording->duration));
+    }
+    return end;
+}
+
+/* Only a damaged recording has another. */
+static bool is_component(const char *name)
+{
+    return !strchr(name, '/') && !g_strv_contains((const char *[]){"", ".", "..", NULL}, name);
+}
+
+/* Sorted, so that the same files give the same archive. */
+static GArray *list_members(const struct file_set *set, GStringChunk *paths)
+{
+    g_autofree bool *chosen = choose_members(set);
+    GArray *list = g_array_new(FALSE, FALSE, sizeof(struct labelled_entry));
+    g_autoptr(GString) path = g_string_new(NULL);
+    for (uint32_t i = 1; i < set->count; i++)
+        if (chosen[i] && is_component(set->entries[i].name))
+            labelled_entries_add(list, paths, file_set_path(set, i, path), i);
+    labelled_entries_sort(list);
+    return list;
+}
+
+gboolean tar_write(const struct view *view, struct output *output, GError **error)
+{
+    const struct file_set *set = view->files;
+    OWNED(tar_stream) stream = tar_stream_new(output, error);
+    if (!stream)
+        return FALSE;
+    struct packing packing = {set, output, stream, find_end(set)};
+    g_autoptr(GStringChunk) paths = g_string_chunk_new(1 << 16);
+    g_autoptr(GArray) members = list_members(set, paths);
+    g_autofree bool *is_directory = g_new0(bool, set->count);
+    is_directory[0] = true;
+    for (size_t i = 0; i < members->len && !output->failure; i++) {
+        const struct labelled_entry *member = &g_array_index(members, struct labelled_entry, i);
+        if (!is_directory[set->entries[member->entry].parent])
+            output_warn(output, "%s is not in the archive: nor is its directory", member->label);
+        else if (!pack(&packing, member->entry, member->label, &is_directory[member->entry], error))
+            return FALSE;
+    }
+    return tar_stream_finish(stream, error);
+}
