@@ -167,6 +167,12 @@ const char *catalogue_choose_profile(const struct query *query, GError **error)
         return NULL;
     }
     const char *profile = choose_profile(query, error);
+    bool hides_in_list = query->paths.shape == PATHS_TOTAL && (query->filter.actions & FILTER_HIDE);
+    if (profile && file_profiles_parse(profile) && (query->rules || hides_in_list)) {
+        fail(error, ERROR_USAGE, "%s does not apply to a list of paths",
+             query->rules ? "--rules" : "--hide");
+        return NULL;
+    }
     if (profile && query->rules && !rules_apply_to(query->rules, profile)) {
         fail(error, ERROR_USAGE, "the rules %s are about %s, and the %s profile is not",
              query->rules->name,

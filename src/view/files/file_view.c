@@ -1,6 +1,5 @@
 #include "view/files/file_view.h"
 
-#include "base/error.h"
 #include "view/builder.h"
 #include "view/files/folding.h"
 
@@ -84,11 +83,6 @@ struct view *file_view_new(struct selection *selection, GError **error)
 {
     const struct query *query = selection->query;
     bool is_total = query->paths.shape == PATHS_TOTAL;
-    if (query->rules || (is_total && (query->filter.actions & FILTER_HIDE))) {
-        fail(error, ERROR_USAGE, "%s does not apply to a list of paths",
-             query->rules ? "--rules" : "--hide");
-        return NULL;
-    }
     unsigned wanted = file_profiles_parse(query->profile ?: selection->profile);
     struct file_set *set = file_set_new(selection, wanted, error);
     if (!set)
