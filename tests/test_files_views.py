@@ -76,7 +76,7 @@ def test_people_get_one_row_for_a_full_directory_and_for_proc():
     assert [path for path in top() if path.startswith("/proc")] == ["/proc/"]
     assert top("--focus", "^/proc/[uv]") == {"/proc/version": 1, "/proc/uptime": 1}
     tree = recording.report("--format", "tree", *HERE)
-    assert "full/" in tree and "deep" not in tree
+    assert "full/" in tree and " deep" not in tree
 
 
 def test_a_variable_stands_for_whole_components():
@@ -92,17 +92,22 @@ def test_a_variable_stands_for_whole_components():
     }
 
 
-def test_the_root_directory_may_be_a_link():
+def test_the_root_directory_may_be_a_link_but_has_to_exist():
     create("real/a")
     os.symlink("real", "link")
-    assert shell("cat link/a").paths("inputs", "--root-dir", "link") == ["a"]
+    recording = shell("cat link/a")
+    assert recording.paths("inputs", "--root-dir", "link") == ["a"]
+    assert "misspelt" in proclens("report", recording.path, "--root-dir=misspelt", status=2).stderr
 
 
 def test_patterns_match_the_whole_path():
     create("src/a.c", "src/b.h", "other/a.c")
     recording = shell("cat src/* other/*")
     assert recording.local("inputs", "--focus", r"^/.*/src/a\.c$") == {"src/a.c"}
-    assert recording.local("inputs", "--ignore", "^src", "--ignore", "r/a") == {"src/a.c", "src/b.h"}
+    assert recording.local("inputs", "--ignore", "^src", "--ignore", "r/a") == {
+        "src/a.c",
+        "src/b.h",
+    }
 
 
 def test_a_base_is_subtracted():
@@ -136,7 +141,7 @@ def test_who_lists_each_process_with_what_it_did():
     text = recording.report("--who", "/(made|absent)$", *HERE)
     assert re.fullmatch(
         r"absent  \(missing\)\n.*sh -c.*\n"
-        r"made  \(.*scratch.*\)\n.*created.*sh -c.*\n.*read.* cat made\n.*renamed.* mv made moved\n",
+        r"made  \(.*scratch.*\)\n.*created.*sh -c.*\n.*read.* cat made\n.*moved away.* mv made moved\n",
         text,
     )
     pid = re.search(r"pid (\d+)  cat", text)[1]

@@ -1,5 +1,6 @@
 #include "view/files/narrowing.h"
 
+#include "base/error.h"
 #include "view/files/names.h"
 
 static void drop(struct file_entry *entry)
@@ -66,6 +67,10 @@ static gboolean apply_patterns(struct file_set *set, GError **error)
 gboolean file_set_narrow(struct file_set *set, GError **error)
 {
     const struct path_options *options = &set->query->paths;
+    if (options->root && set->root == NO_ENTRY && !g_file_test(options->root, G_FILE_TEST_IS_DIR))
+        return fail(error, ERROR_USAGE,
+                    "--root-dir %s is neither in the recording nor a directory here",
+                    options->root);
     if (options->root)
         keep_below_root(set);
     if (options->allowed && options->allowed->len)
