@@ -12,7 +12,7 @@ include_directories(src)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-    glib-2.0 jansson libdeflate libdw libelf libprotobuf-c libzstd sqlite3 zlib)
+    glib-2.0 jansson libdeflate libdw libelf libprotobuf-c libseccomp libzstd sqlite3 zlib)
 
 # Files that ASSET() puts into the program. `user` is the source file that names the asset.
 set(ASSETS ${CMAKE_BINARY_DIR}/assets)

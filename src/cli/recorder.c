@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/showing.h"
 #include "cli/terminal.h"
+#include "cli/undeclared.h"
 
 /* Without a destination of its own, a view goes before the summary. */
 static gboolean write_view(const struct showing *showing, const struct view *view,
@@ -19,12 +20,22 @@ static gboolean write_view(const struct showing *showing, const struct view *vie
     return written;
 }
 
+static int present_undeclared(const struct showing *showing, const GPtrArray *recordings,
+                              struct destination *destination, GError **error)
+{
+    OWNED(destination) messages = destination_for_stream(stderr);
+    int status = undeclared_present(showing, recordings, true, destination ?: messages, error);
+    return *error ? STATUS_RECORDER_FAILED : status;
+}
+
 /* Returns the status that --fail-above calls for. */
 static int present(struct showing *showing, struct recording *recording,
                    struct destination *destination, GError **error)
 {
     g_autoptr(GPtrArray) recordings = g_ptr_array_new();
     g_ptr_array_add(recordings, recording);
+    if (showing->wants_undeclared)
+        return present_undeclared(showing, recordings, destination, error);
     OWNED(view) view = showing->format ? showing_build_view(showing, recordings, error) : NULL;
     if (*error || (view && !write_view(showing, view, destination, error)))
         return STATUS_RECORDER_FAILED;

@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/path_options.h"
 #include "cli/terminal.h"
+#include "cli/undeclared.h"
 #include "jobs/open.h"
 #include "view/files/who.h"
 #include "view/overview.h"
@@ -156,6 +157,7 @@ static struct showing *showing_new(const struct arguments *arguments, const stru
         !read_format(showing, arguments, error) || !path_options_read(showing, arguments, error) ||
         !read_limit(showing, arguments_get(arguments, OPTION_LIMIT), error) ||
         !check_heap_dump(showing, arguments, error) ||
+        !undeclared_read_options(showing, arguments, error) ||
         !read_rules(showing, arguments_get(arguments, OPTION_RULES), error))
         return NULL;
     return g_steal_pointer(&showing);
@@ -296,6 +298,8 @@ int showing_judge(const struct showing *showing, const struct view *view, GError
 
 int showing_present(struct showing *showing, const GPtrArray *recordings, GError **error)
 {
+    if (showing->wants_undeclared)
+        return undeclared_present(showing, recordings, false, showing->destination, error);
     if (!showing->format)
         return !showing_write_overview(showing, recordings, showing->destination, error);
     OWNED(view) view = showing_build_view(showing, recordings, error);

@@ -16,6 +16,7 @@
 struct showing {
     struct query query;
     const struct format *format; /* NULL if no option asks for a particular view */
+    bool wants_undeclared;       /* in place of the view */
     size_t limit;
     const char *budget_text; /* of --fail-above, or NULL */
     int64_t budget;

@@ -1,0 +1,198 @@
+#include "builds/judge.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "builds/depfile.h"
+
+struct judge {
+    const struct path_table *table;
+    GHashTable *makers;   /* from node to the steps that made it */
+    GHashTable *by_tools; /* the nodes that a tool made itself, such as response files */
+    GPtrArray *projects;  /* the directories of the builds */
+};
+
+/* What a step's rule depends on: in all, and already before any depfile is written. */
+struct reach {
+    GHashTable *known, *declared;
+};
+
+static void add_maker(struct judge *judge, struct step *step)
+{
+    for (struct touch_walk walk = touch_walk_start(step->touched);
+         touch_walk_next(&walk, ACCESS_MADE);) {
+        void *node = GUINT_TO_POINTER(walk.node);
+        if (!g_hash_table_contains(judge->makers, node))
+            g_hash_table_insert(judge->makers, node, g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(judge->makers, node), step);
+    }
+}
+
+static void add_build(struct judge *judge, const struct build *build)
+{
+    char *directory = realpath(build->invocation->directory, NULL);
+    if (directory)
+        g_ptr_array_add(judge->projects, directory);
+    for (struct touch_walk walk = touch_walk_start(build->touched);
+         touch_walk_next(&walk, ACCESS_MADE);)
+        g_hash_table_add(judge->by_tools, GUINT_TO_POINTER(walk.node));
+    for (size_t i = 0; i < build->steps->len; i++)
+        add_maker(judge, build->steps->pdata[i]);
+}
+
+struct judge *judge_new(const struct path_table *table, const GPtrArray *builds)
+{
+    struct judge *judge = g_new(struct judge, 1);
+    *judge = (struct judge){
+        .table = table,
+        .makers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
+        .by_tools = g_hash_table_new(NULL, NULL),
+        .projects = g_ptr_array_new_with_free_func(free),
+    };
+    for (size_t i = 0; i < builds->len; i++)
+        add_build(judge, builds->pdata[i]);
+    return judge;
+}
+
+void judge_free(struct judge *judge)
+{
+    g_hash_table_unref(judge->makers);
+    g_hash_table_unref(judge->by_tools);
+    g_ptr_array_unref(judge->projects);
+    g_free(judge);
+}
+
+/* What follows the directory and its slash, or NULL. */
+static const char *below(const char *path, const char *directory)
+{
+    size_t length = strlen(directory);
+    return g_str_has_prefix(path, directory) && path[length] == '/' ? path + length + 1 : NULL;
+}
+
+static bool is_of_the_system(const struct judge *judge, const char *path)
+{
+    static const char *const folders[] = {"/bin",   "/dev", "/etc", "/gnu",  "/lib", "/lib32",
+                                          "/lib64", "/nix", "/opt", "/proc", "/run", "/sbin",
+                                          "/snap",  "/sys", "/usr", "/var"};
+    for (size_t i = 0; i < judge->projects->len; i++)
+        if (below(path, judge->projects->pdata[i]))
+            return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
+        if (below(path, folders[i]))
+            return true;
+    const char *at_home = below(path, g_get_home_dir());
+    return at_home && at_home[0] == '.';
+}
+
+/* Files that tools share among rules, and that no result depends on. */
+static bool is_bookkeeping(const char *path)
+{
+    return strstr(path, "/CMakeFiles/Progress/") || strstr(path, "/__pycache__/") ||
+           strstr(path, "/ccache/") || strstr(path, "/.ccache/") || strstr(path, "/go-build/");
+}
+
+static bool is_same_rule(const struct step *one, const struct step *other)
+{
+    for (size_t i = 0; i < one->targets->len; i++)
+        if (g_ptr_array_find(other->targets, one->targets->pdata[i], NULL))
+            return true;
+    return one == other;
+}
+
+static bool has_rule_of(GHashTable *targets, const struct step *step)
+{
+    for (size_t i = 0; step && i < step->targets->len; i++)
+        if (g_hash_table_contains(targets, step->targets->pdata[i]))
+            return true;
+    return false;
+}
+
+/* The step of `build` that `step` is, or is part of; else NULL. */
+static const struct step *step_within(const struct step *step, const struct build *build)
+{
+    while (step && step->build != build)
+        step = step->build->above;
+    return step;
+}
+
+/* For steps of different builds: whether the build above both has the reader wait for the maker. */
+static bool is_ordered_from_above(const struct step *reader, const struct step *maker)
+{
+    while (reader && !step_within(maker, reader->build))
+        reader = reader->build->above;
+    if (!reader)
+        return true;
+    maker = step_within(maker, reader->build);
+    if (!reader->targets->len || !maker->targets->len || is_same_rule(reader, maker))
+        return true;
+    g_autoptr(GHashTable) before = graph_reach(reader->build->graph, reader->targets, false);
+    return has_rule_of(before, maker);
+}
+
+/* Fills in the finding's maker and whether it is a race. Returns whether it is a finding at all. */
+static bool weigh(const struct step *step, const struct reach *reach, const struct step *maker,
+                  struct finding *finding)
+{
+    const struct target *rule = step->targets->pdata[0];
+    const struct target *file = graph_find(step->build->graph, finding->path);
+    const struct step *local_maker = step_within(maker, step->build);
+    bool is_declared = g_hash_table_contains(reach->declared, file);
+    if (local_maker)
+        finding->is_race =
+            !(is_declared && file->has_recipe) && !has_rule_of(reach->declared, local_maker);
+    else if (maker)
+        finding->is_race = !is_ordered_from_above(step, maker);
+    else
+        finding->is_race = file && file->has_recipe && !is_declared;
+
+    if (maker && maker->targets->len)
+        finding->maker = ((const struct target *)maker->targets->pdata[0])->name;
+    else if (file && file->has_recipe)
+        finding->maker = file->name;
+    bool is_known =
+        g_hash_table_contains(reach->known, file) || has_rule_of(reach->known, local_maker);
+    return finding->is_race || !(is_known || rule->always_runs);
+}
+
+/* Whether the step's own rule made the file; or something that is no rule, such as $(shell). */
+static bool is_own(const struct step *step, const GPtrArray *makers)
+{
+    for (size_t i = 0; makers && i < makers->len; i++) {
+        const struct step *maker = step_within(makers->pdata[i], step->build);
+        if (maker && (!maker->targets->len || is_same_rule(step, maker)))
+            return true;
+    }
+    return false;
+}
+
+static void judge_file(const struct judge *judge, const struct step *step,
+                       const struct reach *reach, uint32_t node, struct undeclared *result)
+{
+    enum file_type type = judge->table->facts[node].type;
+    const GPtrArray *makers = g_hash_table_lookup(judge->makers, GUINT_TO_POINTER(node));
+    if ((type != FILE_TYPE_REGULAR && type != FILE_TYPE_UNKNOWN) || is_own(step, makers) ||
+        g_hash_table_contains(judge->by_tools, GUINT_TO_POINTER(node)))
+        return;
+    g_autofree char *path = path_table_path(judge->table, node);
+    if (is_of_the_system(judge, path) || is_bookkeeping(path) ||
+        (makers && depfile_is_named_like_one(path)))
+        return;
+    const struct target *rule = step->targets->pdata[0];
+    struct finding finding = {.path = path, .rule = rule->name};
+    if (!weigh(step, reach, makers ? makers->pdata[0] : NULL, &finding))
+        return;
+    g_autofree char *command = step_command(step);
+    g_autofree char *place = g_canonicalize_filename(step->build->invocation->directory, "/");
+    finding.command = command;
+    finding.directory = place;
+    undeclared_add(result, finding);
+}
+
+void judge_step(const struct judge *judge, const struct step *step, struct undeclared *result)
+{
+    g_autoptr(GHashTable) known = graph_reach(step->build->graph, step->targets, true);
+    g_autoptr(GHashTable) declared = graph_reach(step->build->graph, step->targets, false);
+    for (struct touch_walk walk = touch_walk_start(step->touched);
+         touch_walk_next(&walk, ACCESS_READ | ACCESS_EXECUTED);)
+        judge_file(judge, step, &(struct reach){known, declared}, walk.node, result);
+}
