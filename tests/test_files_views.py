@@ -141,7 +141,8 @@ def test_who_lists_each_process_with_what_it_did():
     text = recording.report("--who", "/(made|absent)$", *HERE)
     assert re.fullmatch(
         r"absent  \(missing\)\n.*sh -c.*\n"
-        r"made  \(.*scratch.*\)\n.*created.*sh -c.*\n.*read.* cat made\n.*moved away.* mv made moved\n",
+        r"made  \(.*scratch.*\)\n.*created.*sh -c.*\n"
+        r".*read.* cat made\n.*moved away.* mv made moved\n",
         text,
     )
     pid = re.search(r"pid (\d+)  cat", text)[1]

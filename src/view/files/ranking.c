@@ -107,7 +107,8 @@ void file_ranking_print(const struct file_ranking *ranking, uint32_t top, struct
         print_row(ranking, &g_array_index(largest, struct file_row, i), top, output);
     if (largest->len < ranking->row_count) {
         print_amount(output, ranking->set, STYLE_FAINT, ranking->rest);
-        style_print(output, STYLE_FAINT, "[%zu more]", ranking->row_count - largest->len);
+        style_print(output, STYLE_FAINT, "[%s more]",
+                    unit_format(UNIT_COUNT, (int64_t)(ranking->row_count - largest->len)).text);
         g_string_append_c(output->text, '\n');
     }
 }

@@ -40,8 +40,12 @@ static void place_nodes(struct file_set *set, GHashTable *index, struct file_sou
                                             path_table_name(source->table, node));
 }
 
-static unsigned profiles_due_to(const struct path_table *table, const struct access *access)
+/* A view of every profile has every access, even the reading of an output, which is in none. */
+static unsigned profiles_due_to(const struct file_set *set, const struct path_table *table,
+                                const struct access *access)
 {
+    if (set->wanted == EVERY_FILE_PROFILE)
+        return table->facts[access->node].profiles;
     unsigned profiles = 0;
     for (enum file_profile profile = 0; profile < FILE_PROFILE_COUNT; profile++)
         if (path_table_counts(table, access, profile))
@@ -58,7 +62,7 @@ static uint8_t *find_touched(const struct file_set *set, const struct file_sourc
         touched[node] = table->facts[node].profiles;
     for (size_t i = 0; set->query->process && i < table->access_count; i++)
         if (source->images[table->accesses[i].image])
-            touched[table->accesses[i].node] |= profiles_due_to(table, &table->accesses[i]);
+            touched[table->accesses[i].node] |= profiles_due_to(set, table, &table->accesses[i]);
     return touched;
 }
 
@@ -178,6 +182,5 @@ bool file_set_counts(const struct file_set *set, const struct file_source *sourc
                      const struct access *access)
 {
     return source->images[access->image] && file_set_has(set, source->entries[access->node]) &&
-           (set->wanted == EVERY_FILE_PROFILE ||
-            (profiles_due_to(source->table, access) & set->wanted));
+           (profiles_due_to(set, source->table, access) & set->wanted);
 }
