@@ -46,10 +46,13 @@ def stored_integers(path, wanted_list, wanted_field):
     stream = io.BytesIO(content)
     while stream.tell() < len(content):
         list_id, _, count = (read_uint(stream) for _ in range(3))
+        fields = {}
         while field := read_uint(stream):
-            values = io.BytesIO(stream.read(read_uint(stream)))
-            if (list_id, field) == (wanted_list, wanted_field):
-                yield from (read_uint(values) // 2 for _ in range(count))
+            fields[field] = stream.read(read_uint(stream))
+        if list_id == wanted_list:
+            # A field that is 0 throughout is left out.
+            values = io.BytesIO(fields.get(wanted_field, bytes(count)))
+            yield from (read_uint(values) // 2 for _ in range(count))
 
 
 class Files(Recording):
