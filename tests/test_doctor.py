@@ -26,6 +26,7 @@ def test_what_fails_has_a_cause_and_a_remedy(launcher, folder, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(folder))
     found = findings(*launcher)
     text = run(*launcher, "doctor", **at_width(80)).stdout
+    assert found["files"]["works"]
     assert found["heap"]["works"] and found["pagemap"]["works"] and not found["debuginfod"]["works"]
     assert found["smaps-rollup"]["works"] == Path("/proc/self/smaps_rollup").exists()
     for name, row in found.items():

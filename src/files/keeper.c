@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
@@ -9,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "files/keeper_call.h"
 #include "files/keeper_exec.h"
@@ -17,6 +19,7 @@
 #include "probe/launch.h"
 
 #define SYSCALL_STOP (SIGTRAP | 0x80)
+#define POLLING (MILLISECOND / 10)
 
 static void task_free(void *item)
 {
@@ -126,10 +129,21 @@ static void see_stop(struct keeper *keeper, struct task *task, int status)
            event || signal == SYSCALL_STOP ? 0L : (long)signal);
 }
 
+/* Stops come in bursts, and waking an idle processor costs more than handling one. */
+static int next_change(int *status)
+{
+    for (int64_t deadline = clock_now() + POLLING; clock_now() < deadline; sched_yield()) {
+        int tid = waitpid(-1, status, __WALL | WNOHANG);
+        if (tid)
+            return tid;
+    }
+    return (int)TEMP_FAILURE_RETRY(waitpid(-1, status, __WALL));
+}
+
 static void trace(struct keeper *keeper)
 {
     int status;
-    for (int tid; (tid = TEMP_FAILURE_RETRY(waitpid(-1, &status, __WALL))) > 0;) {
+    for (int tid; (tid = next_change(&status)) > 0;) {
         struct task *task = find_task(keeper, tid);
         if (WIFSTOPPED(status))
             see_stop(keeper, task ?: add_unannounced(keeper, tid), status);

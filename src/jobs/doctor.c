@@ -11,6 +11,8 @@ static const struct capability {
 } capabilities[] = {
     {"heap", "heap: every allocation with its call stack", probe_heap,
      "proclens heap -- sh -c true  # shows the failure in full"},
+    {"files", "files: every path that a command touches", probe_files,
+     "docker run --cap-add SYS_PTRACE ...  # or: sudo sysctl kernel.yama.ptrace_scope=1"},
     {"pagemap", "snapshot, pages and maps of your own processes", probe_pagemap,
      "# needs /proc, and a kernel with CONFIG_PROC_PAGE_MONITOR"},
     {"other-users", "the same, and pss in ps, for everyone's processes", probe_other_users,

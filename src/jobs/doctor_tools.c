@@ -1,4 +1,4 @@
-/* Trials of the heap profiler, and of the sources of symbols. */
+/* Trials of the recorders, and of the sources of symbols. */
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 #include <gnu/libc-version.h>
@@ -11,21 +11,22 @@
 #include "symbols/debuginfod.h"
 #include "view/query.h"
 
-static gboolean check_allocations(struct recording *recording, GError **error)
+static gboolean check_not_empty(struct recording *recording, const char *metric, GError **error)
 {
     g_autoptr(GPtrArray) recordings = g_ptr_array_new();
     g_ptr_array_add(recordings, recording);
-    struct query query = {.shown.recordings = recordings, .metric = "allocations"};
+    struct query query = {.shown.recordings = recordings, .metric = metric};
     OWNED(view) view = query_run(&query, error);
     if (!view)
         return FALSE;
     return view->metrics[0].total[0] > 0 ||
-           fail(error, ERROR_FAILED, "no allocation of sh was seen: %s",
+           fail(error, ERROR_FAILED, "nothing of sh was seen: %s",
                 view->notes->len ? g_array_index(view->notes, struct view_note, 0).text
                                  : "the cause is unknown");
 }
 
-gboolean probe_heap(const char **remedy, GError **error)
+static gboolean try_recorder(command_recorder *recorder, const char *metric, const char **remedy,
+                             GError **error)
 {
     g_autofree char *folder = g_dir_make_tmp("proclens-doctor-XXXXXX", error);
     if (!folder) {
@@ -36,12 +37,22 @@ gboolean probe_heap(const char **remedy, GError **error)
     struct command_job job = {.command = (char *[]){"/bin/sh", "-c", "trial=1", NULL},
                               .path = path};
     struct job_result result;
-    gboolean done = heap_job_run(&job, &result, error);
+    gboolean done = recorder(&job, &result, error);
     OWNED(recording) recording = result.recording;
     g_free(result.path);
     unlink(path);
     rmdir(folder);
-    return done && check_allocations(recording, error);
+    return done && check_not_empty(recording, metric, error);
+}
+
+gboolean probe_heap(const char **remedy, GError **error)
+{
+    return try_recorder(heap_job_run, "allocations", remedy, error);
+}
+
+gboolean probe_files(const char **remedy, GError **error)
+{
+    return try_recorder(files_job_run, "count", remedy, error);
 }
 
 static struct elf_file *open_libc(const char **path, GError **error)
