@@ -125,6 +125,9 @@ void history_write(struct history *history, struct path *path, uint32_t way, boo
     }
     if (way == ACCESS_CHANGED)
         return;
+    /* After the run, the disk has only the size that this write left. */
+    if (history->disk.file_system == FILE_SYSTEM_LATER && file->was_looked_at)
+        file->old_size = METRIC_UNKNOWN;
     file->is_modified = true;
     file->size = METRIC_UNKNOWN;
     file->interpreter = NULL;

@@ -67,7 +67,7 @@ struct access {
 enum path_flag {
     PATH_EXISTED = 1, /* known to have been there before the run */
     PATH_REMAINS = 2, /* there at the end, as far as the events tell */
-    /* A directory with at least one file below it, at any depth, and all of them inputs. */
+    /* A directory with inputs below it, at any depth, and no other file from before the run. */
     PATH_READ_IN_FULL = 4,
 };
 

@@ -6,8 +6,8 @@
 /*
  * Reads a whole recording, and writes nothing. One whose writer never finished gets a note that it
  * is incomplete. Every index and enum is in range, columns that go together are equally long, and
- * only `command` and a snapshot's label can be NULL. What is inside a column is checked by whoever
- * unpacks it.
+ * only `command`, an image's directory and a snapshot's label can be NULL. What is inside a column
+ * is checked by whoever unpacks it.
  */
 struct recording *recording_read(const char *path, GError **error);
 
