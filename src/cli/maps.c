@@ -59,7 +59,8 @@ static gboolean show_file(const struct tabling *tabling, const struct arguments 
     const char *snapshot = arguments_get(arguments, OPTION_SNAPSHOT);
     if (snapshot && !parse_snapshot(snapshot, &query.shown.snapshot, error))
         return FALSE;
-    g_autoptr(GPtrArray) recordings = open_files((char **)arguments->operands->pdata, NULL, error);
+    g_autoptr(GPtrArray) recordings =
+        open_files((char **)arguments->operands->pdata, NULL, NULL, error);
     query.shown.recordings = recordings;
     const struct mapping_table *table = recordings ? maps_table_find(&query, error) : NULL;
     if (!table)

@@ -23,8 +23,8 @@ static int run_report(const struct arguments *arguments, GError **error)
         return STATUS_FAILED;
     if (arguments_get(arguments, OPTION_BLOCKS) && !showing->query.with_blocks)
         return !fail(error, ERROR_USAGE, "on report, -x goes with --format heap_dump");
-    g_autoptr(GPtrArray) recordings =
-        open_files((char **)arguments->operands->pdata, showing->query.progress, error);
+    g_autoptr(GPtrArray) recordings = open_files(
+        (char **)arguments->operands->pdata, &showing->importing, showing->query.progress, error);
     return recordings ? showing_present(showing, recordings, error) : STATUS_FAILED;
 }
 

@@ -169,6 +169,7 @@ void showing_free(struct showing *showing)
     g_clear_pointer(&showing->destination, destination_free);
     g_clear_pointer(&showing->base, g_ptr_array_unref);
     g_clear_pointer(&showing->rules, rules_free);
+    importing_clear(&showing->importing);
     g_free(showing);
 }
 
@@ -197,7 +198,8 @@ static gboolean open_base_and_destination(struct showing *showing, const char *b
         return fail(error, ERROR_USAGE, "%s is binary and not for a terminal: add -o FILE",
                     showing->format->name);
     if (base_path)
-        showing->base = open_files((char *[]){base_path, NULL}, showing->query.progress, error);
+        showing->base = open_files((char *[]){base_path, NULL}, &showing->importing,
+                                   showing->query.progress, error);
     return !base_path || showing->base;
 }
 
@@ -221,8 +223,9 @@ struct showing *showing_for_files(const struct arguments *arguments, GError **er
 {
     const char *path = arguments_get(arguments, OPTION_OUTPUT);
     OWNED(showing) showing = showing_new(arguments, path ? format_for_path(path) : NULL, error);
-    if (!showing || !open_base_and_destination(showing, arguments_get(arguments, OPTION_BASE), path,
-                                               arguments->operands, error))
+    if (!showing || !importing_read(arguments, &showing->importing, error) ||
+        !open_base_and_destination(showing, arguments_get(arguments, OPTION_BASE), path,
+                                   arguments->operands, error))
         return NULL;
     return g_steal_pointer(&showing);
 }

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "cli/destination.h"
+#include "cli/importing.h"
 #include "cli/options.h"
 #include "view/format.h"
 #include "view/query.h"
@@ -23,6 +24,7 @@ struct showing {
     const char *recording_path;      /* -o, unless that names the view; else NULL */
     struct destination *destination; /* the view's file, or stdout */
     struct rules *rules;
+    struct import_options importing;
     GPtrArray *base; /* the recording that --base names, or NULL */
 };
 

@@ -1,16 +1,13 @@
 #include "import/smaps.h"
 
-#include "import/text.h"
 #include "machine/fields.h"
 #include "machine/smaps.h"
 #include "profile/maps_profile.h"
 
 /* Any line will do, so that a damaged first one is named like any other. */
-bool import_smaps_recognise(const char *head, size_t size)
+bool import_smaps_recognise(struct span head)
 {
-    g_autoptr(GString) plain = import_plain_text(head, size);
-    for (struct span text = {plain->str, plain->str + plain->len}, line;
-         span_take_line(&text, &line);)
+    for (struct span line; span_take_line(&head, &line);)
         if (smaps_begins(line.at, span_length(line)))
             return true;
     return false;
@@ -58,9 +55,12 @@ static void note_what_it_lacks(struct recording *recording, const GArray *mappin
                                "mappings overlap, as those of several processes do: all are added");
 }
 
-struct recording *import_smaps(const char *bytes, size_t size, GError **error)
+struct recording *import_smaps(struct input *input,
+                               const struct import_options *options G_GNUC_UNUSED, GError **error)
 {
-    g_autoptr(GString) plain = import_plain_text(bytes, size);
+    g_autoptr(GString) plain = g_string_new(NULL);
+    for (struct span line; input_take_line(input, &line);)
+        g_string_append_c(g_string_append_len(plain, line.at, (gssize)span_length(line)), '\n');
     GArray *mappings = smaps_parse(plain->str, plain->len, error);
     if (!mappings)
         return NULL;

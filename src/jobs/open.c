@@ -1,116 +1,176 @@
 #include "jobs/open.h"
 
-#include <fcntl.h>
-#include <poll.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
-
 #include "base/error.h"
+#include "import/dtrace.h"
+#include "import/etw/etw.h"
 #include "import/smaps.h"
+#include "import/strace/strace.h"
+#include "import/trace_index.h"
 #include "recording/file.h"
 
 enum {
-    HEAD_SIZE = 4096,
-    WAIT_FOR_WRITER = 1000, /* milliseconds */
+    HEAD_SIZE = 16 << 10,
+};
+
+struct opening {
+    const struct import_options *options;
+    GPtrArray *recordings;
+    GHashTable *families; /* the operands that come from strace -ff, by their prefix */
 };
 
 /* A file that ends within the signature counts too, so that its reader can say it is cut short. */
-static bool is_database(const char *head, size_t size)
+static bool is_database(struct span head)
 {
     static const char signature[] = "SQLite format 3";
-    return memcmp(head, signature, MIN(size, sizeof signature)) == 0;
+    return memcmp(head.at, signature, MIN(span_length(head), sizeof signature)) == 0;
 }
 
+/* Importers of bytes have to come before those of text, which see the input after it is decoded. */
 static const struct importer {
-    bool (*recognise)(const char *head, size_t size);
-    struct recording *(*import)(const char *bytes, size_t size, GError **error);
+    bool is_text;
+    bool (*recognise)(struct span head);
+    /* It has one of these. */
+    struct recording *(*import)(struct input *, const struct import_options *, GError **);
+    gboolean (*import_many)(struct input *, const struct import_options *, GPtrArray *, GError **);
 } importers[] = {
-    {import_smaps_recognise, import_smaps},
+    {true, import_trace_index_recognise, NULL, import_trace_index},
+    {true, import_etw_recognise, import_etw, NULL},
+    {true, import_etw_json_recognise, import_etw_json, NULL},
+    {true, import_dtrace_recognise, import_dtrace, NULL},
+    {true, import_strace_recognise, import_strace, NULL},
+    {true, import_smaps_recognise, import_smaps, NULL},
 };
 
-struct input {
-    const char *path; /* for messages */
-    FILE *file;
-    bool can_open_again;
-    GString *content; /* what has been read so far */
-};
-
-/* Stops once there are `size` bytes. Pipes and /proc give less than is asked, and state no size. */
-static gboolean read_up_to(struct input *input, size_t size, GError **error)
+static const struct importer *find_importer(struct input *input)
 {
-    char buffer[HEAD_SIZE];
-    for (size_t count;
-         input->content->len < size && (count = fread(buffer, 1, sizeof buffer, input->file));)
-        g_string_append_len(input->content, buffer, (gssize)count);
-    return !ferror(input->file) || fail_errno(error, "cannot read %s", input->path);
-}
-
-static struct recording *import(struct input *input, const struct importer *importer,
-                                GError **error)
-{
-    if (!read_up_to(input, SIZE_MAX, error))
-        return NULL;
-    struct recording *recording = importer->import(input->content->str, input->content->len, error);
-    if (!recording)
-        g_prefix_error(error, "%s: ", input->path);
-    else if (input->can_open_again)
-        recording->source = g_strdup(input->path);
-    return recording;
-}
-
-static struct recording *read_input(struct input *input, GError **error)
-{
-    const GString *head = input->content;
-    if (!read_up_to(input, HEAD_SIZE, error))
-        return NULL;
-    if (!head->len) {
-        fail(error, ERROR_FAILED, "%s is empty", input->path);
-        return NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(importers); i++) {
+        if (importers[i].is_text && (!i || !importers[i - 1].is_text))
+            input_begin_text(input);
+        if (importers[i].recognise(input_peek(input, HEAD_SIZE)))
+            return &importers[i];
     }
-    if (is_database(head->str, head->len)) {
-        if (input->can_open_again)
-            return recording_read(input->path, error);
-        fail(error, ERROR_FAILED, "%s holds a recording, which has to be given as a file's name",
-             input->path);
-        return NULL;
-    }
-    for (size_t i = 0; i < G_N_ELEMENTS(importers); i++)
-        if (importers[i].recognise(head->str, head->len))
-            return import(input, &importers[i], error);
-    fail(error, ERROR_FAILED, "%s is not a proclens recording, nor an smaps or maps file",
-         input->path);
     return NULL;
 }
 
-/* A plain open of a named pipe would wait for ever if nothing is going to write to it. */
-static FILE *open_input(const char *path, struct stat *status)
+static gboolean add(struct opening *opening, struct recording *recording)
 {
-    int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    if (fd < 0)
-        return NULL;
-    fstat(fd, status);
-    poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, WAIT_FOR_WRITER);
-    fcntl(fd, F_SETFL, 0);
-    return fdopen(fd, "r");
+    if (recording)
+        g_ptr_array_add(opening->recordings, recording);
+    return recording != NULL;
 }
 
-struct recording *open_file(const char *path, GError **error)
+/* Names the recording that was added since there were `earlier_count`, if there is just one. */
+static void set_source(struct opening *opening, size_t earlier_count, const char *path)
 {
-    g_autoptr(GString) content = g_string_new(NULL);
-    if (g_str_equal(path, "-"))
-        return read_input(&(struct input){"the standard input", stdin, false, content}, error);
-    struct stat status;
-    FILE *file = open_input(path, &status);
-    if (!file) {
-        fail_errno(error, "cannot open %s", path);
-        return NULL;
+    const struct import_options *options = opening->options;
+    if (opening->recordings->len != earlier_count + 1 || options->directory || options->root_pid ||
+        (options->drives && *options->drives) || options->is_local)
+        return;
+    struct recording *recording = opening->recordings->pdata[earlier_count];
+    g_free(recording->source);
+    recording->source = g_strdup(path);
+}
+
+static gboolean import(struct opening *opening, struct input *input, GError **error)
+{
+    const struct importer *importer = find_importer(input);
+    if (!importer)
+        return fail(error, ERROR_FAILED,
+                    "%s is not a proclens recording, a log of strace, DTrace or ETW, nor an smaps "
+                    "or maps file",
+                    input_name(input));
+    size_t earlier_count = opening->recordings->len;
+    if (importer->import
+            ? !add(opening, importer->import(input, opening->options, error))
+            : !importer->import_many(input, opening->options, opening->recordings, error)) {
+        g_prefix_error(error, "%s: ", input_name(input));
+        return FALSE;
     }
-    struct recording *recording =
-        read_input(&(struct input){path, file, S_ISREG(status.st_mode), content}, error);
-    fclose(file);
-    return recording;
+    set_source(opening, earlier_count, input_path(input));
+    return input_check(input, error);
+}
+
+static gboolean open_file(struct opening *opening, const char *path, GError **error)
+{
+    OWNED(input) input = input_open(path, error);
+    if (!input)
+        return FALSE;
+    struct span head = input_peek(input, HEAD_SIZE);
+    if (!input_check(input, error))
+        return FALSE;
+    if (!span_length(head))
+        return fail(error, ERROR_FAILED, "%s is empty", input_name(input));
+    if (!is_database(head))
+        return import(opening, input, error);
+    if (input_path(input))
+        return add(opening, recording_read(path, error));
+    return fail(error, ERROR_FAILED, "%s holds a recording, which has to be given as a file's name",
+                input_name(input));
+}
+
+static char *prefix_of(const char *path)
+{
+    return strace_pid_in_name(path) ? g_strndup(path, (size_t)(strrchr(path, '.') - path)) : NULL;
+}
+
+static gboolean is_no_family(void *prefix G_GNUC_UNUSED, void *paths, void *unused G_GNUC_UNUSED)
+{
+    return !strace_is_family(paths);
+}
+
+static GHashTable *find_families(char *const *paths)
+{
+    GHashTable *families =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    for (; *paths; paths++) {
+        g_autofree char *prefix = prefix_of(*paths);
+        if (!prefix)
+            continue;
+        GPtrArray *family = g_hash_table_lookup(families, prefix);
+        if (!family)
+            g_hash_table_insert(families, g_steal_pointer(&prefix), family = g_ptr_array_new());
+        g_ptr_array_add(family, *paths);
+    }
+    g_hash_table_foreach_remove(families, is_no_family, NULL);
+    return families;
+}
+
+static gboolean open_family(struct opening *opening, const GPtrArray *paths, GError **error)
+{
+    return paths->len == 1
+               ? open_file(opening, paths->pdata[0], error)
+               : add(opening, import_strace_family(paths, input_open, opening->options, error));
+}
+
+static gboolean open_folder_or_prefix(struct opening *opening, const char *path, GError **error)
+{
+    bool is_folder = g_file_test(path, G_FILE_TEST_IS_DIR);
+    g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
+    g_autoptr(GPtrArray) paths =
+        is_folder ? strace_list_folder(path, NULL) : strace_list_folder(folder, name);
+    g_ptr_array_add(paths, NULL);
+    g_autoptr(GHashTable) families = find_families((char **)paths->pdata);
+    if (!g_hash_table_size(families))
+        return open_file(opening, path, error);
+    size_t earlier_count = opening->recordings->len;
+    g_autoptr(GList) prefixes = g_list_sort(g_hash_table_get_keys(families), (GCompareFunc)strcmp);
+    for (const GList *prefix = prefixes; prefix; prefix = prefix->next)
+        if (!open_family(opening, g_hash_table_lookup(families, prefix->data), error))
+            return FALSE;
+    set_source(opening, earlier_count, path);
+    return TRUE;
+}
+
+static gboolean open_operand(struct opening *opening, const char *path, GError **error)
+{
+    g_autofree char *prefix = prefix_of(path);
+    const GPtrArray *family = prefix ? g_hash_table_lookup(opening->families, prefix) : NULL;
+    if (family)
+        return family->pdata[0] != path || open_family(opening, family, error);
+    if (g_str_equal(path, "-") ||
+        (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_DIR)))
+        return open_file(opening, path, error);
+    return open_folder_or_prefix(opening, path, error);
 }
 
 static void free_recording(void *recording)
@@ -118,16 +178,18 @@ static void free_recording(void *recording)
     recording_free(recording);
 }
 
-GPtrArray *open_files(char *const *paths, struct progress *progress, GError **error)
+GPtrArray *open_files(char *const *paths, const struct import_options *options,
+                      struct progress *progress, GError **error)
 {
+    static const struct import_options no_options;
     g_autoptr(GPtrArray) recordings = g_ptr_array_new_with_free_func(free_recording);
+    g_autoptr(GHashTable) families = find_families(paths);
+    struct opening opening = {options ?: &no_options, recordings, families};
     size_t count = g_strv_length((char **)paths);
     for (size_t i = 0; i < count; i++) {
         progress_report(progress, "reading files", i, count);
-        struct recording *recording = open_file(paths[i], error);
-        if (!recording)
+        if (!open_operand(&opening, paths[i], error))
             return NULL;
-        g_ptr_array_add(recordings, recording);
     }
     progress_report(progress, NULL, 0, 0);
     return g_steal_pointer(&recordings);

@@ -2,13 +2,16 @@
 #pragma once
 
 #include "base/progress.h"
+#include "import/options.h"
 #include "profile/recording.h"
 
 /*
- * Reads a recording, or another tool's file. Its content says which, and never its name. Another
- * tool's may also be a pipe, or "-" for stdin, and then has no `source`.
+ * Reads recordings, and other tools' files, into an array that owns a struct recording for each.
+ * A file's content says what it is, and never its name. Another tool's may also be a pipe, or "-"
+ * for stdin. The files of `strace -ff` make one recording, and their folder or their common prefix
+ * stands for them. A recording has a `source` only if that path alone gives it again.
+ *
+ * `paths` ends with NULL. `options` may be NULL.
  */
-struct recording *open_file(const char *path, GError **error);
-
-/* An array that owns a struct recording for each of `paths`, which ends with NULL. */
-GPtrArray *open_files(char *const *paths, struct progress *progress, GError **error);
+GPtrArray *open_files(char *const *paths, const struct import_options *options,
+                      struct progress *progress, GError **error);

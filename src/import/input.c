@@ -1,0 +1,200 @@
+#include "import/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "import/scan.h"
+
+enum {
+    READ_SIZE = 64 << 10,
+    NEAR = 4096,
+    LONGEST_LINE = 64 << 20,
+    WAIT_FOR_WRITER = 1000, /* milliseconds */
+};
+
+struct input {
+    char *name;
+    int fd, failure;
+    bool is_regular, has_ended;
+    GString *buffer;
+    size_t taken; /* bytes at the start of the buffer */
+    GIConv converter;
+    GString *encoded; /* read and not yet converted; NULL if there is no converter */
+    char line_end;
+    size_t line_number;
+};
+
+static struct input *input_new(const char *name, int fd, GError **error)
+{
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) < 0) {
+        fail_errno(error, "cannot open %s", name);
+        return NULL;
+    }
+    struct input *input = g_new(struct input, 1);
+    *input = (struct input){.name = g_strdup(name),
+                            .fd = fd,
+                            .is_regular = S_ISREG(status.st_mode),
+                            .buffer = g_string_new(NULL),
+                            .line_end = '\n'};
+    return input;
+}
+
+/* A plain open of a named pipe would wait for ever if nothing is going to write to it. */
+static int open_without_waiting(const char *path, int flags)
+{
+    return open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC | flags);
+}
+
+struct input *input_open(const char *path, GError **error)
+{
+    if (g_str_equal(path, "-")) {
+        struct input *input = input_new("the standard input", dup(STDIN_FILENO), error);
+        if (input)
+            input->is_regular = false;
+        return input;
+    }
+    struct input *input = input_new(path, open_without_waiting(path, 0), error);
+    if (input) {
+        poll(&(struct pollfd){.fd = input->fd, .events = POLLIN}, 1, WAIT_FOR_WRITER);
+        fcntl(input->fd, F_SETFL, 0);
+    }
+    return input;
+}
+
+struct input *input_open_side_file(const char *path, GError **error)
+{
+    struct stat status;
+    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+        fail(error, ERROR_FAILED, "%s is not a regular file, so it is not read", path);
+        return NULL;
+    }
+    return input_new(path, open_without_waiting(path, O_NOFOLLOW), error);
+}
+
+void input_free(struct input *input)
+{
+    if (input->encoded) {
+        g_iconv_close(input->converter);
+        g_string_free(input->encoded, TRUE);
+    }
+    g_string_free(input->buffer, TRUE);
+    close(input->fd);
+    g_free(input->name);
+    g_free(input);
+}
+
+const char *input_name(const struct input *input)
+{
+    return input->name;
+}
+
+const char *input_path(const struct input *input)
+{
+    return input->is_regular ? input->name : NULL;
+}
+
+/* Leaves half a character for the next time. Windows allows half a surrogate pair in a name. */
+static void convert(struct input *input)
+{
+    GString *buffer = input->buffer;
+    char *from = input->encoded->str;
+    size_t left = input->encoded->len, start = buffer->len, room = 2 * left;
+    char *to = g_string_set_size(buffer, start + room)->str + start;
+    while (g_iconv(input->converter, &from, &left, &to, &room) == (size_t)-1 && errno == EILSEQ) {
+        *to++ = '?';
+        room--;
+        from += 2;
+        left -= 2;
+    }
+    g_string_truncate(buffer, (size_t)(to - buffer->str));
+    g_string_erase(input->encoded, 0, from - input->encoded->str);
+}
+
+static void read_more(struct input *input)
+{
+    g_string_erase(input->buffer, 0, (gssize)input->taken);
+    input->taken = 0;
+    GString *target = input->encoded ?: input->buffer;
+    size_t start = target->len;
+    g_string_set_size(target, start + READ_SIZE);
+    ssize_t count = TEMP_FAILURE_RETRY(read(input->fd, target->str + start, READ_SIZE));
+    input->failure = count < 0 ? errno : 0;
+    input->has_ended = count <= 0;
+    g_string_truncate(target, start + (size_t)MAX(count, 0));
+    if (input->encoded)
+        convert(input);
+}
+
+static struct span unread(const struct input *input)
+{
+    const GString *buffer = input->buffer;
+    return (struct span){buffer->str + input->taken, buffer->str + buffer->len};
+}
+
+struct span input_peek(struct input *input, size_t size)
+{
+    while (span_length(unread(input)) < size && !input->has_ended)
+        read_more(input);
+    struct span bytes = unread(input);
+    return (struct span){bytes.at, bytes.at + MIN(size, span_length(bytes))};
+}
+
+void input_skip(struct input *input, size_t size)
+{
+    input->taken += span_length(input_peek(input, size));
+}
+
+gboolean input_check(const struct input *input, GError **error)
+{
+    errno = input->failure;
+    return !input->failure || fail_errno(error, "cannot read %s", input->name);
+}
+
+void input_begin_text(struct input *input)
+{
+    struct span head = input_peek(input, NEAR);
+    if (scan_starts(head, "\xff\xfe") || scan_starts(head, "\xfe\xff")) {
+        input->converter = g_iconv_open("UTF-8", "UTF-16");
+        if (input->converter == (GIConv)-1)
+            return;
+        input->encoded = g_string_erase(input->buffer, 0, (gssize)input->taken);
+        input->buffer = g_string_new(NULL);
+        input->taken = 0;
+        convert(input);
+    } else if (scan_starts(head, "\xef\xbb\xbf")) {
+        input_skip(input, strlen("\xef\xbb\xbf"));
+    }
+    head = input_peek(input, NEAR);
+    const char *carriage_return = scan_find(head, "\r");
+    if (!scan_find(head, "\n") && carriage_return && carriage_return + 1 < head.end)
+        input->line_end = '\r';
+}
+
+bool input_take_line(struct input *input, struct span *line)
+{
+    const char *end;
+    for (size_t searched = 0;; read_more(input)) {
+        *line = unread(input);
+        end = memchr(line->at + searched, input->line_end, span_length(*line) - searched);
+        searched = span_length(*line);
+        if (end || input->has_ended || searched > LONGEST_LINE)
+            break;
+    }
+    if (line->at == line->end)
+        return false;
+    line->end = end ? end + 1 : line->end;
+    input->taken += span_length(*line);
+    input->line_number++;
+    scan_trim_end(line);
+    return true;
+}
+
+size_t input_line_number(const struct input *input)
+{
+    return input->line_number;
+}

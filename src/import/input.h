@@ -1,0 +1,41 @@
+/*
+ * import/ reads other tools' files as recordings. Here: a file or a pipe, read once from its start,
+ * with as much in memory as the reader asks to see. A span is valid until the input is next used.
+ */
+#pragma once
+
+#include <glib.h>
+
+#include "base/cleanup.h"
+#include "machine/fields.h"
+
+struct input;
+
+/* "-" is the standard input. */
+struct input *input_open(const char *path, GError **error);
+/* For a file that the user did not name: only a regular one, and never through a symbolic link. */
+struct input *input_open_side_file(const char *path, GError **error);
+void input_free(struct input *input);
+DEFINE_OWNED(input)
+
+/* For messages. */
+const char *input_name(const struct input *input);
+/* NULL unless it is a regular file, which can be opened again. */
+const char *input_path(const struct input *input);
+
+/* The next `size` bytes, or all that are left. A failure to read looks like the end. */
+struct span input_peek(struct input *input, size_t size);
+void input_skip(struct input *input, size_t size);
+/* Fails if reading did. */
+gboolean input_check(const struct input *input, GError **error);
+
+/*
+ * The rest is text that has passed through any shell. A byte order mark is dropped, and UTF-16 with
+ * one becomes UTF-8; other bytes stay as they are. If no newline is near, carriage returns end
+ * lines.
+ */
+void input_begin_text(struct input *input);
+/* Gives a line without the white space at its end. */
+bool input_take_line(struct input *input, struct span *line);
+/* Of the last line taken, from 1. */
+size_t input_line_number(const struct input *input);
