@@ -12,6 +12,7 @@ from support import (
     heap,
     heap_command,
     named,
+    proclens_as_ordinary_user,
     run,
     skip_unless_allowed,
     started,
@@ -105,3 +106,15 @@ def test_a_limit_on_file_size_does_not_kill_the_program():
 def test_a_program_with_no_descriptors_to_spare_is_not_lost_in_silence(descriptors):
     recording = heap("prlimit", f"--nofile={descriptors}", build("heap/leak.c"), status=7)
     assert recording.incomplete or recording.by_leaf("live")["site_leak"] == 4321
+
+
+def test_exec_from_a_small_signal_stack():
+    program = build("heap/tight_spots.c", "-Wl,-z,now")
+    assert heap(program, "exec_from_small_stack").stdout == "started\n"
+
+
+def test_mlockall_succeeds_where_it_would_without_us():
+    ordinary = proclens_as_ordinary_user()
+    command = ["prlimit", f"--memlock={7 * 2**20}", build("heap/tight_spots.c"), "lock_all"]
+    skip_unless_allowed(*ordinary[:-1], *command)
+    assert "ulimit" in heap(*command, launcher=ordinary).stderr

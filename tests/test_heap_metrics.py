@@ -153,3 +153,8 @@ def test_space_does_not_grow_with_the_count_of_calls():
     many_memory, many_size = space_for_pairs(100_000_000)
     assert many_memory <= few_memory + 2048 * KIB
     assert many_size <= few_size + 16 * KIB
+
+
+def test_growth_by_mremap_is_allocated():
+    recording = heap(build("heap/tight_spots.c"), "grow_mapping")
+    assert recording.by_leaf("allocated", "--profile", "mmap") == {"site_mapped": 64 * 2**20}

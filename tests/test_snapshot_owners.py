@@ -136,3 +136,10 @@ def test_a_process_whose_main_thread_has_exited(launcher):
     with in_state(states(), "main_thread_gone", launcher=launcher) as process:
         recording = snapshot(process.subject, launcher=launcher)
     assert owned(recording, "heap", leaf="site_large") == 4 * MIB
+
+
+def test_what_the_program_takes_with_sbrk_is_not_free():
+    with in_state(states(), "own_break") as process:
+        recording = snapshot(process.subject)
+    assert owned(recording, "mmap", leaf="site_break") == 16 * MIB
+    assert owned(recording, "heap-free") < 64 * 1024

@@ -35,7 +35,7 @@ static void prepare_environment(struct heap_collector *collector, const char *li
                                 const char *command)
 {
     char buffer[PATH_MAX];
-    const char *path = program_search(command, buffer);
+    const char *path = program_search(command, buffer, sizeof buffer);
     enum heap_obstacle obstacle = path ? program_obstacle(AT_FDCWD, path, environ) : OBSTACLE_NONE;
     if (obstacle) {
         g_autofree char *text = advice_for_obstacle(obstacle, path);

@@ -159,7 +159,7 @@ static void add_notes(struct harvest *harvest)
         summary.lost_calls ? lost : NULL,
         summary.gate & HEAP_GATE_STOPPED
             ? "tracking stopped early, because the program needed the address space "
-              "that the tables took; raise ulimit -v"
+              "that the tables took; raise ulimit -v, -d or -l"
             : NULL,
         harvest->image->stacks->damaged
             ? "it wrote over the profiler's tables, so some stacks are missing"

@@ -208,6 +208,18 @@ int process_open_memory(int pid, GError **error)
     return fd;
 }
 
+/* A title that was written over the arguments is padded with NULs, which are no arguments. */
+static char **read_arguments(int process_fd)
+{
+    char **arguments = process_read_list(process_fd, "cmdline");
+    guint count = g_strv_length(arguments), used = count;
+    while (used > 1 && !*arguments[used - 1])
+        used--;
+    for (bool is_title = used == 1 && strchr(arguments[0], ' '); is_title && used < count; used++)
+        g_clear_pointer(&arguments[used], g_free);
+    return arguments;
+}
+
 struct image process_describe(int pid, int process_fd)
 {
     /* The folder may be another thread's, which has a name and a start of its own. */
@@ -223,6 +235,6 @@ struct image process_describe(int pid, int process_fd)
         .start_ticks = stat.start_ticks,
         .name = g_strdup(stat.name),
         .executable = process_read_link(process_fd, "exe") ?: g_strdup(""),
-        .arguments = process_read_list(process_fd, "cmdline"),
+        .arguments = read_arguments(process_fd),
     };
 }

@@ -78,49 +78,35 @@ void heap_gate_start_journal(struct heap_gate *gate)
     move_gate(gate, HEAP_GATE_CLOSED, HEAP_GATE_JOURNAL);
 }
 
-static void make_room(struct heap_gate *gate)
-{
-    __atomic_store_n(&gate->head->journal_taken, gate->taken, __ATOMIC_RELEASE);
-    wake(&gate->head->journal_taken);
-}
-
-static bool wait_for_entry(struct heap_gate *gate, const struct heap_journal_entry *entry)
-{
-    for (int64_t deadline = 0;
-         __atomic_load_n(&entry->number, __ATOMIC_ACQUIRE) != gate->taken + 1;) {
-        deadline = deadline ?: clock_now() + LONGEST_WAIT;
-        if (clock_now() > deadline)
-            return false;
-        make_room(gate);
-        heap_gate_beat(gate);
-        nap();
-    }
-    return true;
-}
-
-void heap_gate_drain(struct heap_gate *gate,
+/*
+ * An entry that is not finished belongs to a thread that has changed nothing yet, and no later
+ * entry is about its address. So it is passed over rather than waited for: its thread may be
+ * preempted.
+ */
+void heap_gate_drain(struct heap_gate *gate, bool make_room,
                      void (*take)(void *context, const struct heap_journal_entry *entry),
                      void *context)
 {
     if (!gate->held)
         return;
+    struct heap_state *head = gate->head;
     heap_gate_beat(gate);
-    uint32_t end = __atomic_load_n(&gate->head->journal_added, __ATOMIC_SEQ_CST);
-    if (end == gate->taken)
-        return;
-    /* Each thread can be at most one entry past a full journal. */
-    gate->held = end - gate->taken <= 64 * HEAP_JOURNAL_ENTRIES;
-    for (; gate->held && gate->taken != end; gate->taken++) {
-        const struct heap_journal_entry *entry =
-            &gate->head->journal[gate->taken % HEAP_JOURNAL_ENTRIES];
-        if ((gate->held = wait_for_entry(gate, entry)))
-            take(context,
-                 &(struct heap_journal_entry){entry->address, entry->size, entry->site, 0});
+    uint32_t count = __atomic_load_n(&head->journal_added, __ATOMIC_SEQ_CST) - gate->taken;
+    for (uint32_t i = 0; i < count && i < HEAP_JOURNAL_ENTRIES; i++) {
+        size_t slot = (gate->taken + i) % HEAP_JOURNAL_ENTRIES;
+        const struct heap_journal_entry *entry = &head->journal[slot];
+        if (gate->seen[slot] ||
+            __atomic_load_n(&entry->number, __ATOMIC_ACQUIRE) != gate->taken + i + 1)
+            continue;
+        gate->seen[slot] = true;
+        take(context, &(struct heap_journal_entry){entry->address, entry->size, entry->site, 0});
     }
-    if (gate->held)
-        make_room(gate);
-    else
-        move_gate(gate, HEAP_GATE_JOURNAL, HEAP_GATE_OPEN);
+    if (!make_room || !gate->seen[gate->taken % HEAP_JOURNAL_ENTRIES])
+        return;
+    while (gate->seen[gate->taken % HEAP_JOURNAL_ENTRIES])
+        gate->seen[gate->taken++ % HEAP_JOURNAL_ENTRIES] = false;
+    __atomic_store_n(&head->journal_taken, gate->taken, __ATOMIC_RELEASE);
+    wake(&head->journal_taken);
 }
 
 void heap_gate_advance(struct heap_gate *gate, uint64_t address)

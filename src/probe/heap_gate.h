@@ -14,6 +14,7 @@ struct heap_gate {
     bool locked;             /* against other readers */
     bool held;               /* false once the program has run on without our leave */
     uint32_t taken;
+    bool seen[HEAP_JOURNAL_ENTRIES]; /* of the entries from `taken` on */
 };
 
 /* Holds allocator calls at the gate, and waits for those in progress. Waits for other readers too.
@@ -26,8 +27,11 @@ void heap_gate_beat(struct heap_gate *gate);
 /* Lets the program go on, noting in the journal what it changes. */
 void heap_gate_start_journal(struct heap_gate *gate);
 
-/* Hands over each entry that was begun before this call, oldest first. */
-void heap_gate_drain(struct heap_gate *gate,
+/*
+ * Hands over the new entries; those about one address come oldest first. Without `make_room` the
+ * journal fills up, and the program waits.
+ */
+void heap_gate_drain(struct heap_gate *gate, bool make_room,
                      void (*take)(void *context, const struct heap_journal_entry *entry),
                      void *context);
 

@@ -33,7 +33,7 @@ static int become(char *const *command, char *const *environment,
 {
     /* Our own search is no part of what the command does. */
     char buffer[PATH_MAX];
-    const char *path = program_search(command[0], buffer) ?: command[0];
+    const char *path = program_search(command[0], buffer, sizeof buffer) ?: command[0];
     int sink = inheritance->quiet ? open("/dev/null", O_WRONLY | O_CLOEXEC) : -1;
     if (sink >= 0) {
         dup2(sink, STDOUT_FILENO);

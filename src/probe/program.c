@@ -4,6 +4,7 @@
 #include <elf.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
@@ -29,15 +30,32 @@ static bool is_executable(int folder_fd, const char *path, struct stat *status)
            syscall(SYS_faccessat, folder_fd, path, X_OK) == 0;
 }
 
-const char *program_search(const char *name, char buffer[PATH_MAX])
+static const char *search_path(void)
+{
+    return getenv("PATH") ?: "/bin:/usr/bin";
+}
+
+size_t program_search_room(const char *name)
+{
+    size_t longest = 0;
+    for (const char *folder = search_path(); *folder; folder += strspn(folder, ":")) {
+        size_t length = strcspn(folder, ":");
+        longest = length > longest ? length : longest;
+        folder += length;
+    }
+    size_t room = longest + strlen(name) + 2;
+    return room < PATH_MAX ? room : PATH_MAX;
+}
+
+const char *program_search(const char *name, char *buffer, size_t size)
 {
     if (strchr(name, '/'))
         return name;
-    const char *folder = getenv("PATH") ?: "/bin:/usr/bin";
+    const char *folder = search_path();
     for (size_t length;; folder += length + 1) {
         length = strcspn(folder, ":");
         struct stat status;
-        if (length + strlen(name) + 2 <= PATH_MAX) {
+        if (length + strlen(name) + 2 <= size) {
             stpcpy(stpcpy(mempcpy(buffer, folder, length), length ? "/" : ""), name);
             if (is_executable(AT_FDCWD, buffer, &status))
                 return buffer;
@@ -54,9 +72,16 @@ static void read_at(int fd, void *buffer, size_t size, uint64_t offset)
     syscall(SYS_pread64, fd, buffer, size, offset);
 }
 
+/* It has a page of its own, since a crash handler that calls exec has little stack. */
 struct elf_program {
     int fd;
+    union {
+        char text[SCRIPT_HEAD + 1];
+        Elf64_Ehdr elf;
+    } head;
     Elf64_Phdr segments[MOST_SEGMENTS];
+    Elf64_Dyn entries[MOST_DYNAMIC_ENTRIES];
+    uint8_t notes[256];
 };
 
 static uint64_t offset_of(const struct elf_program *program, uint64_t address)
@@ -80,11 +105,10 @@ struct linkage {
     bool dynamic, sanitized, go;
 };
 
-static void read_dynamic(const struct elf_program *program, uint64_t offset,
-                         struct linkage *linkage)
+static void read_dynamic(struct elf_program *program, uint64_t offset, struct linkage *linkage)
 {
-    Elf64_Dyn entries[MOST_DYNAMIC_ENTRIES], *end = entries;
-    read_at(program->fd, entries, sizeof entries, offset);
+    Elf64_Dyn *entries = program->entries, *end = entries;
+    read_at(program->fd, entries, sizeof program->entries, offset);
     uint64_t names = 0;
     for (; end < entries + MOST_DYNAMIC_ENTRIES && end->d_tag != DT_NULL; end++) {
         if (end->d_tag == DT_STRTAB)
@@ -100,31 +124,33 @@ static void read_dynamic(const struct elf_program *program, uint64_t offset,
     }
 }
 
-static bool has_go_note(int fd, const Elf64_Phdr *segment)
+static bool has_go_note(struct elf_program *program, const Elf64_Phdr *segment)
 {
-    uint8_t notes[256];
-    read_at(fd, notes, sizeof notes, segment->p_offset);
-    size_t size = segment->p_filesz < sizeof notes ? segment->p_filesz : sizeof notes;
+    uint8_t *notes = program->notes;
+    size_t size =
+        segment->p_filesz < sizeof program->notes ? segment->p_filesz : sizeof program->notes;
+    read_at(program->fd, notes, size, segment->p_offset);
     struct cursor found = elf_note_find(cursor_over(notes, size), "Go", NOTE_GO_BUILD_ID);
     return cursor_left(&found);
 }
 
-static enum heap_obstacle elf_obstacle(int fd, const Elf64_Ehdr *header)
+static enum heap_obstacle elf_obstacle(struct elf_program *program)
 {
+    const Elf64_Ehdr *header = &program->head.elf;
     if (header->e_ident[EI_CLASS] == ELFCLASS32)
         return OBSTACLE_32_BIT;
     if (header->e_machine != OUR_MACHINE)
         return OBSTACLE_FOREIGN;
-    struct elf_program program = {.fd = fd};
+    memset(program->segments, 0, sizeof program->segments);
     size_t count = header->e_phnum < MOST_SEGMENTS ? header->e_phnum : MOST_SEGMENTS;
-    read_at(fd, program.segments, count * sizeof program.segments[0], header->e_phoff);
+    read_at(program->fd, program->segments, count * sizeof program->segments[0], header->e_phoff);
     struct linkage linkage = {0};
-    for (const Elf64_Phdr *at = program.segments; at < program.segments + count; at++) {
+    for (const Elf64_Phdr *at = program->segments; at < program->segments + count; at++) {
         linkage.dynamic |= at->p_type == PT_INTERP;
         if (at->p_type == PT_DYNAMIC)
-            read_dynamic(&program, at->p_offset, &linkage);
+            read_dynamic(program, at->p_offset, &linkage);
         else if (at->p_type == PT_NOTE)
-            linkage.go |= has_go_note(fd, at);
+            linkage.go |= has_go_note(program, at);
     }
     return linkage.sanitized ? OBSTACLE_SANITIZER
            : linkage.go      ? OBSTACLE_GO
@@ -146,22 +172,21 @@ static bool gains_privileges(int fd, const struct stat *status)
     return true;
 }
 
-enum heap_obstacle program_obstacle(int folder_fd, const char *path, char *const *environment)
+static enum heap_obstacle examine(struct elf_program *program, int folder_fd, const char *path,
+                                  char *const *environment)
 {
-    union {
-        char text[SCRIPT_HEAD + 1];
-        Elf64_Ehdr elf;
-    } head = {0};
+    char *text = program->head.text;
     for (int level = 0; level < MOST_INTERPRETERS; level++) {
         struct stat status;
         if (!is_executable(folder_fd, path, &status))
             break;
-        int fd = (int)syscall(SYS_openat, folder_fd, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-        read_at(fd, head.text, SCRIPT_HEAD, 0);
-        bool is_script = memcmp(head.text, "#!", 2) == 0;
+        int fd = program->fd =
+            (int)syscall(SYS_openat, folder_fd, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        read_at(fd, text, SCRIPT_HEAD, 0);
+        bool is_script = memcmp(text, "#!", 2) == 0;
         enum heap_obstacle obstacle = OBSTACLE_NONE;
-        if (memcmp(head.text, ELFMAG, SELFMAG) == 0)
-            obstacle = elf_obstacle(fd, &head.elf);
+        if (memcmp(text, ELFMAG, SELFMAG) == 0)
+            obstacle = elf_obstacle(program);
         if (!is_script && !obstacle_bars_library(obstacle) && gains_privileges(fd, &status))
             obstacle = OBSTACLE_SETUID;
         if (fd >= 0)
@@ -170,10 +195,22 @@ enum heap_obstacle program_obstacle(int folder_fd, const char *path, char *const
             return names_sanitizer(environment_find(environment, "LD_PRELOAD") ?: "")
                        ? OBSTACLE_SANITIZER
                        : obstacle;
-        char *interpreter = head.text + 2 + strspn(head.text + 2, " \t");
+        char *interpreter = text + 2 + strspn(text + 2, " \t");
         interpreter[strcspn(interpreter, " \t\n")] = '\0';
         path = interpreter;
         folder_fd = AT_FDCWD;
     }
     return OBSTACLE_NONE;
+}
+
+enum heap_obstacle program_obstacle(int folder_fd, const char *path, char *const *environment)
+{
+    struct elf_program *program =
+        (void *)syscall(SYS_mmap, NULL, sizeof *program, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (program == MAP_FAILED)
+        return OBSTACLE_NONE;
+    enum heap_obstacle obstacle = examine(program, folder_fd, path, environment);
+    syscall(SYS_munmap, program, sizeof *program);
+    return obstacle;
 }

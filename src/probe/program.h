@@ -3,11 +3,14 @@
 
 #include <limits.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "wire/heap_session.h"
 
 /* The file that execvp would run for `name`: itself, or `buffer`, or NULL if there is none. */
-const char *program_search(const char *name, char buffer[PATH_MAX]);
+const char *program_search(const char *name, char *buffer, size_t size);
+/* The size of buffer that is enough. */
+size_t program_search_room(const char *name);
 
 /* Why a preloaded library would not work in the program, or in the interpreter of a script. */
 enum heap_obstacle program_obstacle(int folder_fd, const char *path, char *const *environment);

@@ -103,14 +103,13 @@ static const char *find_tap(struct series *series, struct subject *subject, int 
 
 /* An exec shows as another executable, or as another heap state. */
 static void follow_exec(struct series *series, struct subject *subject, int process_fd,
-                        const GArray *mappings, bool lost_tap, int64_t time)
+                        const GArray *mappings, bool lost_tap, struct image now)
 {
-    struct image now = process_describe(subject->pid, process_fd);
+    int64_t time = now.started;
     if (subject->image != NO_IMAGE && !lost_tap &&
         g_str_equal(now.executable, image_of(series, subject)->executable)) {
         image_clear(&now);
     } else {
-        now.started = time;
         now.exec_number =
             subject->image == NO_IMAGE ? 0 : image_of(series, subject)->exec_number + 1;
         subject->image = recording_add_image(series->recording, now);
@@ -188,12 +187,16 @@ static gboolean take_from(struct series *series, struct subject *subject, int pr
     /* Whether the program has an allocator of its own is known only once it has names. */
     if (reading.tap)
         image_names_update(reading.tap->image, &series->namer);
+    struct image now = process_describe(subject->pid, process_fd);
+    now.started = time;
     gboolean taken = reading_take(&reading, process_fd, series->options.pause, error);
     if (taken) {
         bool lost_tap = old_state && (!subject->tap || subject->tap->inode != old_state);
-        follow_exec(series, subject, process_fd, reading.mappings, lost_tap, time);
+        follow_exec(series, subject, process_fd, reading.mappings, lost_tap, now);
         add_profiles(series, subject, process_fd, &reading);
         add_notes(series, subject, &reading, untracked);
+    } else {
+        image_clear(&now);
     }
     reading_clear(&reading);
     return taken;

@@ -47,10 +47,11 @@ static char *judge(const struct view *owners, struct heap_figures heap)
     if (holes >= least)
         describe_holes(text, holes, heap);
     if (kept >= least)
-        g_string_append_printf(text,
-                               "The allocator keeps %s of wholly free pages. That is no leak: "
-                               "with glibc, malloc_trim(0) gives them back. ",
-                               bytes(kept).text);
+        g_string_append_printf(
+            text,
+            "The allocator keeps %s of wholly free pages. That is no leak: "
+            "glibc's malloc_trim(0) gives them back, as does a purge in jemalloc or tcmalloc. ",
+            bytes(kept).text);
     if (!text->len && all < owners->metrics[0].total[0] / WASTE_PART)
         g_string_append_printf(text,
                                "Tracked blocks and the gaps between them are only %s of the RSS.",

@@ -25,7 +25,11 @@ static void print_process(struct output *output, const struct process_total *pro
     const struct image *image = process->image;
     g_autoptr(GString) line = g_string_new(NULL);
     g_string_printf(line, "pid %d  ", image->pid);
-    if (image->arguments && image->arguments[0]) {
+    /* A server may have written a title over its arguments. */
+    if (image->arguments && image->arguments[0] && !image->arguments[1] &&
+        strchr(image->arguments[0], ' ')) {
+        text_append_terminal(line, image->arguments[0]);
+    } else if (image->arguments && image->arguments[0]) {
         g_autofree char *rest = text_shell_command(image->arguments + 1);
         text_append_shell(line, text_base_name(image->arguments[0]));
         g_string_append_printf(line, "%s%s", *rest ? " " : "", rest);

@@ -19,8 +19,9 @@
     X(memalign)                                                                                    \
     X(aligned_alloc)                                                                               \
     X(posix_memalign)                                                                              \
-    X(valloc) X(pvalloc) X(mmap) X(munmap) X(mremap) X(execve) X(execvpe) X(fexecve)               \
-        X(posix_spawn) X(posix_spawnp) X(system) X(popen)
+    X(valloc)                                                                                      \
+    X(pvalloc) X(mmap) X(munmap) X(mremap) X(sbrk) X(brk) X(mlockall) X(execve) X(execvpe)         \
+        X(fexecve) X(posix_spawn) X(posix_spawnp) X(system) X(popen)
 
 #define NEXT_FIELD(function) __typeof__(function) *(function);
 

@@ -109,7 +109,7 @@ void ranges_remove(uintptr_t start, uintptr_t end, uint32_t ticket)
     }
 }
 
-void ranges_add(uintptr_t start, uintptr_t end, uint32_t site, bool is_new_call)
+void ranges_add(uintptr_t start, uintptr_t end, uint32_t site, size_t old_size)
 {
     LOCKED;
     if (tracking_stopped)
@@ -117,8 +117,8 @@ void ranges_add(uintptr_t start, uintptr_t end, uint32_t site, bool is_new_call)
     ranges_remove(start, end, tickets);
     publish(tickets, tickets + 1);
     insert(start, end, site, tickets);
-    if (site && is_new_call) {
-        site_at(site)->allocated += (int64_t)(end - start);
+    if (site && end - start > old_size) {
+        site_at(site)->allocated += (int64_t)(end - start - old_size);
         site_at(site)->allocations++;
     }
 }

@@ -1,6 +1,7 @@
 #include "target/heap/retreat.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/membarrier.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -12,16 +13,40 @@
 
 static bool released;
 
+static rlim_t limit_on(int resource)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    syscall(SYS_prlimit64, 0, resource, NULL, &limit);
+    return limit.rlim_cur;
+}
+
 static bool would_fit_without_us(size_t size)
 {
-    struct rlimit limit;
-    if (syscall(SYS_prlimit64, 0, RLIMIT_AS, NULL, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+    if (limit_on(RLIMIT_AS) == RLIM_INFINITY && limit_on(RLIMIT_DATA) == RLIM_INFINITY)
         return false;
     if (size <= memory_mapped())
         return true;
     size -= memory_mapped();
-    long trial = syscall(SYS_mmap, NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    long trial = syscall(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     return trial != -1 && syscall(SYS_munmap, trial, size) == 0;
+}
+
+/* mlockall compares the whole address space with RLIMIT_MEMLOCK. statm starts with that, in pages.
+ */
+static bool could_lock_without_us(size_t unused)
+{
+    (void)unused;
+    char text[32] = "";
+    long fd = syscall(SYS_openat, AT_FDCWD, "/proc/self/statm", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    syscall(SYS_read, fd, text, sizeof text - 1);
+    syscall(SYS_close, fd);
+    size_t pages = 0;
+    for (const char *digit = text; *digit >= '0' && *digit <= '9'; digit++)
+        pages = pages * 10 + (size_t)(*digit - '0');
+    return pages * (size_t)getpagesize() - memory_mapped() <= limit_on(RLIMIT_MEMLOCK);
 }
 
 static bool is_released(void)
@@ -60,11 +85,21 @@ static bool retreat(void)
     return true;
 }
 
-RARE bool retreat_for(size_t size)
+static RARE bool retreat_if(bool (*would_help)(size_t), size_t size)
 {
     if (errno != ENOMEM || !state || current_thread->mode == THREAD_BUSY || is_released())
         return false;
-    bool helped = would_fit_without_us(size) && retreat();
+    bool helped = would_help(size) && retreat();
     errno = ENOMEM;
     return helped;
+}
+
+bool retreat_for(size_t size)
+{
+    return retreat_if(would_fit_without_us, size);
+}
+
+bool retreat_for_locking(void)
+{
+    return retreat_if(could_lock_without_us, 0);
 }

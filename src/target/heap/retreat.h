@@ -1,6 +1,7 @@
 /*
- * Under RLIMIT_AS, our tables take address space that the program may need. So when one of its
- * allocations fails that would fit without us, tracking stops for good and the space is given back.
+ * Under RLIMIT_AS, RLIMIT_DATA or RLIMIT_MEMLOCK, our tables take address space that the program
+ * may need. So when one of its allocations fails that would fit without us, tracking stops for good
+ * and the space is given back.
  */
 #pragma once
 
@@ -9,3 +10,5 @@
 /* Call it after a failure, outside any wrapper's work. Returns whether the call is worth repeating.
  */
 bool retreat_for(size_t size);
+/* The same after mlockall. */
+bool retreat_for_locking(void);

@@ -71,8 +71,8 @@ EXPORT int execve(const char *path, char *const arguments[], char *const environ
 
 EXPORT int execvpe(const char *name, char *const arguments[], char *const environment[])
 {
-    char path[PATH_MAX];
-    environment = ENVIRONMENT_FOR(AT_FDCWD, program_search(name, path), environment);
+    char path[program_search_room(name)];
+    environment = ENVIRONMENT_FOR(AT_FDCWD, program_search(name, path, sizeof path), environment);
     return next.execvpe(name, arguments, environment);
 }
 
@@ -152,8 +152,8 @@ EXPORT int posix_spawnp(pid_t *pid, const char *name, const posix_spawn_file_act
                         const posix_spawnattr_t *attributes, char *const arguments[],
                         char *const environment[])
 {
-    char path[PATH_MAX];
-    environment = ENVIRONMENT_FOR(AT_FDCWD, program_search(name, path), environment);
+    char path[program_search_room(name)];
+    environment = ENVIRONMENT_FOR(AT_FDCWD, program_search(name, path, sizeof path), environment);
     return next.posix_spawnp(pid, name, actions, attributes, arguments, environment);
 }
 

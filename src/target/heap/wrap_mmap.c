@@ -1,4 +1,4 @@
-/* mmap, munmap and mremap. Sizes are in whole pages, as the kernel takes them. */
+/* The calls that take and give back address space. Mappings count in whole pages. */
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -14,8 +14,9 @@ static uintptr_t end_of(const void *start, size_t size)
     return (uintptr_t)start + (size + page - 1) / page * page;
 }
 
-/* A range that has moved has an `owner` already. */
-static void record(void *start, size_t size, const uintptr_t *caller, const uint32_t *owner)
+/* A range that has moved has an `owner` already, and had `old_size`. */
+static void record(void *start, uintptr_t end, const uintptr_t *caller, const uint32_t *owner,
+                   size_t old_size)
 {
     bool for_allocator = span_holds(next.allocator, caller_address(caller)) ||
                          (current_thread->mode == THREAD_BUSY && !next.is_glibc_malloc);
@@ -25,17 +26,17 @@ static void record(void *start, size_t size, const uintptr_t *caller, const uint
         !(site = stack_site(&thread->stack, caller, HEAP_LEAF_MMAP)))
         state_count_lost();
     if ((site || owner || for_allocator) && image_is_tracked())
-        ranges_add((uintptr_t)start, end_of(start, size), site, !owner);
+        ranges_add((uintptr_t)start, end, site, owner ? old_size : 0);
     if (thread)
         thread_leave(thread);
 }
 
 /* Entering makes this wait at the gate. */
-static void forget(void *old, size_t size, uint32_t ticket, uintptr_t caller)
+static void forget(void *old, uintptr_t end, uint32_t ticket, uintptr_t caller)
 {
     struct thread *thread = thread_enter(caller, false);
     if (image_is_tracked())
-        ranges_remove((uintptr_t)old, end_of(old, size), ticket);
+        ranges_remove((uintptr_t)old, end, ticket);
     if (thread)
         thread_leave(thread);
 }
@@ -47,7 +48,7 @@ EXPORT void *mmap(void *wish, size_t size, int protection, int flags, int fd, of
     if (start == MAP_FAILED && retreat_for(size))
         return next.mmap(wish, size, protection, flags, fd, offset);
     if (start != MAP_FAILED)
-        record(start, size, CALLER_FRAME, NULL);
+        record(start, end_of(start, size), CALLER_FRAME, NULL, 0);
     return start;
 }
 
@@ -59,7 +60,7 @@ EXPORT int munmap(void *start, size_t size)
     uint32_t ticket = ranges_ticket();
     int status = next.munmap(start, size);
     if (status == 0)
-        forget(start, size, ticket, (uintptr_t)__builtin_return_address(0));
+        forget(start, end_of(start, size), ticket, (uintptr_t)__builtin_return_address(0));
     return status;
 }
 
@@ -79,7 +80,44 @@ EXPORT void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
     if (start == MAP_FAILED)
         return start;
     if (!(flags & MREMAP_DONTUNMAP))
-        forget(old, old_size, ticket, caller_address(CALLER_FRAME));
-    record(start, size, CALLER_FRAME, known ? &site : NULL);
+        forget(old, end_of(old, old_size), ticket, caller_address(CALLER_FRAME));
+    record(start, end_of(start, size), CALLER_FRAME, known ? &site : NULL, end_of(NULL, old_size));
     return start;
+}
+
+/* What a program takes this way lies among the allocator's pages, but is not the allocator's. */
+static void move_break(char *from, char *to, uint32_t ticket, const uintptr_t *caller)
+{
+    if (to > from)
+        record(from, (uintptr_t)to, caller, NULL, 0);
+    else if (to < from)
+        forget(to, (uintptr_t)from, ticket, caller_address(caller));
+}
+
+EXPORT void *sbrk(intptr_t change)
+{
+    image_prepare();
+    uint32_t ticket = ranges_ticket();
+    char *before = next.sbrk(change);
+    if (before != MAP_FAILED)
+        move_break(before, before + change, ticket, CALLER_FRAME);
+    return before;
+}
+
+EXPORT int brk(void *end)
+{
+    image_prepare();
+    uint32_t ticket = ranges_ticket();
+    char *before = next.sbrk(0);
+    int status = next.brk(end);
+    if (status == 0)
+        move_break(before, next.sbrk(0), ticket, CALLER_FRAME);
+    return status;
+}
+
+EXPORT int mlockall(int flags)
+{
+    image_prepare();
+    int status = next.mlockall(flags);
+    return status != 0 && retreat_for_locking() ? next.mlockall(flags) : status;
 }

@@ -103,6 +103,15 @@ static void every_kind(void)
     meet_test();
 }
 
+SITE(site_break, sbrk(16 * MIB))
+
+static void own_break(void)
+{
+    touched(site_small(100), 100);
+    touched(site_break(), 16 * MIB);
+    meet_test();
+}
+
 static void forked(void)
 {
     for (int i = 0; i < 4096; i++)
@@ -247,5 +256,6 @@ static void scribbling(void)
     _exit(0);
 }
 
-SCENARIOS(barely_touched, every_other_freed, freed_below_a_live_block, every_kind, forked, churning,
-          in_system_calls, leaking, replacing_itself, main_thread_gone, scribbling)
+SCENARIOS(barely_touched, every_other_freed, freed_below_a_live_block, every_kind, own_break,
+          forked, churning, in_system_calls, leaking, replacing_itself, main_thread_gone,
+          scribbling)
