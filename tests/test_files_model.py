@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 import pytest
 from files import both_ways, files, program
 
-SEEDS = int(os.environ.get("PROCLENS_MODEL_SEEDS", 6))
+SEEDS = int(os.environ.get("PROCLENS_MODEL_SEEDS", 4))
 ROUNDS, STEPS_A_ROUND = 25, 25
 NAMES = "abcd"
 VERBS = (

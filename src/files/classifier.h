@@ -50,7 +50,7 @@ struct file_exec {
     int64_t time;
     struct file_name path;  /* what was passed to exec */
     const char *executable; /* what runs in the end, as /proc/PID/exe has it; or NULL */
-    char *const *arguments; /* or NULL */
+    char *const *arguments; /* or NULL; if live, as /proc/PID/cmdline has them */
     const char *directory;  /* or NULL */
 };
 

@@ -48,6 +48,21 @@ static struct path *load_with_interpreters(struct resolver *resolver, const stru
     return program;
 }
 
+/*
+ * A script may be gone or rewritten by now. But the kernel has put its interpreter first among the
+ * arguments, with at most one option between that and the script's name.
+ */
+static void load_from_arguments(struct resolver *resolver, const struct file_exec *exec,
+                                const char *directory)
+{
+    char *const *words = exec->arguments;
+    if (!words || !words[0] || !words[1] || !exec->path.path)
+        return;
+    if (g_str_equal(words[1], exec->path.path) || g_strcmp0(words[2], exec->path.path) == 0)
+        load_with_interpreters(resolver, &(struct file_name){.base = directory, .path = words[0]},
+                               ACCESS_READ, directory);
+}
+
 const struct path *execution_apply(struct resolver *resolver, const struct file_exec *exec)
 {
     const char *directory = exec->directory ?: exec->path.base;
@@ -57,8 +72,11 @@ const struct path *execution_apply(struct resolver *resolver, const struct file_
         return program;
     /* It can be one that was not met: through binfmt_misc, /proc, or a script that is gone. */
     struct file_name executable = {.path = exec->executable};
-    if (resolver_find(resolver, &executable, true, 0) != program)
-        load_with_interpreters(resolver, &executable, ACCESS_READ, directory);
+    if (resolver_find(resolver, &executable, true, 0) == program)
+        return program;
+    load_with_interpreters(resolver, &executable, ACCESS_READ, directory);
+    if (program && !program->in_proc && resolver->history->disk.file_system == FILE_SYSTEM_LIVE)
+        load_from_arguments(resolver, exec, directory);
     return program;
 }
 

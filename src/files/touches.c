@@ -51,7 +51,7 @@ void touches_sort(struct touches *touches)
 {
     struct access *list = (struct access *)touches->list->data;
     size_t count = touches->list->len, kept = 0;
-    g_autofree struct access *by_path = g_new(struct access, count);
+    g_autofree struct access *by_path = g_new0(struct access, count);
     sort_by(list, by_path, count, offsetof(struct access, node), touches->path_count);
     sort_by(by_path, list, count, offsetof(struct access, image), touches->image_count);
     for (size_t i = 0; i < count; i++) {

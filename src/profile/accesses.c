@@ -147,7 +147,7 @@ void path_table_append_path(const struct path_table *table, uint32_t node, GStri
         const char *name = path_table_name(table, at);
         size_t size = strlen(name);
         end -= size;
-        memcpy(end, name, size);
+        memcpy(end, name, size); /* NOLINT(bugprone-not-null-terminated-result) */
         *--end = '/';
     }
 }

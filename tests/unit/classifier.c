@@ -63,6 +63,19 @@ static void test_rewritten_script(void)
     assert_profiles(run, NULL, "inputs a b s; outputs s; executed s");
 }
 
+static void test_script_that_is_gone(void)
+{
+    OWNED(run) run = run_new(FILE_SYSTEM_LIVE, "touch shell; ln -s shell link");
+    g_autofree char *shell = g_build_filename(run->folder, "shell", NULL);
+    classifier_exec(run->classifier,
+                    &(struct file_exec){.pid = 1,
+                                        .path = {.base = run->folder, .path = "./s"},
+                                        .executable = shell,
+                                        .arguments = (char *[]){"link", "-e", "./s", NULL}});
+    run_finish(run);
+    assert_profiles(run, NULL, "inputs link s shell; executed s");
+}
+
 static void test_process_tree(void)
 {
     OWNED(run) run = run_new(FILE_SYSTEM_LIVE, "touch make cc a");
@@ -211,6 +224,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/classifier/interpreters", test_interpreters);
     g_test_add_func("/classifier/rewritten-script", test_rewritten_script);
+    g_test_add_func("/classifier/script-that-is-gone", test_script_that_is_gone);
     g_test_add_func("/classifier/process-tree", test_process_tree);
     g_test_add_func("/classifier/sizes", test_sizes);
     g_test_add_func("/classifier/read-in-full", test_read_in_full);
