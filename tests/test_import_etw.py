@@ -99,8 +99,9 @@ def test_without_options_it_shows_all_and_names_them():
         (as_csv(header(lost=7) + EVENTS), "lost 7 events"),
         (as_csv(header() + EVENTS[:3])[:-9], "1 damaged line: line 5 of log"),
         (as_csv(EVENTS[:2] + create(200, r"\a", then=("Rename", "Cleanup"))), "new name"),
+        (as_csv(start(1, 2, '""a.exe""', "a")), "1 damaged line: line 2 of log"),
     ],
-    ids=["lost", "cut", "renamed"],
+    ids=["lost", "cut", "renamed", "quoted-again"],
 )
 def test_what_makes_it_incomplete(text, cause):
     assert cause in saved(text).doubts

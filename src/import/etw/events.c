@@ -76,6 +76,12 @@ static bool read_id(const struct etw_event *event, size_t place, int *id)
     return true;
 }
 
+/* No name on Windows has a quote. One is left where a spreadsheet has saved the file again. */
+static bool has_name(const struct etw_event *event, size_t place)
+{
+    return place < event->data_count && !scan_find(event->data[place], "\"");
+}
+
 static bool apply_header(struct etw *etw, const struct etw_event *event)
 {
     uint64_t events, buffers = 0;
@@ -109,7 +115,8 @@ static char *find_program(const struct etw *etw, struct span image, const char *
 static bool apply_process_start(struct etw *etw, const struct etw_event *event)
 {
     int pid;
-    if (!read_id(event, PROCESS_PID, &pid) || !pid || event->data_count <= PROCESS_COMMAND)
+    if (!read_id(event, PROCESS_PID, &pid) || !pid || !has_name(event, PROCESS_IMAGE) ||
+        event->data_count <= PROCESS_COMMAND)
         return false;
     if (log_has_task(etw->log, pid))
         handles_give_up(&etw->handles, pid);
@@ -167,7 +174,7 @@ static bool apply_create(struct etw *etw, const struct etw_event *event)
     int thread;
     uint64_t object, options;
     if (!read_id(event, FILE_THREAD, &thread) || !read_number(event, FILE_OBJECT, &object) ||
-        !read_number(event, CREATE_OPTIONS, &options) || event->data_count <= CREATE_PATH)
+        !read_number(event, CREATE_OPTIONS, &options) || !has_name(event, CREATE_PATH))
         return false;
     int pid = GPOINTER_TO_INT(g_hash_table_lookup(etw->pids, GINT_TO_POINTER(thread)));
     g_autofree char *path = windows_path(event->data[CREATE_PATH], etw->options->drives);

@@ -159,6 +159,7 @@ void interpreter_apply_path_call(struct interpreter *interpreter, const struct s
     const struct call_row *row = call->row;
     struct path_call parsed = {
         .names = {{LOG_DIRECTORY, NULL, ""}, {LOG_DIRECTORY, NULL, ""}},
+        .details = scan_of(""),
         .event = {.action = row->action, .flags = row->flags, .error = call->result.error},
     };
     read_arguments(interpreter, call, &parsed);
