@@ -183,7 +183,7 @@ static _Noreturn void be_the_keeper(struct keeper_order order, int link_fd, int 
         .library = order.library,
         .ignores_setuid = launch_filter_ignores_setuid(),
         .tasks = g_hash_table_new_full(NULL, NULL, NULL, task_free),
-        .programs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .programs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
     int pid;
     if (read(link_fd, &pid, sizeof pid) != sizeof pid)

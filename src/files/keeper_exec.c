@@ -8,10 +8,16 @@
 #include <unistd.h>
 
 #include "base/cursor.h"
+#include "files/interpreter.h"
 #include "probe/program.h"
 
 #define CODE_SEGMENT_32_BIT 0x23
 #define STACK_PIECE 32768
+
+struct program {
+    bool bars_library;
+    char loader[];
+};
 
 /* A new stack holds argc, the arguments, the environment, the auxiliary vector, and their strings.
  */
@@ -62,17 +68,23 @@ static struct first_stack read_stack(const struct task *task)
     return stack;
 }
 
-static bool library_would_disturb(struct keeper *keeper, const char *link,
-                                  const struct stat *status)
+/* It is read here because the file may be gone before the recorder gets to it. */
+static const struct program *find_program(struct keeper *keeper, const char *link,
+                                          const struct stat *status)
 {
     g_autofree char *identity = g_strdup_printf("%lx %lx %lx.%lx", status->st_dev, status->st_ino,
                                                 status->st_ctim.tv_sec, status->st_ctim.tv_nsec);
-    void *disturbs;
-    if (!g_hash_table_lookup_extended(keeper->programs, identity, NULL, &disturbs)) {
-        disturbs = GINT_TO_POINTER(obstacle_bars_library(program_obstacle(AT_FDCWD, link, NULL)));
-        g_hash_table_insert(keeper->programs, g_steal_pointer(&identity), disturbs);
-    }
-    return disturbs || keeper->root_changed;
+    struct program *program = g_hash_table_lookup(keeper->programs, identity);
+    if (program)
+        return program;
+    int fd = open(link, O_RDONLY | O_CLOEXEC);
+    g_autofree char *loader = interpreter_read(fd);
+    close(fd);
+    program = g_malloc(sizeof *program + strlen(loader) + 1);
+    program->bars_library = obstacle_bars_library(program_obstacle(AT_FDCWD, link, NULL));
+    g_stpcpy(program->loader, loader);
+    g_hash_table_insert(keeper->programs, g_steal_pointer(&identity), program);
+    return program;
 }
 
 /* The loader reads colons in LD_PRELOAD as nothing. */
@@ -122,7 +134,11 @@ void keeper_see_exec(struct keeper *keeper, const struct task *task)
                      "can trace");
     } else {
         emit_exec(keeper, task, &stack, link);
-        if (library_would_disturb(keeper, link, &status))
+        const struct program *program = find_program(keeper, link, &status);
+        if (*program->loader == '/')
+            keeper_emit(keeper, task, file_record_of_open(O_RDONLY),
+                        (const char *const[RECORD_STRINGS]){NULL, program->loader});
+        if (program->bars_library || keeper->root_changed)
             keep_library_out(keeper, task, &stack);
         if (keeper->ignores_setuid && ((status.st_mode & S_ISUID && status.st_uid != getuid()) ||
                                        (status.st_mode & S_ISGID && status.st_gid != getgid())))

@@ -15,7 +15,7 @@ struct keeper {
     bool recorder_is_late; /* it is not waited for until it answers again */
     uint32_t last_answer;
     GHashTable *tasks;    /* of struct task, by tid */
-    GHashTable *programs; /* by identity: whether the library must be kept out */
+    GHashTable *programs; /* what is known of each executable, by its identity */
 };
 
 /* A call whose result is still to come. */
