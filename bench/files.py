@@ -114,7 +114,9 @@ def build_row(name, folder):
 def log_of_du(folder, passes):
     """A command that makes strace write a log, and one that reads it. Passes add only lines."""
     loop = f'for pass in $(seq {passes}); do du -s "$0"; done'
-    writer = Command([*STRACE, "sh", "-c", loop, source_tree(folder)], folder / f"log-{passes}")
+    # Without -y the log does not say which folders the descriptors of du stand for.
+    words = [*STRACE, "-y", "sh", "-c", loop, source_tree(folder)]
+    writer = Command(words, folder / f"log-{passes}")
     return writer, Command([PROCLENS, "report", writer.folder / "strace.log"], folder / "reader")
 
 

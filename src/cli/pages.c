@@ -32,9 +32,9 @@ const struct command pages_command = {
     .operands = "[PID...]",
     .summary = "show what each process, file, section and symbol costs in RAM",
     .description =
-        "Reads the page tables of some processes, or of all. A name means all that have it.\n"
-        "--by takes any of process, file, segment, section, symbol, mapping, user, program,\n"
-        "cgroup and sharers, in any order; the default is process,file.\n"
+        "Reads the page tables of some processes, or of all. A name means all that have\n"
+        "it. --by takes any of process, file, segment, section, symbol, mapping, user,\n"
+        "program, cgroup and sharers, in any order; the default is process,file.\n"
         "Without root, what cannot be known of shared pages is shown as unknown.",
     .examples =
         {
@@ -42,7 +42,7 @@ const struct command pages_command = {
             {"proclens pages nginx", "see what ending every nginx process would give back"},
             {"proclens pages 1234 --by file,section,symbol --focus libssl --metric rss",
              "list the parts of a library that are really in RAM"},
-            {"proclens pages 1234 --tree --by process,file,section --metric written --format tree",
+            {"proclens pages 1234 --tree --by process,file,section --metric written",
              "show what each worker has made dirty"},
         },
 };

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
@@ -129,10 +128,19 @@ static void see_stop(struct keeper *keeper, struct task *task, int status)
            event || signal == SYSCALL_STOP ? 0L : (long)signal);
 }
 
-/* Stops come in bursts, and waking an idle processor costs more than handling one. */
-static int next_change(int *status)
+/* "0.52 0.58 0.59 2/467 12345" has the number of tasks that can run, of which we are one. */
+static bool processors_suffice(int load_fd, long processors)
 {
-    for (int64_t deadline = clock_now() + POLLING; clock_now() < deadline; sched_yield()) {
+    char text[64] = "";
+    const char *slash = pread(load_fd, text, sizeof text - 1, 0) > 0 ? strchr(text, '/') : NULL;
+    const char *space = slash ? memrchr(text, ' ', slash - text) : NULL;
+    return space && strtol(space, NULL, 10) <= processors;
+}
+
+/* Stops come in bursts, and waking an idle processor costs more than handling one. */
+static int next_change(int *status, bool polls)
+{
+    for (int64_t deadline = clock_now() + POLLING; polls && clock_now() < deadline;) {
         int tid = waitpid(-1, status, __WALL | WNOHANG);
         if (tid)
             return tid;
@@ -142,8 +150,9 @@ static int next_change(int *status)
 
 static void trace(struct keeper *keeper)
 {
-    int status;
-    for (int tid; (tid = next_change(&status)) > 0;) {
+    int status, load_fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
+    long processors = g_get_num_processors();
+    for (int tid; (tid = next_change(&status, processors_suffice(load_fd, processors))) > 0;) {
         struct task *task = find_task(keeper, tid);
         if (WIFSTOPPED(status))
             see_stop(keeper, task ?: add_unannounced(keeper, tid), status);
