@@ -60,9 +60,10 @@ static void files_free(struct collector *common)
 static gboolean start_keeper(struct files_collector *collector, int lanes_fd, GError **error)
 {
     struct file_lanes *lanes = collector->reader.lanes =
-        mmap(NULL, sizeof *lanes, PROT_READ | PROT_WRITE, MAP_SHARED, lanes_fd, 0);
+        lanes_fd < 0 ? MAP_FAILED
+                     : mmap(NULL, sizeof *lanes, PROT_READ | PROT_WRITE, MAP_SHARED, lanes_fd, 0);
     if (lanes == MAP_FAILED)
-        return fail_errno(error, "cannot make the tracer's memory file");
+        return fail_errno(error, "cannot make a memory file of 5 MiB (see ulimit -f and -v)");
     lanes->magic = FILES_MAGIC;
     g_autofree char *library =
         library_install("libproclens-files-", files_library, ASSET_SIZE(files_library), error);

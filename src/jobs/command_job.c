@@ -1,5 +1,7 @@
 #include "jobs/command_job.h"
 
+#include <sys/resource.h>
+
 #include "base/clock.h"
 #include "base/text.h"
 #include "files/collector.h"
@@ -59,13 +61,28 @@ static gboolean record(const struct command_job *job, struct supervisor *supervi
     return saved;
 }
 
+/* A collector makes files, memory files too. The command still gets the user's limit on their size.
+ */
+static struct collector *prepare(const struct collector_type *type, struct recording *recording,
+                                 char **command, GError **error)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_FSIZE, &limit);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    sighandler_t before = signal(SIGXFSZ, SIG_IGN);
+    struct collector *collector = type->prepare(recording, command, error);
+    signal(SIGXFSZ, before);
+    setrlimit(RLIMIT_FSIZE, &limit);
+    return collector;
+}
+
 static gboolean run(const struct collector_type *type, const struct command_job *job,
                     struct job_result *result, GError **error)
 {
     *result = (struct job_result){0};
     OWNED(recording) recording = recording_new(type->name);
     recording->command = g_strdupv(job->command);
-    struct collector *collector = type->prepare(recording, job->command, error);
+    struct collector *collector = prepare(type, recording, job->command, error);
     if (!collector)
         return FALSE;
     struct supervisor supervisor;
