@@ -69,10 +69,11 @@ static inline int64_t cursor_signed(struct cursor *cursor, size_t size)
 /* Unsigned LEB128, which is also the varint of protobuf and Go. */
 static inline uint64_t cursor_uleb(struct cursor *cursor)
 {
-    if (__builtin_expect(cursor->at < cursor->end && *cursor->at < 0x80, 1))
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): with bytes left, `at` is not NULL */
+    if (__builtin_expect(cursor_left(cursor) && *cursor->at < 0x80, 1))
         return *cursor->at++;
     uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64 && cursor->at < cursor->end; shift += 7) {
+    for (unsigned shift = 0; shift < 64 && cursor_left(cursor); shift += 7) {
         uint8_t byte = *cursor->at++;
         value |= (uint64_t)(byte & 0x7f) << shift;
         if (byte < 0x80)

@@ -51,6 +51,8 @@ static bool is_export(const struct exports *exports, uint32_t index, const char 
 static ElfW(Sym) * find(const struct exports *exports, const char *name)
 {
     const uint32_t *table = exports->gnu_hash;
+    if (!exports->symbols || !exports->names)
+        return NULL;
     if (!table) {
         for (uint32_t i = 0; exports->old_hash && i < exports->old_hash[1]; i++)
             if (is_export(exports, i, name))

@@ -10,13 +10,13 @@
 #include "probe/file_calls.h"
 #include "target/common/linkage.h"
 
-#define WRAPPED(X)                                                                                 \
-    X(open)                                                                                        \
-    X(openat)                                                                                      \
-    X(__open_2) X(__openat_2) X(fopen) X(opendir) X(readdir) X(stat) X(lstat) X(fstatat) X(statx)  \
-        X(access) X(faccessat) X(readlink) X(readlinkat) X(realpath) X(__realpath_chk) X(unlink)   \
-            X(unlinkat) X(execve) X(open64) X(openat64) X(__open64_2) X(__openat64_2) X(fopen64)   \
-                X(readdir64) X(stat64) X(lstat64) X(fstatat64)
+/* clang-format off */
+#define WRAPPED(X) \
+    X(open) X(open64) X(openat) X(openat64) X(__open_2) X(__open64_2) X(__openat_2) \
+    X(__openat64_2) X(fopen) X(fopen64) X(opendir) X(readdir) X(readdir64) X(stat) X(stat64) \
+    X(lstat) X(lstat64) X(fstatat) X(fstatat64) X(statx) X(access) X(faccessat) X(readlink) \
+    X(readlinkat) X(realpath) X(__realpath_chk) X(unlink) X(unlinkat) X(execve)
+/* clang-format on */
 
 #define WRAPPED_NUMBER(function) WRAPPED_##function,
 enum wrapped {

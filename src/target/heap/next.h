@@ -11,17 +11,12 @@
 #include "target/common/objects.h"
 #include "target/heap/system.h"
 
-#define NEXT_FUNCTIONS(X)                                                                          \
-    X(malloc)                                                                                      \
-    X(free)                                                                                        \
-    X(calloc)                                                                                      \
-    X(realloc)                                                                                     \
-    X(memalign)                                                                                    \
-    X(aligned_alloc)                                                                               \
-    X(posix_memalign)                                                                              \
-    X(valloc)                                                                                      \
-    X(pvalloc) X(mmap) X(munmap) X(mremap) X(sbrk) X(brk) X(mlockall) X(execve) X(execvpe)         \
-        X(fexecve) X(posix_spawn) X(posix_spawnp) X(system) X(popen)
+/* clang-format off */
+#define NEXT_FUNCTIONS(X) \
+    X(malloc) X(free) X(calloc) X(realloc) X(memalign) X(aligned_alloc) X(posix_memalign) \
+    X(valloc) X(pvalloc) X(mmap) X(munmap) X(mremap) X(sbrk) X(brk) X(mlockall) X(execve) \
+    X(execvpe) X(fexecve) X(posix_spawn) X(posix_spawnp) X(system) X(popen)
+/* clang-format on */
 
 #define NEXT_FIELD(function) __typeof__(function) *(function);
 
