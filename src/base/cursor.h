@@ -69,11 +69,11 @@ static inline int64_t cursor_signed(struct cursor *cursor, size_t size)
 /* Unsigned LEB128, which is also the varint of protobuf and Go. */
 static inline uint64_t cursor_uleb(struct cursor *cursor)
 {
-    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): with bytes left, `at` is not NULL */
     if (__builtin_expect(cursor_left(cursor) && *cursor->at < 0x80, 1))
         return *cursor->at++;
     uint64_t value = 0;
     for (unsigned shift = 0; shift < 64 && cursor_left(cursor); shift += 7) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): bytes are left */
         uint8_t byte = *cursor->at++;
         value |= (uint64_t)(byte & 0x7f) << shift;
         if (byte < 0x80)
