@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 struct import_options {
     const char *directory; /* absolute: where the first process started */
@@ -9,4 +10,17 @@ struct import_options {
     bool omits_root;       /* it only launched the command, so only its descendants do */
     char *const *drives;   /* each like `C:=\Device\HarddiskVolume2`; ends with NULL */
     bool is_local;         /* this machine's files are those of the log */
+
+    /* Of a Go trace, only the time that meets all of these counts. */
+    const char *goroutine; /* an id, or the name of an entry function */
+    const char *region;    /* a name */
+    const char *task;      /* an id or a name; its subtasks count too */
+    int64_t from, to;      /* nanoseconds from the trace's start; a `to` of 0 is its end */
+
+    const char *binary; /* the program that wrote a Go 1.5 trace, which has no symbols */
 };
+
+static inline bool import_options_narrow(const struct import_options *options)
+{
+    return options->goroutine || options->region || options->task || options->from || options->to;
+}

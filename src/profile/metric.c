@@ -1,5 +1,7 @@
 #include "profile/metric.h"
 
+#include <stdbool.h>
+
 const struct metric metrics[] = {
     {"live", UNIT_BYTES, MERGE_SUM, "bytes in use at the snapshot; at exit, those never freed"},
     {"live_count", UNIT_COUNT, MERGE_SUM, "blocks in use at the snapshot"},
@@ -25,35 +27,54 @@ const struct metric metrics[] = {
     {"shared_dirty", UNIT_BYTES, MERGE_SUM, "changed bytes in RAM that others map too"},
     {"shared_clean", UNIT_BYTES, MERGE_SUM, "unchanged bytes in RAM that others map too"},
     {"size", UNIT_BYTES, MERGE_UNION, "bytes in regular files"},
-    {"count", UNIT_COUNT, MERGE_UNION, "distinct paths"},
+    {"count", UNIT_COUNT, MERGE_UNION, "distinct paths; of waits or samples, how many"},
+    {"delay", UNIT_NANOSECONDS, MERGE_SUM, "time spent waiting; in cpu, time spent running"},
     {0},
 };
 
+static const struct metric wait_count = {"count", UNIT_COUNT, MERGE_SUM, "waits, or CPU samples"};
+
 #define METRICS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define WAITS(name, meaning)                                                                       \
+    {                                                                                              \
+        name, METRICS("delay", "count"), meaning, &wait_count                                      \
+    }
 
 const struct profile_type profile_types[] = {
     {"heap",
      METRICS("peak", "live", "live_count", "allocated", "allocations", "temporary", "resident"),
-     "malloc and new, by call stack"},
+     "malloc and new, by call stack", NULL},
     {"mmap", METRICS("live", "live_count", "allocated", "allocations", "resident"),
-     "mmap outside an allocator, by call stack"},
-    {"rss", METRICS("rss", "swap"), "a process's memory, by kind and then by owner"},
+     "mmap outside an allocator, by call stack", NULL},
+    {"rss", METRICS("rss", "swap"), "a process's memory, by kind and then by owner", NULL},
     {"pages",
      METRICS("pss", "vm", "rss", "uss", "swap", "swap_pss", "mapped", "sole_mapped",
              "effective_mapped", "written", "exclusive", "hugetlb"),
-     "page-exact memory, grouped as --by says"},
+     "page-exact memory, grouped as --by says", NULL},
     {"maps",
      METRICS("rss", "vm", "pss", "swap", "private_dirty", "private_clean", "shared_dirty",
              "shared_clean"),
-     "the kernel's figures, by mapping"},
-    {"inputs", METRICS("size", "count"), "files from before the run that were read or executed"},
-    {"outputs", METRICS("size", "count"), "paths that were created, changed or removed for good"},
-    {"scratch", METRICS("size", "count"), "paths that were created and are gone again"},
-    {"probed", METRICS("size", "count"), "paths of which only the metadata was read"},
-    {"missing", METRICS("count", "size"), "paths that were looked for and not found"},
-    {"listed", METRICS("count", "size"), "directories whose entries were read"},
-    {"executed", METRICS("size", "count"), "files that were passed to exec"},
-    {"sizes", METRICS("allocations", "allocated"), "malloc and new, by requested size"},
+     "the kernel's figures, by mapping", NULL},
+    {"inputs", METRICS("size", "count"), "files from before the run that were read or executed",
+     NULL},
+    {"outputs", METRICS("size", "count"), "paths that were created, changed or removed for good",
+     NULL},
+    {"scratch", METRICS("size", "count"), "paths that were created and are gone again", NULL},
+    {"probed", METRICS("size", "count"), "paths of which only the metadata was read", NULL},
+    {"missing", METRICS("count", "size"), "paths that were looked for and not found", NULL},
+    {"listed", METRICS("count", "size"), "directories whose entries were read", NULL},
+    {"executed", METRICS("size", "count"), "files that were passed to exec", NULL},
+    {"sizes", METRICS("allocations", "allocated"), "malloc and new, by requested size", NULL},
+    WAITS("block", "waits for a channel, a lock or a condition, by call stack"),
+    WAITS("io", "waits for the network or a pipe, by call stack"),
+    WAITS("syscall", "time in system calls, by call stack"),
+    WAITS("sched", "waits for a processor, by the stack that woke or yielded"),
+    WAITS("sleep", "sleeps, by call stack"),
+    WAITS("start", "waits for a first turn on a processor, by the creator's stack"),
+    WAITS("gc", "waits for and by the collector, and the runtime's other parking"),
+    WAITS("waker", "the waits of block, by the stack that ended them"),
+    WAITS("partial", "waits that the start or the end of the recording cuts"),
+    WAITS("cpu", "time running, from CPU samples, by call stack"),
     {0},
 };
 
@@ -71,4 +92,10 @@ const struct profile_type *profile_type_find(const char *name)
         if (g_ascii_strcasecmp(type->name, name) == 0)
             return type;
     return NULL;
+}
+
+const struct metric *metric_of(const struct profile_type *type, const char *name)
+{
+    bool is_variant = type->variant && g_ascii_strcasecmp(type->variant->name, name) == 0;
+    return is_variant ? type->variant : metric_find(name);
 }

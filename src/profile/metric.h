@@ -22,6 +22,7 @@ struct profile_type {
     const char *name;
     const char *const *metrics; /* the default first; ends with NULL */
     const char *meaning;
+    const struct metric *variant; /* stands in for the metric of the same name; may be NULL */
 };
 
 /* Both tables end with a row whose name is NULL. Profile types are in order of preference. */
@@ -31,6 +32,8 @@ extern const struct profile_type profile_types[];
 /* NULL for a name that is in no row. Letter case does not matter. */
 const struct metric *metric_find(const char *name);
 const struct profile_type *profile_type_find(const char *name);
+/* What a name means in one type of profile: `count` is a union of paths, but a sum of waits. */
+const struct metric *metric_of(const struct profile_type *type, const char *name);
 
 static inline int64_t metric_add(int64_t a, int64_t b)
 {

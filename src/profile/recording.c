@@ -95,6 +95,7 @@ struct recording *recording_new(const char *recorder)
         .block_tables = list_new(sizeof(struct block_table), block_table_clear),
         .module_places = list_new(sizeof(struct module_place), NULL),
         .access_tables = list_new(sizeof(struct access_table), access_table_clear),
+        .goroutine_groups = list_new(sizeof(struct goroutine_group), NULL),
     };
     frames_init(&recording->frames);
     return recording;
@@ -116,6 +117,7 @@ void recording_free(struct recording *recording)
     g_array_unref(recording->block_tables);
     g_array_unref(recording->module_places);
     g_array_unref(recording->access_tables);
+    g_array_unref(recording->goroutine_groups);
     g_free(recording);
 }
 
@@ -211,7 +213,8 @@ void recording_add_unknown_profile(struct recording *recording, const char *name
     struct profile profile =
         profile_make(name, NO_IMAGE, 0, recording_add_tree(recording, (struct tree){0}));
     profile.nodes = column_of_one(0);
-    for (const char *const *metric = profile_type_find(name)->metrics; *metric; metric++)
-        profile_add_metric(&profile, metric_find(*metric), column_of_one(METRIC_UNKNOWN));
+    const struct profile_type *type = profile_type_find(name);
+    for (const char *const *metric = type->metrics; *metric; metric++)
+        profile_add_metric(&profile, metric_of(type, *metric), column_of_one(METRIC_UNKNOWN));
     recording_add_profile(recording, profile);
 }

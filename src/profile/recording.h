@@ -6,6 +6,7 @@
 #pragma once
 
 #include "profile/frames.h"
+#include "profile/goroutines.h"
 #include "profile/mappings.h"
 #include "profile/metric.h"
 #include "profile/tree.h"
@@ -103,7 +104,7 @@ struct recording {
     struct frames frames;
     /* Each holds structs of its name, and owns what they point to. */
     GArray *images, *snapshots, *trees, *profiles, *timelines, *notes;
-    GArray *mapping_tables, *block_tables, *module_places, *access_tables;
+    GArray *mapping_tables, *block_tables, *module_places, *access_tables, *goroutine_groups;
 };
 
 struct recording *recording_new(const char *recorder);

@@ -163,6 +163,21 @@ static const struct field module_place_fields[] = {
     {0},
 };
 
+static const struct field goroutine_group_fields[] = {
+    FIELD(1, goroutine_group, function, FIELD_INTEGER, .index_of = LIST_STRINGS),
+    FIELD(2, goroutine_group, count, FIELD_INTEGER),
+    FIELD(3, goroutine_group, times[ACTIVITY_RUNNING], FIELD_INTEGER),
+    FIELD(4, goroutine_group, times[ACTIVITY_IO], FIELD_INTEGER),
+    FIELD(5, goroutine_group, times[ACTIVITY_BLOCK], FIELD_INTEGER),
+    FIELD(6, goroutine_group, times[ACTIVITY_SLEEP], FIELD_INTEGER),
+    FIELD(7, goroutine_group, times[ACTIVITY_SYSCALL], FIELD_INTEGER),
+    FIELD(8, goroutine_group, times[ACTIVITY_SCHED], FIELD_INTEGER),
+    FIELD(9, goroutine_group, times[ACTIVITY_START], FIELD_INTEGER),
+    FIELD(10, goroutine_group, times[ACTIVITY_GC], FIELD_INTEGER),
+    FIELD(11, goroutine_group, times[ACTIVITY_PARTIAL], FIELD_INTEGER),
+    {0},
+};
+
 static const struct field access_table_fields[] = {
     FIELD(1, access_table, tree, FIELD_INTEGER, .index_of = LIST_TREES),
     FIELD(2, access_table, types, FIELD_COLUMN),
@@ -270,6 +285,7 @@ const struct list lists[LIST_COUNT] = {
     [LIST_MODULE_PLACES] = {LAYOUT(module_place), ARRAY(module_places)},
     [LIST_ACCESS_TABLES] = {LAYOUT(access_table, .is_consistent = access_table_is_consistent),
                             ARRAY(access_tables)},
+    [LIST_GOROUTINE_GROUPS] = {LAYOUT(goroutine_group), ARRAY(goroutine_groups)},
 };
 
 struct entries list_entries(const struct recording *recording, enum list_id id)

@@ -24,6 +24,7 @@ enum list_id {
     LIST_BLOCK_TABLES = 12,
     LIST_MODULE_PLACES = 13,
     LIST_ACCESS_TABLES = 14,
+    LIST_GOROUTINE_GROUPS = 15,
     LIST_COUNT,
 };
 

@@ -94,7 +94,7 @@ GArray *catalogue_metrics(const GPtrArray *recordings, const char *profile)
     GArray *list = g_array_new(FALSE, FALSE, sizeof(struct metric));
     const struct profile_type *type = profile_type_find(profile);
     for (size_t i = 0; type && type->metrics[i]; i++)
-        g_array_append_vals(list, metric_find(type->metrics[i]), 1);
+        g_array_append_vals(list, metric_of(type, type->metrics[i]), 1);
     add_metrics_of(list, recordings, profile);
     return list;
 }
