@@ -22,7 +22,7 @@ struct destination *destination_for_stream(FILE *stream)
     return destination;
 }
 
-static gboolean check_is_no_input(const char *path, const GPtrArray *inputs, GError **error)
+gboolean destination_check_is_no_input(const char *path, const GPtrArray *inputs, GError **error)
 {
     struct stat target, input;
     if (!inputs || stat(path, &target) != 0)
@@ -39,7 +39,7 @@ struct destination *destination_open(const char *path, const GPtrArray *inputs, 
 {
     if (!path || g_str_equal(path, "-"))
         return destination_for_stream(stdout);
-    if (!check_is_no_input(path, inputs, error))
+    if (!destination_check_is_no_input(path, inputs, error))
         return NULL;
     const int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY;
     int descriptor = open(path, flags | O_EXCL, 0666);

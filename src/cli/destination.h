@@ -13,6 +13,9 @@ struct destination;
 struct destination *destination_open(const char *path, const GPtrArray *inputs, GError **error);
 struct destination *destination_for_stream(FILE *stream);
 
+/* Only that refusal, for a file that is written in another way. */
+gboolean destination_check_is_no_input(const char *path, const GPtrArray *inputs, GError **error);
+
 /* Removes a file that it made, unless that was finished. */
 void destination_free(struct destination *destination);
 DEFINE_OWNED(destination)

@@ -9,7 +9,7 @@ enum {
 
 static void print_term(struct output *output, int width, const char *term, const char *meaning)
 {
-    style_print(output, STYLE_ACCENT, "  %-*s", width, term);
+    style_print(output, STYLE_ACCENT, "  %-*s ", width - 1, term);
     style_print(output, STYLE_PLAIN, "%s\n", meaning);
 }
 

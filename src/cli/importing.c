@@ -2,6 +2,21 @@
 
 #include "base/error.h"
 #include "import/etw/names.h"
+#include "jobs/open.h"
+#include "view/catalogue.h"
+
+static gboolean read_interval(const struct arguments *arguments, struct import_options *options,
+                              GError **error)
+{
+    const char *from = arguments_get(arguments, OPTION_FROM);
+    const char *to = arguments_get(arguments, OPTION_TO);
+    if ((from &&
+         !option_parse_amount(OPTION_FROM, from, UNIT_NANOSECONDS, &options->from, error)) ||
+        (to && !option_parse_amount(OPTION_TO, to, UNIT_NANOSECONDS, &options->to, error)))
+        return FALSE;
+    return !to || options->to > options->from ||
+           fail(error, ERROR_USAGE, "--to %s is not later than %s", to, from ?: "the start");
+}
 
 gboolean importing_read(const struct arguments *arguments, struct import_options *options,
                         GError **error)
@@ -14,7 +29,13 @@ gboolean importing_read(const struct arguments *arguments, struct import_options
         .directory = directory ? g_canonicalize_filename(directory, NULL) : NULL,
         .drives = names,
         .is_local = arguments_get(arguments, OPTION_LOCAL),
+        .goroutine = arguments_get(arguments, OPTION_GOROUTINE),
+        .region = arguments_get(arguments, OPTION_REGION),
+        .task = arguments_get(arguments, OPTION_TASK),
+        .binary = arguments_get(arguments, OPTION_BINARY),
     };
+    if (!read_interval(arguments, options, error))
+        return FALSE;
     for (size_t i = 0; i < drives->len; i++) {
         char letter;
         struct span device;
@@ -33,4 +54,42 @@ void importing_clear(struct import_options *options)
 {
     g_free((char *)options->directory);
     g_free((char **)options->drives);
+}
+
+/* One of those that were given, or NULL. */
+static const char *name_trace_option(const struct import_options *options)
+{
+    const bool is_given[OPTION_COUNT] = {
+        [OPTION_GOROUTINE] = options->goroutine,
+        [OPTION_REGION] = options->region,
+        [OPTION_TASK] = options->task,
+        [OPTION_FROM] = options->from,
+        [OPTION_TO] = options->to,
+        [OPTION_BINARY] = options->binary,
+    };
+    for (enum option_id option = 0; option < OPTION_COUNT; option++)
+        if (is_given[option])
+            return option_table[option].name;
+    return NULL;
+}
+
+static gboolean check_applied(const char *option, const struct recording *recording, GError **error)
+{
+    if (!recording_is_go(recording))
+        return fail(error, ERROR_USAGE, "--%s is only for Go execution traces", option);
+    /* With a source, it is what its file gives without any option. */
+    return !recording->source ||
+           fail(error, ERROR_USAGE, "--%s needs the trace itself: %s holds only its totals", option,
+                recording->source);
+}
+
+GPtrArray *importing_open(char *const *paths, const struct import_options *options,
+                          struct progress *progress, GError **error)
+{
+    g_autoptr(GPtrArray) recordings = open_files(paths, options, progress, error);
+    const char *option = name_trace_option(options);
+    for (size_t i = 0; option && recordings && i < recordings->len; i++)
+        if (!check_applied(option, recordings->pdata[i], error))
+            return NULL;
+    return g_steal_pointer(&recordings);
 }

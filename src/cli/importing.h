@@ -1,6 +1,7 @@
-/* The options that supply what another tool's log lacks. */
+/* The options that supply what another tool's file lacks, or choose a part of it. */
 #pragma once
 
+#include "base/progress.h"
 #include "cli/options.h"
 #include "import/options.h"
 
@@ -8,3 +9,7 @@
 gboolean importing_read(const struct arguments *arguments, struct import_options *options,
                         GError **error);
 void importing_clear(struct import_options *options);
+
+/* open_files, but it is an ERROR_USAGE if an option for Go traces cannot act on a file. */
+GPtrArray *importing_open(char *const *paths, const struct import_options *options,
+                          struct progress *progress, GError **error);

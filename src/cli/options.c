@@ -88,6 +88,20 @@ const struct option_row option_table[OPTION_COUNT] = {
                       COMMAND_REPORT, 0, false},
     [OPTION_LOCAL] = {"local", NULL, "look up a log's files on this machine", COMMAND_REPORT, 0,
                       false},
+    [OPTION_GOROUTINES] = {"goroutines", NULL, "list how a Go trace's goroutines spent their time",
+                           COMMAND_REPORT, 0, true},
+    [OPTION_GOROUTINE] = {"goroutine", "G", "of a Go trace, only this id or entry function",
+                          COMMAND_REPORT, 0, false},
+    [OPTION_REGION] = {"region", "NAME", "of a Go trace, only the time in these regions",
+                       COMMAND_REPORT, 0, false},
+    [OPTION_TASK] = {"task", "TASK", "of a Go trace, only this task, by id or name", COMMAND_REPORT,
+                     0, false},
+    [OPTION_FROM] = {"from", "TIME", "of a Go trace, only the time after this, such as 2s",
+                     COMMAND_REPORT, 0, false},
+    [OPTION_TO] = {"to", "TIME", "of a Go trace, only the time before this", COMMAND_REPORT, 0,
+                   false},
+    [OPTION_BINARY] = {"binary", "FILE", "the program that wrote a Go 1.5 trace", COMMAND_REPORT, 0,
+                       false},
     [OPTION_LIMIT] = {"limit", "N", "show N rows; 0 shows all", VIEWERS | COMMAND_PS | COMMAND_MAPS,
                       0, false},
     [OPTION_FAIL_ABOVE] = {"fail-above", "N", "exit 3 if the total exceeds N, such as 100MB",
@@ -202,15 +216,22 @@ GPtrArray *arguments_processes(const struct arguments *arguments)
     return words;
 }
 
+gboolean option_parse_amount(enum option_id option, const char *text, enum unit unit,
+                             int64_t *value, GError **error)
+{
+    if (unit_parse(unit, text, value, error))
+        return TRUE;
+    g_prefix_error(error, "--%s: ", option_table[option].name);
+    return FALSE;
+}
+
 gboolean arguments_read_series(const struct arguments *arguments, int64_t *interval, int64_t *count,
                                GError **error)
 {
     const char *every = arguments_get(arguments, OPTION_EVERY) ?: "1s";
     const char *times = arguments_get(arguments, OPTION_TIMES);
-    if (!unit_parse(UNIT_NANOSECONDS, every, interval, error)) {
-        g_prefix_error(error, "--every: ");
+    if (!option_parse_amount(OPTION_EVERY, every, UNIT_NANOSECONDS, interval, error))
         return FALSE;
-    }
     if (*interval < 10 * MILLISECOND || *interval > INT64_MAX / 2)
         return fail(error, ERROR_USAGE, "--every: %s is out of range; the least is 10ms", every);
     return !times || g_ascii_string_to_signed(times, 10, 1, INT64_MAX, count, NULL) ||

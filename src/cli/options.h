@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/cleanup.h"
+#include "base/units.h"
 
 enum option_id {
     OPTION_OUTPUT,
@@ -44,6 +45,13 @@ enum option_id {
     OPTION_ROOT_PID,
     OPTION_DRIVE,
     OPTION_LOCAL,
+    OPTION_GOROUTINES,
+    OPTION_GOROUTINE,
+    OPTION_REGION,
+    OPTION_TASK,
+    OPTION_FROM,
+    OPTION_TO,
+    OPTION_BINARY,
     OPTION_LIMIT,
     OPTION_FAIL_ABOVE,
     OPTION_FORMAT,
@@ -93,6 +101,10 @@ const char *arguments_get(const struct arguments *arguments, enum option_id opti
 
 /* The processes that -p and the operands name. */
 GPtrArray *arguments_processes(const struct arguments *arguments);
+
+/* unit_parse, with the option's name in the error. */
+gboolean option_parse_amount(enum option_id option, const char *text, enum unit unit,
+                             int64_t *value, GError **error);
 
 /* Reads --every, which is 1s by default, and --count, which leaves `count` alone if it is absent.
  */

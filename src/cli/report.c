@@ -1,30 +1,47 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/showing.h"
-#include "jobs/open.h"
+#include "recording/file.h"
 
-static gboolean check_usage(const struct arguments *arguments, GError **error)
+static gboolean save(struct recording_writer *writer, const char *path, const GPtrArray *recordings,
+                     GError **error)
 {
-    const char *path = arguments_get(arguments, OPTION_OUTPUT);
-    if (!arguments->operands->len)
-        return fail(error, ERROR_USAGE,
-                    "report needs a file to show; 'proclens heap -- CMD' records one");
-    if (path && g_str_has_suffix(path, ".lens") && !arguments_get(arguments, OPTION_FORMAT))
-        return fail(error, ERROR_USAGE, "-o %s: report writes a view, not a recording", path);
+    if (recordings->len != 1)
+        return fail(error, ERROR_USAGE, "-o %s holds one recording, and these files make %u", path,
+                    recordings->len);
+    struct recording *recording = recordings->pdata[0];
+    if (!recording_writer_finish(writer, recording, error))
+        return FALSE;
+    g_free(recording->source);
+    recording->source = g_strdup(path);
     return TRUE;
+}
+
+static GPtrArray *open_and_save(const struct showing *showing, char *const *paths, GError **error)
+{
+    const char *path = showing->recording_path;
+    OWNED(recording_writer) writer = path ? recording_writer_open(path, error) : NULL;
+    if (path && !writer)
+        return NULL;
+    g_autoptr(GPtrArray) recordings =
+        importing_open(paths, &showing->importing, showing->query.progress, error);
+    if (!recordings || (writer && !save(writer, path, recordings, error)))
+        return NULL;
+    return g_steal_pointer(&recordings);
 }
 
 static int run_report(const struct arguments *arguments, GError **error)
 {
-    if (!check_usage(arguments, error))
-        return STATUS_USAGE;
+    if (!arguments->operands->len)
+        return !fail(error, ERROR_USAGE,
+                     "report needs a file to show; 'proclens heap -- CMD' records one");
     OWNED(showing) showing = showing_for_files(arguments, error);
     if (!showing)
         return STATUS_FAILED;
     if (arguments_get(arguments, OPTION_BLOCKS) && !showing->query.with_blocks)
         return !fail(error, ERROR_USAGE, "on report, -x goes with --format heap_dump");
-    g_autoptr(GPtrArray) recordings = open_files(
-        (char **)arguments->operands->pdata, &showing->importing, showing->query.progress, error);
+    g_autoptr(GPtrArray) recordings =
+        open_and_save(showing, (char **)arguments->operands->pdata, error);
     return recordings ? showing_present(showing, recordings, error) : STATUS_FAILED;
 }
 
@@ -35,7 +52,8 @@ const struct command report_command = {
     .operands = "FILE...",
     .summary = "view a recording",
     .description = "Shows recordings, added together. With no view option it gives an overview.\n"
-                   "The name given to -o chooses the format, if --format does not.\n"
+                   "The name given to -o chooses the format, if --format does not;\n"
+                   "FILE.lens saves what was read from another tool's file.\n"
                    "Exits 0, 1 on failure, 2 on bad usage, and 3 when --fail-above trips.",
     .examples =
         {
@@ -45,6 +63,7 @@ const struct command report_command = {
              "list the source lines whose blocks were never freed"},
             {"proclens report app.lens --metric allocations --focus parse --format tree",
              "follow the calls to the allocator that go through the parser"},
+            {"proclens report trace.out", "show where a Go program waited"},
             {"proclens report new.lens --base old.lens --fail-above 1MiB",
              "show what changed, and fail if the peak grew by more than 1 MiB"},
         },

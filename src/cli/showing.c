@@ -4,10 +4,10 @@
 
 #include "base/error.h"
 #include "cli/commands.h"
+#include "cli/goroutines.h"
 #include "cli/path_options.h"
 #include "cli/terminal.h"
 #include "cli/undeclared.h"
-#include "jobs/open.h"
 #include "view/files/who.h"
 #include "view/overview.h"
 
@@ -34,15 +34,6 @@ static gboolean parse_base(const char *text, char **path, uint32_t *snapshot, GE
     return parse_snapshot(at + 1, snapshot, error);
 }
 
-static gboolean parse_amount(enum option_id option, const char *text, enum unit unit,
-                             int64_t *value, GError **error)
-{
-    if (unit_parse(unit, text, value, error))
-        return TRUE;
-    g_prefix_error(error, "--%s: ", option_table[option].name);
-    return FALSE;
-}
-
 static gboolean read_moment(struct query_side *side, const struct arguments *arguments,
                             GError **error)
 {
@@ -52,7 +43,7 @@ static gboolean read_moment(struct query_side *side, const struct arguments *arg
         return fail(error, ERROR_USAGE, "--snapshot and --at both choose the moment: give one");
     side->at_time = time != NULL;
     if (time)
-        return parse_amount(OPTION_AT, time, UNIT_NANOSECONDS, &side->time, error);
+        return option_parse_amount(OPTION_AT, time, UNIT_NANOSECONDS, &side->time, error);
     return !snapshot || parse_snapshot(snapshot, &side->snapshot, error);
 }
 
@@ -71,6 +62,8 @@ static gboolean read_format(struct showing *showing, const struct arguments *arg
     const char *name = arguments_get(arguments, OPTION_FORMAT);
     if (!name && !showing->format)
         name = path_options_implied_format(arguments);
+    if (g_strcmp0(name, "text") == 0 && arguments_get(arguments, OPTION_GOROUTINES))
+        name = formats[0].name;
     if (name)
         showing->format = format_find(name, error);
     if (name && !showing->format)
@@ -157,6 +150,7 @@ static struct showing *showing_new(const struct arguments *arguments, const stru
         !read_format(showing, arguments, error) || !path_options_read(showing, arguments, error) ||
         !read_limit(showing, arguments_get(arguments, OPTION_LIMIT), error) ||
         !check_heap_dump(showing, arguments, error) ||
+        !goroutines_read_options(showing, arguments, error) ||
         !undeclared_read_options(showing, arguments, error) ||
         !read_rules(showing, arguments_get(arguments, OPTION_RULES), error))
         return NULL;
@@ -175,8 +169,8 @@ void showing_free(struct showing *showing)
 
 static gboolean read_budget(struct showing *showing, enum unit unit, GError **error)
 {
-    return !showing->budget_text ||
-           parse_amount(OPTION_FAIL_ABOVE, showing->budget_text, unit, &showing->budget, error);
+    return !showing->budget_text || option_parse_amount(OPTION_FAIL_ABOVE, showing->budget_text,
+                                                        unit, &showing->budget, error);
 }
 
 /* `inputs` holds the paths that the view must not overwrite. */
@@ -198,8 +192,8 @@ static gboolean open_base_and_destination(struct showing *showing, const char *b
         return fail(error, ERROR_USAGE, "%s is binary and not for a terminal: add -o FILE",
                     showing->format->name);
     if (base_path)
-        showing->base = open_files((char *[]){base_path, NULL}, &showing->importing,
-                                   showing->query.progress, error);
+        showing->base = importing_open((char *[]){base_path, NULL}, &showing->importing,
+                                       showing->query.progress, error);
     return !base_path || showing->base;
 }
 
@@ -223,10 +217,14 @@ struct showing *showing_for_files(const struct arguments *arguments, GError **er
 {
     const char *path = arguments_get(arguments, OPTION_OUTPUT);
     OWNED(showing) showing = showing_new(arguments, path ? format_for_path(path) : NULL, error);
+    bool saves =
+        path && g_str_has_suffix(path, ".lens") && !arguments_get(arguments, OPTION_FORMAT);
     if (!showing || !importing_read(arguments, &showing->importing, error) ||
-        !open_base_and_destination(showing, arguments_get(arguments, OPTION_BASE), path,
-                                   arguments->operands, error))
+        (saves && !destination_check_is_no_input(path, arguments->operands, error)) ||
+        !open_base_and_destination(showing, arguments_get(arguments, OPTION_BASE),
+                                   saves ? NULL : path, arguments->operands, error))
         return NULL;
+    showing->recording_path = saves ? path : NULL;
     return g_steal_pointer(&showing);
 }
 
@@ -303,6 +301,8 @@ int showing_present(struct showing *showing, const GPtrArray *recordings, GError
 {
     if (showing->wants_undeclared)
         return undeclared_present(showing, recordings, false, showing->destination, error);
+    if (showing->wants_goroutines)
+        return !goroutines_write(showing, recordings, error);
     if (!showing->format)
         return !showing_write_overview(showing, recordings, showing->destination, error);
     OWNED(view) view = showing_build_view(showing, recordings, error);

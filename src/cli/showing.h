@@ -13,11 +13,14 @@
 #include "view/format.h"
 #include "view/query.h"
 #include "view/rules.h"
+#include "view/table.h"
 
 struct showing {
     struct query query;
     const struct format *format; /* NULL if no option asks for a particular view */
     bool wants_undeclared;       /* in place of the view */
+    bool wants_goroutines;       /* likewise, in `table_format` */
+    enum table_format table_format;
     size_t limit;
     const char *budget_text; /* of --fail-above, or NULL */
     int64_t budget;

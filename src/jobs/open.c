@@ -64,7 +64,8 @@ static void set_source(struct opening *opening, size_t earlier_count, const char
 {
     const struct import_options *options = opening->options;
     if (opening->recordings->len != earlier_count + 1 || options->directory || options->root_pid ||
-        (options->drives && *options->drives) || options->is_local)
+        (options->drives && *options->drives) || options->is_local ||
+        import_options_narrow(options) || options->binary)
         return;
     struct recording *recording = opening->recordings->pdata[earlier_count];
     g_free(recording->source);

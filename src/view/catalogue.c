@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/suggest.h"
 #include "view/rules.h"
+#include "view/waits/wait_sites.h"
 
 /* The profiles that a recorder fills, its default first. */
 static const struct promise {
@@ -146,6 +147,8 @@ static const char *choose_profile(const struct query *query, GError **error)
         fail_unknown(error, "profile", query->profile, names);
         return NULL;
     }
+    if (recording_is_go(query->shown.recordings->pdata[0]))
+        return wait_kind_longest(query->shown.recordings, go_stack_read, error);
     const char *chosen = query->rules ? choose_for_rules(query, names) : NULL;
     for (size_t i = 0; !chosen && query->metric && i < names->len; i++)
         if (has_metric(query->shown.recordings, names->pdata[i], query->metric))

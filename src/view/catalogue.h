@@ -3,7 +3,10 @@
 
 #include "view/query.h"
 
-/* The query's profile; by default the first that has its metric and suits its rules. */
+/*
+ * The query's profile; by default the first that has its metric and suits its rules, and of waits
+ * the largest kind.
+ */
 const char *catalogue_choose_profile(const struct query *query, GError **error);
 
 gboolean catalogue_choose_metric(const struct query *query, const char *profile,
@@ -18,6 +21,11 @@ void catalogue_add_promised(struct recording *recording);
 static inline bool recording_is_snapshots(const struct recording *recording)
 {
     return g_strcmp0(recording->recorder, "snapshot") == 0;
+}
+
+static inline bool recording_is_go(const struct recording *recording)
+{
+    return g_strcmp0(recording->recorder, "go") == 0;
 }
 
 bool catalogue_has_profile(const GPtrArray *recordings, const char *profile);

@@ -25,13 +25,15 @@ static const struct overview {
     const char *recorder;
     overview_writer *write;
     const char *next_options;
+    overview_suggester *suggest;
 } overviews[] = {
-    {"heap", heap_overview_write, "--metric peak --format flame -o peak.svg"},
-    {"snapshot", snapshot_overview_write, "--format tree"},
-    {"pages", pages_overview_write, "--metric written --format tree"},
-    {"smaps", maps_overview_write, "--rules linux --format tree"},
-    {"files", files_overview_write, "--profile inputs --format tree"},
-    {NULL, plain_overview_write, "--format tree"},
+    {"heap", heap_overview_write, "--metric peak --format flame -o peak.svg", NULL},
+    {"snapshot", snapshot_overview_write, "--format tree", NULL},
+    {"pages", pages_overview_write, "--metric written --format tree", NULL},
+    {"smaps", maps_overview_write, "--rules linux --format tree", NULL},
+    {"files", files_overview_write, "--profile inputs --format tree", NULL},
+    {"go", go_overview_write, "--format tree", go_overview_suggest},
+    {NULL, plain_overview_write, "--format tree", NULL},
 };
 
 static const struct overview *find_overview(const char *recorder)
@@ -117,7 +119,7 @@ gboolean overview_write(const GPtrArray *recordings, const struct query *options
     const struct overview *overview = find_overview(first->recorder);
     if (recordings->len > 1)
         style_print(output, STYLE_PLAIN, "%u recordings, added together\n", recordings->len);
-    else if (first->start_time)
+    else if (first->start_time && !recording_is_go(first))
         print_run(output, first);
     struct query query = {
         .shown.recordings = recordings,
@@ -129,6 +131,8 @@ gboolean overview_write(const GPtrArray *recordings, const struct query *options
     if (!overview->write(&query, output, error))
         return FALSE;
     bool is_series = recordings->len == 1 && first->snapshots->len > 1;
-    print_next_command(output, recordings, is_series ? "--base @1" : overview->next_options);
+    g_autofree char *suggested = overview->suggest ? overview->suggest(recordings) : NULL;
+    print_next_command(output, recordings,
+                       is_series ? "--base @1" : suggested ?: overview->next_options);
     return TRUE;
 }

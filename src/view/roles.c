@@ -1,5 +1,6 @@
 #include "view/roles.h"
 
+#include <stdbool.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -52,6 +53,19 @@ static const char *const wrapper_patterns[] = {
 };
 /* NOLINTEND(bugprone-suspicious-missing-comma) */
 
+/* The first parts of the import paths in Go's standard library, each between spaces. */
+static const char go_library_roots[] =
+    " archive bufio bytes cmp compress container context crypto database debug embed encoding"
+    " errors expvar flag fmt go hash html image index internal io iter log maps math mime net os"
+    " path plugin reflect regexp runtime slices sort strconv strings structs sync syscall testing"
+    " text time unicode unique vendor weak ";
+
+static const char *const go_primitive_prefixes[] = {
+    "runtime.", "runtime/", "internal/", "sync.", "sync/",  "syscall.",
+    "time.",    "os.",      "net.",      "io.",   "bufio.", "golang.org/x/sys/",
+    NULL,
+};
+
 struct roles {
     GRegex *wrappers;
     GHashTable *by_name; /* keyed by the address of a name: a function has many frames */
@@ -73,7 +87,7 @@ void roles_free(struct roles *roles)
     g_free(roles);
 }
 
-static gboolean has_any_prefix(const char *text, const char *const *prefixes)
+gboolean has_any_prefix(const char *text, const char *const *prefixes)
 {
     while (*prefixes && !g_str_has_prefix(text, *prefixes))
         prefixes++;
@@ -119,4 +133,26 @@ enum role roles_judge(struct roles *roles, const struct frames *frames, uint32_t
          is_system_file(frames_string(frames, frame->file))))
         return ROLE_SYSTEM;
     return role;
+}
+
+static bool is_in_go_library(const char *name)
+{
+    /* In "go.uber.org/zap.New", the first dot is in a host's name. */
+    size_t before_receiver = strcspn(name, "([");
+    const char *slash = memchr(name, '/', before_receiver);
+    size_t length = slash ? (size_t)(slash - name) : strcspn(name, ".");
+    char root[16];
+    if (length + 3 > sizeof root)
+        return false;
+    g_snprintf(root, sizeof root, " %.*s ", (int)length, name);
+    return strstr(go_library_roots, root) != NULL;
+}
+
+enum go_layer roles_go_layer(const char *name, const char *file)
+{
+    if (g_str_has_suffix(file, "_test.go"))
+        return GO_OWN;
+    if (has_any_prefix(name, go_primitive_prefixes))
+        return GO_PRIMITIVE;
+    return is_in_go_library(name) ? GO_LIBRARY : GO_OWN;
 }

@@ -1,4 +1,4 @@
-/* Tells a program's own code from the layers that it allocates through. */
+/* Tells a program's own code from the layers that it allocates or waits through. */
 #pragma once
 
 #include "base/cleanup.h"
@@ -20,3 +20,15 @@ DEFINE_OWNED(roles)
 enum role roles_judge(struct roles *roles, const struct frames *frames, uint32_t frame);
 
 gboolean is_system_module(const char *path);
+
+/* From the inside out. */
+enum go_layer {
+    GO_PRIMITIVE, /* the runtime, and the packages that every wait goes through */
+    GO_LIBRARY,   /* the rest of the standard library */
+    GO_OWN,
+};
+
+enum go_layer roles_go_layer(const char *name, const char *file);
+
+/* `prefixes` ends with NULL. */
+gboolean has_any_prefix(const char *text, const char *const *prefixes);

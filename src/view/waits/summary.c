@@ -1,0 +1,182 @@
+#include "view/waits/summary.h"
+
+#include "base/text.h"
+#include "view/catalogue.h"
+#include "view/style.h"
+
+enum {
+    LEADING_SITES = 3,
+    OTHER_SITES = 2,
+    IDLE_SITES = 2,
+    /* A kind with less than this part of the leader gets no list, and so does such a site. */
+    SMALLEST_PART = 100,
+    NARROWEST_CAUSE = 8,
+};
+
+/* These follow the kinds of wait, whatever their size. */
+static const struct wait_kind appendices[] = {
+    {"partial", "in waits cut by the start or the end"},
+    {"cpu", "running"},
+    {0},
+};
+
+struct section {
+    const struct wait_kind *kind;
+    struct wait_sites *sites;
+};
+
+struct wait_summary {
+    GArray *sections;  /* of struct section; there is at least one */
+    size_t wait_count; /* of those that are no appendix */
+};
+
+static const struct section *section_at(const struct wait_summary *summary, size_t index)
+{
+    return &g_array_index(summary->sections, struct section, index);
+}
+
+static int64_t held_up(const struct section *section)
+{
+    return section->sites->delays[WAIT_HELD_UP];
+}
+
+static int compare_sections(const void *a, const void *b)
+{
+    return (held_up(a) < held_up(b)) - (held_up(a) > held_up(b));
+}
+
+static gboolean add_sections(GArray *sections, const struct wait_kind *kinds,
+                             const GPtrArray *recordings, wait_stack_reader *read, GError **error)
+{
+    for (const struct wait_kind *kind = kinds; kind->profile; kind++) {
+        if (kind != wait_kinds && !catalogue_has_profile(recordings, kind->profile))
+            continue;
+        struct section section = {kind, wait_sites_new(recordings, kind->profile, read, error)};
+        if (!section.sites)
+            return FALSE;
+        g_array_append_val(sections, section);
+    }
+    return TRUE;
+}
+
+struct wait_summary *wait_summary_new(const GPtrArray *recordings, wait_stack_reader *read,
+                                      GError **error)
+{
+    OWNED(wait_summary) summary = g_new0(struct wait_summary, 1);
+    summary->sections = g_array_new(FALSE, FALSE, sizeof(struct section));
+    if (!add_sections(summary->sections, wait_kinds, recordings, read, error))
+        return NULL;
+    g_array_sort(summary->sections, compare_sections);
+    summary->wait_count = summary->sections->len;
+    if (!add_sections(summary->sections, appendices, recordings, read, error))
+        return NULL;
+    return g_steal_pointer(&summary);
+}
+
+void wait_summary_free(struct wait_summary *summary)
+{
+    for (size_t i = 0; i < summary->sections->len; i++)
+        wait_sites_free(section_at(summary, i)->sites);
+    g_array_unref(summary->sections);
+    g_free(summary);
+}
+
+const char *wait_summary_leader(const struct wait_summary *summary)
+{
+    return section_at(summary, 0)->kind->profile;
+}
+
+static struct unit_text time_text(int64_t delay)
+{
+    return style_amount(UNIT_NANOSECONDS, delay, false);
+}
+
+static void print_site(struct output *output, const struct wait_site *site, int64_t whole)
+{
+    size_t room = style_room(output, STYLE_FIGURES_WIDTH);
+    style_figures(output, UNIT_NANOSECONDS, site->delay, whole);
+    size_t used = style_frame(output, site->verdict.site, room) + 2;
+    if (*site->verdict.cause && used + NARROWEST_CAUSE <= room) {
+        g_autofree char *cause = style_name(site->verdict.cause, room - used);
+        style_print(output, STYLE_PLAIN, "  %s", cause);
+    }
+    g_string_append_c(output->text, '\n');
+}
+
+static void print_sites(struct output *output, const GArray *sites, enum wait_purpose purpose,
+                        int64_t whole, size_t most)
+{
+    for (size_t i = 0, shown = 0; i < sites->len && shown < output_limit(output, most); i++) {
+        const struct wait_site *site = &g_array_index(sites, struct wait_site, i);
+        if (site->verdict.purpose != purpose)
+            continue;
+        if (shown++ && !output->limit && site->delay < whole / SMALLEST_PART)
+            break;
+        print_site(output, site, whole);
+    }
+}
+
+static void print_heading(struct output *output, const char *label, const char *text)
+{
+    g_autoptr(GString) rest = g_string_new(text);
+    text_elide_end(rest, style_room(output, text_width(label) + 2));
+    style_print(output, STYLE_STRONG, "%s:", label);
+    style_print(output, STYLE_PLAIN, " %s\n", rest->str);
+}
+
+static void print_section(struct output *output, const struct section *section, size_t most)
+{
+    int64_t count = section->sites->counts[WAIT_HELD_UP];
+    const char *noun = g_str_equal(section->kind->profile, "cpu") ? "sample" : "wait";
+    g_autofree char *text =
+        g_strdup_printf("%s %s (%s %s%s)", time_text(held_up(section)).text, section->kind->meaning,
+                        style_amount(UNIT_COUNT, count, false).text, noun, count == 1 ? "" : "s");
+    print_heading(output, section->kind->profile, text);
+    print_sites(output, section->sites->list, WAIT_HELD_UP, held_up(section), most);
+}
+
+static void print_idle(const struct wait_summary *summary, struct output *output)
+{
+    g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(struct wait_site));
+    int64_t idle = 0, runtime = 0;
+    for (size_t i = 0; i < summary->sections->len; i++) {
+        const struct wait_sites *kind = section_at(summary, i)->sites;
+        g_array_append_vals(sites, kind->list->data, kind->list->len);
+        idle = metric_add(idle, kind->delays[WAIT_IDLE]);
+        runtime = metric_add(runtime, kind->delays[WAIT_RUNTIME]);
+    }
+    if (!idle && !runtime)
+        return;
+    g_autofree char *text =
+        g_strdup_printf("%s in workers that await work, %s in the runtime's own",
+                        time_text(idle).text, time_text(runtime).text);
+    g_string_append_c(output->text, '\n');
+    print_heading(output, "Idle, and left out above", text);
+    wait_sites_rank(sites);
+    print_sites(output, sites, WAIT_IDLE, idle, IDLE_SITES);
+}
+
+void wait_summary_print(const struct wait_summary *summary, struct output *output)
+{
+    int64_t least = output->limit ? 0 : held_up(section_at(summary, 0)) / SMALLEST_PART;
+    g_autoptr(GString) small = g_string_new(NULL);
+    for (size_t i = 0; i < summary->sections->len; i++) {
+        const struct section *section = section_at(summary, i);
+        bool is_wait = i < summary->wait_count;
+        if (held_up(section) > least)
+            print_section(output, section, !i ? LEADING_SITES : is_wait ? OTHER_SITES : 1);
+        else if (held_up(section) > 0)
+            g_string_append_printf(small, "%s%s %s", small->len ? ", " : "", section->kind->profile,
+                                   time_text(held_up(section)).text);
+    }
+    if (small->len)
+        style_paragraph(output, STYLE_STRONG, "smaller", small->str);
+    if (!held_up(section_at(summary, 0)))
+        style_print(output, STYLE_PLAIN, "No whole wait held the program up.\n");
+    print_idle(summary, output);
+}
+
+void wait_summary_print_notes(const struct wait_summary *summary, struct output *output)
+{
+    style_notes(output, section_at(summary, 0)->sites->view->notes, true);
+}

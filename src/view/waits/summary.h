@@ -1,0 +1,19 @@
+/* The part of an overview that lists the largest waits of each kind. */
+#pragma once
+
+#include "view/output.h"
+#include "view/waits/wait_sites.h"
+
+struct wait_summary;
+
+struct wait_summary *wait_summary_new(const GPtrArray *recordings, wait_stack_reader *read,
+                                      GError **error);
+void wait_summary_free(struct wait_summary *summary);
+DEFINE_OWNED(wait_summary)
+
+/* The profile that held the program up longest. */
+const char *wait_summary_leader(const struct wait_summary *summary);
+
+/* The kinds by how long they held the program up, then cut waits, running time and idle waits. */
+void wait_summary_print(const struct wait_summary *summary, struct output *output);
+void wait_summary_print_notes(const struct wait_summary *summary, struct output *output);

@@ -1,0 +1,134 @@
+#include "view/waits/wait_sites.h"
+
+#include <string.h>
+
+#include "view/catalogue.h"
+
+/* Frames further out are not read, so that a deep stack does not cost its depth for each row. */
+enum {
+    DEEPEST_STACK = 256
+};
+
+const struct wait_kind wait_kinds[] = {
+    {"block", "on locks and channels"},
+    {"io", "on the network and pipes"},
+    {"syscall", "in system calls"},
+    {"sleep", "asleep"},
+    {"sched", "for a CPU, by who woke them"},
+    {"start", "to start, by who created them"},
+    {"gc", "for the collector and the runtime"},
+    {0},
+};
+
+static int compare_places(const void *first, const void *second)
+{
+    const struct wait_verdict *a = &((const struct wait_site *)first)->verdict;
+    const struct wait_verdict *b = &((const struct wait_site *)second)->verdict;
+    return (int)a->purpose - (int)b->purpose ?: strcmp(a->site->label, b->site->label)
+                                                ?: strcmp(a->cause, b->cause);
+}
+
+static int compare_delays(const void *first, const void *second)
+{
+    const struct wait_site *a = first, *b = second;
+    return (a->delay < b->delay) - (a->delay > b->delay) ?: compare_places(a, b);
+}
+
+static void merge_equal_places(GArray *list)
+{
+    g_array_sort(list, compare_places);
+    struct wait_site *sites = (struct wait_site *)list->data;
+    guint kept = 0;
+    for (guint i = 0; i < list->len; i++) {
+        if (!kept || compare_places(&sites[kept - 1], &sites[i]) != 0) {
+            sites[kept++] = sites[i];
+            continue;
+        }
+        sites[kept - 1].delay = metric_add(sites[kept - 1].delay, sites[i].delay);
+        sites[kept - 1].count = metric_add(sites[kept - 1].count, sites[i].count);
+    }
+    g_array_set_size(list, kept);
+}
+
+void wait_sites_rank(GArray *list)
+{
+    merge_equal_places(list);
+    g_array_sort(list, compare_delays);
+}
+
+static struct wait_verdict read_path(const struct view *view, uint32_t node,
+                                     wait_stack_reader *read)
+{
+    const struct view_frame *frames[DEEPEST_STACK];
+    struct wait_stack stack = {view->profile, frames, 0};
+    for (; node && stack.depth < DEEPEST_STACK; node = view->nodes[node].parent)
+        frames[stack.depth++] = view_frame_of(view, node);
+    return read(&stack);
+}
+
+static int64_t count_at(const struct view *view, uint32_t node)
+{
+    for (size_t i = 0; i < view->metric_count; i++)
+        if (g_str_equal(view->metrics[i].name, "count"))
+            return view->metrics[i].self[node];
+    return METRIC_UNKNOWN;
+}
+
+static void add_stacks(struct wait_sites *sites, wait_stack_reader *read)
+{
+    const struct view *view = sites->view;
+    for (uint32_t node = 1; node < view->node_count; node++) {
+        if (!view->metrics[0].self[node])
+            continue;
+        struct wait_site site = {read_path(view, node, read), view->metrics[0].self[node],
+                                 count_at(view, node)};
+        enum wait_purpose purpose = site.verdict.purpose;
+        sites->delays[purpose] = metric_add(sites->delays[purpose], site.delay);
+        sites->counts[purpose] = metric_add(sites->counts[purpose], site.count);
+        g_array_append_val(sites->list, site);
+    }
+}
+
+struct wait_sites *wait_sites_new(const GPtrArray *recordings, const char *profile,
+                                  wait_stack_reader *read, GError **error)
+{
+    OWNED(wait_sites) sites = g_new0(struct wait_sites, 1);
+    sites->query = (struct query){.shown.recordings = recordings,
+                                  .profile = profile,
+                                  .metric = "delay",
+                                  .detail = VIEW_BY_LINE,
+                                  .all_metrics = true};
+    sites->list = g_array_new(FALSE, FALSE, sizeof(struct wait_site));
+    sites->view = query_run(&sites->query, error);
+    if (!sites->view)
+        return NULL;
+    add_stacks(sites, read);
+    wait_sites_rank(sites->list);
+    return g_steal_pointer(&sites);
+}
+
+void wait_sites_free(struct wait_sites *sites)
+{
+    g_clear_pointer(&sites->view, view_free);
+    g_array_unref(sites->list);
+    g_free(sites);
+}
+
+const char *wait_kind_longest(const GPtrArray *recordings, wait_stack_reader *read, GError **error)
+{
+    const char *longest = wait_kinds->profile;
+    int64_t most = 0;
+    for (const struct wait_kind *kind = wait_kinds; kind->profile; kind++) {
+        if (!catalogue_has_profile(recordings, kind->profile))
+            continue;
+        OWNED(wait_sites) sites = wait_sites_new(recordings, kind->profile, read, error);
+        if (!sites)
+            return NULL;
+        int64_t delay = metric_add(sites->delays[WAIT_HELD_UP], sites->delays[WAIT_IDLE]);
+        if (delay > most) {
+            most = delay;
+            longest = kind->profile;
+        }
+    }
+    return longest;
+}
