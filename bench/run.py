@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 import files
+import go
 import heap
 import pages
 import snapshot
@@ -19,7 +20,7 @@ from measure import PROCLENS, CommandFailed
 from table import Selection, print_table
 
 # Each has rows(selection, folder), which yields a table.Row for each row that is selected.
-MODULES = [heap, snapshot, pages, files]
+MODULES = [heap, snapshot, pages, files, go]
 
 
 def measure_rows(selection):
