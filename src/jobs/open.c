@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "import/dtrace.h"
 #include "import/etw/etw.h"
+#include "import/go/go.h"
 #include "import/smaps.h"
 #include "import/strace/strace.h"
 #include "import/trace_index.h"
@@ -33,6 +34,7 @@ static const struct importer {
     struct recording *(*import)(struct input *, const struct import_options *, GError **);
     gboolean (*import_many)(struct input *, const struct import_options *, GPtrArray *, GError **);
 } importers[] = {
+    {false, import_go_recognise, import_go, NULL},
     {true, import_trace_index_recognise, NULL, import_trace_index},
     {true, import_etw_recognise, import_etw, NULL},
     {true, import_etw_json_recognise, import_etw_json, NULL},

@@ -86,6 +86,8 @@ struct goroutine *go_create(struct go_accounting *accounting, int64_t time,
  */
 struct goroutine *go_status(struct go_accounting *accounting, int64_t time, uint64_t id,
                             enum go_state state, uint32_t stack);
+/* Events of the goroutine are missing, so its open wait goes to `partial`. */
+void go_lose_track(struct goroutine *goroutine);
 /* Gives the entry function of a goroutine that has none yet, as the stack's outermost frame. */
 void go_name(struct go_accounting *accounting, struct goroutine *goroutine, uint32_t stack);
 

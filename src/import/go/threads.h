@@ -1,0 +1,47 @@
+/* The threads of a trace from Go 1.22 on: what their events mean, and when each may happen. */
+#pragma once
+
+#include "import/go/id_map.h"
+#include "import/go/tables.h"
+#include "import/go/wire.h"
+
+struct thread {
+    /* Its next event. */
+    int64_t time;
+    enum wire_type type;
+    uint64_t arguments[4];
+
+    struct cursor cursor;         /* over the rest of the batch */
+    const struct batch **batches; /* this one, and then its later ones in the generation */
+    size_t batch_count;
+
+    int64_t clock;               /* when its last event took effect */
+    struct goroutine *goroutine; /* the one that it runs, or NULL */
+    struct processor *processor; /* the same */
+};
+
+struct threads {
+    struct tables *tables;
+    struct go_accounting *accounting;
+    struct id_map by_id, processors;
+    uint64_t generation; /* counts from 1, whatever the file's numbers are */
+};
+
+/* As in Go's reader, an event that is not later than those before it moves to 1 ns after them. */
+static inline int64_t thread_take_time(struct thread *thread, int64_t forerunner)
+{
+    thread->clock = MAX(thread->time, MAX(thread->clock, forerunner) + 1);
+    return thread->clock;
+}
+
+void threads_clear(struct threads *threads);
+/* Adds the thread if it is new. */
+struct thread *threads_get(struct threads *threads, uint64_t id);
+
+/*
+ * Hands the thread's event to the accounting. Returns false, and does nothing, if another thread's
+ * event has to come first: clocks differ slightly, and sequence numbers give the true order.
+ */
+bool threads_apply(struct threads *threads, struct thread *thread);
+/* For an event whose forerunners are lost. It assumes what they did, and applies the event. */
+void threads_force(struct threads *threads, struct thread *thread);
