@@ -3,5 +3,8 @@
 
 #include <dlfcn.h>
 
+/* Linking it would load libxml2, ICU and nettle at every start. */
+#define LIBARCHIVE_SONAME "libarchive.so.13"
+
 /* A function of a loaded library, with the type that its header gives it. */
 #define LOOK_UP(library, function) ((typeof(function) *)dlsym(library, #function))

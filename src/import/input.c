@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "import/decompressor.h"
 #include "import/scan.h"
 
 enum {
@@ -20,6 +21,10 @@ struct input {
     char *name;
     int fd, failure;
     bool is_regular, has_ended;
+    uint64_t bytes_read;
+    /* Where the bytes come from in place of `fd`; both are NULL for a plain file. */
+    struct input *packed;
+    struct decompressor *decompressor;
     GString *buffer;
     size_t taken; /* bytes at the start of the buffer */
     GIConv converter;
@@ -44,6 +49,21 @@ static struct input *input_new(const char *name, int fd, GError **error)
     return input;
 }
 
+/* Takes over `file`, which may be NULL. */
+static struct input *unpack(struct input *file)
+{
+    struct decompressor *decompressor = file ? decompressor_new(file) : NULL;
+    if (!decompressor)
+        return file;
+    struct input unpacked = {.name = g_strdup(file->name),
+                             .is_regular = file->is_regular,
+                             .packed = file,
+                             .decompressor = decompressor,
+                             .buffer = g_string_new(NULL),
+                             .line_end = '\n'};
+    return g_memdup2(&unpacked, sizeof unpacked);
+}
+
 /* A plain open of a named pipe would wait for ever if nothing is going to write to it. */
 static int open_without_waiting(const char *path, int flags)
 {
@@ -56,14 +76,14 @@ struct input *input_open(const char *path, GError **error)
         struct input *input = input_new("the standard input", dup(STDIN_FILENO), error);
         if (input)
             input->is_regular = false;
-        return input;
+        return unpack(input);
     }
     struct input *input = input_new(path, open_without_waiting(path, 0), error);
     if (input) {
         poll(&(struct pollfd){.fd = input->fd, .events = POLLIN}, 1, WAIT_FOR_WRITER);
         fcntl(input->fd, F_SETFL, 0);
     }
-    return input;
+    return unpack(input);
 }
 
 struct input *input_open_side_file(const char *path, GError **error)
@@ -83,7 +103,12 @@ void input_free(struct input *input)
         g_string_free(input->encoded, TRUE);
     }
     g_string_free(input->buffer, TRUE);
-    close(input->fd);
+    if (input->packed) {
+        decompressor_free(input->decompressor);
+        input_free(input->packed);
+    } else {
+        close(input->fd);
+    }
     g_free(input->name);
     g_free(input);
 }
@@ -93,9 +118,24 @@ const char *input_name(const struct input *input)
     return input->name;
 }
 
-const char *input_path(const struct input *input)
+const char *input_origin(const struct input *input)
 {
     return input->is_regular ? input->name : NULL;
+}
+
+const char *input_path(const struct input *input)
+{
+    return input->packed ? NULL : input_origin(input);
+}
+
+uint64_t input_stored_size(const struct input *input)
+{
+    return (input->packed ?: input)->bytes_read;
+}
+
+const char *input_damage(const struct input *input)
+{
+    return input->packed ? decompressor_damage(input->decompressor) : NULL;
 }
 
 /* Leaves half a character for the next time. Windows allows half a surrogate pair in a name. */
@@ -115,6 +155,18 @@ static void convert(struct input *input)
     g_string_erase(input->encoded, 0, from - input->encoded->str);
 }
 
+static size_t read_piece(struct input *input, char *bytes)
+{
+    if (input->packed) {
+        size_t count = decompressor_read(input->decompressor, bytes, READ_SIZE);
+        input->failure = input->packed->failure;
+        return count;
+    }
+    ssize_t count = TEMP_FAILURE_RETRY(read(input->fd, bytes, READ_SIZE));
+    input->failure = count < 0 ? errno : 0;
+    return (size_t)MAX(count, 0);
+}
+
 static void read_more(struct input *input)
 {
     g_string_erase(input->buffer, 0, (gssize)input->taken);
@@ -122,10 +174,10 @@ static void read_more(struct input *input)
     GString *target = input->encoded ?: input->buffer;
     size_t start = target->len;
     g_string_set_size(target, start + READ_SIZE);
-    ssize_t count = TEMP_FAILURE_RETRY(read(input->fd, target->str + start, READ_SIZE));
-    input->failure = count < 0 ? errno : 0;
-    input->has_ended = count <= 0;
-    g_string_truncate(target, start + (size_t)MAX(count, 0));
+    size_t count = read_piece(input, target->str + start);
+    input->bytes_read += count;
+    input->has_ended = count == 0;
+    g_string_truncate(target, start + count);
     if (input->encoded)
         convert(input);
 }
@@ -185,7 +237,7 @@ bool input_take_line(struct input *input, struct span *line)
         if (end || input->has_ended || searched > LONGEST_LINE)
             break;
     }
-    if (line->at == line->end)
+    if (line->at == line->end || (!end && input_damage(input)))
         return false;
     line->end = end ? end + 1 : line->end;
     input->taken += span_length(*line);

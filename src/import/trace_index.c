@@ -81,7 +81,7 @@ static void set_command(struct recording *recording, const json_t *words)
 gboolean import_trace_index(struct input *input, const struct import_options *options,
                             GPtrArray *recordings, GError **error)
 {
-    if (!input_path(input))
+    if (!input_origin(input))
         return fail(error, ERROR_FAILED,
                     "an index has to be given as a file's name, to find its logs");
     struct span text = input_peek(input, SIZE_MAX);
@@ -95,7 +95,7 @@ gboolean import_trace_index(struct input *input, const struct import_options *op
     for (size_t i = 0; i < json_array_size(traces); i++) {
         json_t *trace = json_array_get(traces, i);
         struct recording *recording = import_trace(
-            input_path(input), json_object_get(index, "format"), trace, *options, error);
+            input_origin(input), json_object_get(index, "format"), trace, *options, error);
         if (!recording)
             return FALSE;
         set_command(recording, json_object_get(trace, "cmd"));

@@ -89,15 +89,12 @@ static gboolean import(struct opening *opening, struct input *input, GError **er
         g_prefix_error(error, "%s: ", input_name(input));
         return FALSE;
     }
-    set_source(opening, earlier_count, input_path(input));
+    set_source(opening, earlier_count, input_origin(input));
     return input_check(input, error);
 }
 
-static gboolean open_file(struct opening *opening, const char *path, GError **error)
+static gboolean open_input(struct opening *opening, struct input *input, GError **error)
 {
-    OWNED(input) input = input_open(path, error);
-    if (!input)
-        return FALSE;
     struct span head = input_peek(input, HEAD_SIZE);
     if (!input_check(input, error))
         return FALSE;
@@ -106,9 +103,28 @@ static gboolean open_file(struct opening *opening, const char *path, GError **er
     if (!is_database(head))
         return import(opening, input, error);
     if (input_path(input))
-        return add(opening, recording_read(path, error));
-    return fail(error, ERROR_FAILED, "%s holds a recording, which has to be given as a file's name",
-                input_name(input));
+        return add(opening, recording_read(input_path(input), error));
+    return fail(error, ERROR_FAILED,
+                "%s holds a recording, which has to be given as a file's name%s", input_name(input),
+                input_origin(input) ? ", and not compressed" : "");
+}
+
+static gboolean open_file(struct opening *opening, const char *path, GError **error)
+{
+    OWNED(input) input = input_open(path, error);
+    if (!input)
+        return FALSE;
+    size_t earlier_count = opening->recordings->len;
+    gboolean is_open = open_input(opening, input, error);
+    const char *damage = input_damage(input);
+    if (damage && !is_open) {
+        g_clear_error(error);
+        return fail(error, ERROR_FAILED, "%s cannot be read: %s", input_name(input), damage);
+    }
+    for (size_t i = earlier_count; damage && i < opening->recordings->len; i++)
+        recording_add_note(opening->recordings->pdata[i], NOTE_INCOMPLETE, NO_IMAGE,
+                           "%s is not whole: %s", input_name(input), damage);
+    return is_open;
 }
 
 static char *prefix_of(const char *path)

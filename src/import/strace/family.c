@@ -1,3 +1,4 @@
+#include "base/error.h"
 #include "import/strace/sequence.h"
 #include "import/strace/strace.h"
 
@@ -75,8 +76,8 @@ static bool advance(struct family *family, struct member *member)
         }
         return true;
     }
-    if (!family->error)
-        input_check(member->input, &family->error);
+    if (!family->error && input_check(member->input, &family->error) && input_damage(member->input))
+        fail(&family->error, ERROR_FAILED, "%s: %s", member->path, input_damage(member->input));
     close_member(member);
     member->is_done = true;
     return false;

@@ -7,8 +7,6 @@
 #include "base/error.h"
 #include "base/late_binding.h"
 
-/* Linking the library would load libxml2, ICU and nettle at every start. */
-#define LIBRARY "libarchive.so.13"
 #define CALL(stream, function, ...) LOOK_UP((stream)->library, archive_##function)(__VA_ARGS__)
 
 struct tar_stream {
@@ -34,7 +32,7 @@ static gboolean fail_packing(const struct tar_stream *stream, const char *what, 
 
 struct tar_stream *tar_stream_new(struct output *output, GError **error)
 {
-    void *library = dlopen(LIBRARY, RTLD_LAZY);
+    void *library = dlopen(LIBARCHIVE_SONAME, RTLD_LAZY);
     if (!library) {
         fail(error, ERROR_FAILED, "tar needs libarchive (Debian: libarchive13): %s", dlerror());
         return NULL;
