@@ -9,6 +9,8 @@ enum {
     PATIENCE = 1000 * 1000,
 };
 
+#define LONGEST_OVERLAP (INT64_C(60) * 1000 * 1000 * 1000)
+
 /* For each type of timed event: how many varints it has, and whether the profiles depend on it. */
 static const struct shape {
     uint8_t length;
@@ -53,6 +55,7 @@ struct merge {
     struct thread *held[MOST_HELD]; /* those whose event waits for another thread's */
     size_t held_count;
     size_t next_sample;
+    int64_t latest; /* of all events in the generation, with those that do not matter */
 };
 
 static void open_batch(struct merge *merge, struct thread *thread)
@@ -90,7 +93,7 @@ static inline bool decode_in_batch(struct merge *merge, struct thread *thread)
 static inline bool decode(struct merge *merge, struct thread *thread)
 {
     while (!decode_in_batch(merge, thread)) {
-        go_reach(merge->threads.accounting, thread->time);
+        merge->latest = MAX(merge->latest, thread->time);
         if (!--thread->batch_count)
             return false;
         thread->batches++;
@@ -224,16 +227,33 @@ static void merge_threads(struct merge *merge)
     take_samples_until(merge, INT64_MAX);
 }
 
-static void begin_trace(struct merge *merge)
+static int64_t earliest_time(const struct merge *merge)
 {
     const GArray *batches = merge->generation.batches;
     uint64_t ticks = UINT64_MAX;
     for (size_t i = 0; i < batches->len; i++)
         ticks = MIN(ticks, g_array_index(batches, struct batch, i).ticks);
-    int64_t time = tables_nanoseconds(&merge->tables, ticks);
-    go_begin(merge->threads.accounting, time);
-    if (merge->tables.epoch)
-        go_recording(merge->threads.accounting)->start_time = merge->tables.epoch + time;
+    return tables_nanoseconds(&merge->tables, ticks);
+}
+
+/* Generations overlap a little, and Go's reader then moves the later one's events. */
+static void set_clock(struct merge *merge)
+{
+    struct threads *threads = &merge->threads;
+    int64_t start = earliest_time(merge);
+    if (threads->generation == 1) {
+        go_begin(threads->accounting, start);
+        if (merge->tables.epoch)
+            go_recording(threads->accounting)->start_time = merge->tables.epoch + start;
+    }
+    threads->clock = MAX(threads->clock, merge->latest);
+    if (threads->clock - start > LONGEST_OVERLAP) {
+        generation_damage(&merge->generation,
+                          g_array_index(merge->generation.batches, struct batch, 0).offset,
+                          "goes back in time");
+        threads->clock = start;
+    }
+    merge->latest = 0;
 }
 
 void go_new_read(struct input *input, unsigned version, struct go_accounting *accounting)
@@ -245,10 +265,11 @@ void go_new_read(struct input *input, unsigned version, struct go_accounting *ac
         if (version >= FIRST_WITH_END_MARK && !merge.generation.is_closed)
             generation_lacks(&merge.generation);
         tables_read(&merge.tables);
-        if (!merge.threads.generation++)
-            begin_trace(&merge);
+        merge.threads.generation++;
+        set_clock(&merge);
         start_threads(&merge);
         merge_threads(&merge);
+        go_reach(accounting, merge.latest);
     }
     if (!merge.threads.generation)
         generation_lacks(&merge.generation);

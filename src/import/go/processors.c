@@ -5,7 +5,7 @@ static struct processor *named_processor(struct threads *threads, const struct t
     return id_map_obtain(&threads->processors, thread->arguments[0], sizeof(struct processor));
 }
 
-static bool take_turn(const struct threads *threads, struct thread *thread,
+static bool take_turn(struct threads *threads, const struct thread *thread,
                       struct processor *processor, bool is_ready)
 {
     is_ready &= processor->generation == threads->generation &&
@@ -13,7 +13,7 @@ static bool take_turn(const struct threads *threads, struct thread *thread,
     if (!is_ready && !threads->tables->generation->is_damaged)
         return false;
     processor->sequence = thread->arguments[1];
-    processor->since = thread_take_time(thread, processor->since);
+    threads_take_time(threads, thread);
     return true;
 }
 
@@ -34,10 +34,8 @@ static bool steal(struct threads *threads, struct thread *thread)
     if (!take_turn(threads, thread, processor, processor->state >= PROCESSOR_IN_SYSCALL))
         return false;
     struct thread *victim = id_map_get(&threads->by_id, thread->arguments[2]).pointer;
-    if (victim && victim->processor == processor) {
+    if (victim && victim->processor == processor)
         victim->processor = NULL;
-        victim->clock = MAX(victim->clock, thread->clock);
-    }
     processor->state = PROCESSOR_IDLE;
     return true;
 }
@@ -50,7 +48,6 @@ static void state_status(struct threads *threads, struct thread *thread)
         processor->state = state;
     processor->generation = threads->generation;
     processor->sequence = 0;
-    processor->since = thread_take_time(thread, 0);
     if (state == PROCESSOR_RUNNING || state == PROCESSOR_IN_SYSCALL)
         thread->processor = processor;
 }
@@ -61,10 +58,10 @@ bool processors_apply(struct threads *threads, struct thread *thread)
         return start(threads, thread);
     if (thread->type == WIRE_PROCESSOR_STEAL)
         return steal(threads, thread);
+    threads_take_time(threads, thread);
     if (thread->type == WIRE_PROCESSOR_STATUS) {
         state_status(threads, thread);
     } else {
-        thread_take_time(thread, 0);
         processor_set(thread, PROCESSOR_IDLE);
         thread->processor = NULL;
     }

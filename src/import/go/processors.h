@@ -16,7 +16,6 @@ enum processor_state {
 
 struct processor {
     uint64_t state, generation, sequence;
-    int64_t since;
 };
 
 /* As threads_apply, for the events of processors. In a damaged generation, none of them waits. */
@@ -24,10 +23,8 @@ bool processors_apply(struct threads *threads, struct thread *thread);
 
 static inline void processor_set(struct thread *thread, enum processor_state state)
 {
-    if (thread->processor) {
+    if (thread->processor)
         thread->processor->state = state;
-        thread->processor->since = thread->clock;
-    }
 }
 
 static inline bool processor_awaits_thief(const struct threads *threads,

@@ -26,8 +26,8 @@ static inline bool leave_state(struct threads *threads, struct thread *thread, e
     struct goroutine *goroutine = thread->goroutine;
     if (!is_in(threads, goroutine, from))
         return false;
-    go_change(threads->accounting, thread_take_time(thread, goroutine->since), goroutine, to,
-              reason, tables_stack(threads->tables, stack));
+    go_change(threads->accounting, threads_take_time(threads, thread), goroutine, to, reason,
+              tables_stack(threads->tables, stack));
     if (to != GO_RUNNING && to != GO_SYSCALL)
         thread->goroutine = NULL;
     return true;
@@ -69,8 +69,8 @@ static inline bool run(struct threads *threads, struct thread *thread, struct go
 {
     if (!goroutine)
         return false;
-    go_change(threads->accounting, thread_take_time(thread, goroutine->since), goroutine,
-              GO_RUNNING, 0, GO_NO_STACK);
+    go_change(threads->accounting, threads_take_time(threads, thread), goroutine, GO_RUNNING, 0,
+              GO_NO_STACK);
     thread->goroutine = goroutine;
     return true;
 }
@@ -79,7 +79,7 @@ static inline struct goroutine *wake(struct threads *threads, struct thread *thr
 {
     struct goroutine *goroutine = take_turn(threads, thread, GO_WAITING);
     if (goroutine)
-        go_wake(threads->accounting, thread_take_time(thread, goroutine->since), goroutine,
+        go_wake(threads->accounting, threads_take_time(threads, thread), goroutine,
                 tables_stack(threads->tables, stack));
     return goroutine;
 }
@@ -103,7 +103,7 @@ static bool create(struct threads *threads, struct thread *thread, enum go_state
         creation.creator_stack = tables_stack(threads->tables, thread->arguments[2]);
     }
     struct goroutine *goroutine =
-        go_create(threads->accounting, thread_take_time(thread, 0), creation);
+        go_create(threads->accounting, threads_take_time(threads, thread), creation);
     goroutine->generation = threads->generation;
     if (state == GO_SYSCALL)
         thread->goroutine = goroutine;
@@ -147,21 +147,22 @@ static bool state_status(struct threads *threads, struct thread *thread, uint64_
     if (!is_state(state) || (known ? known->state != state : threads->generation > 1))
         return false;
     begin_generation_of(threads, thread,
-                        go_status(threads->accounting, thread->time, id, (enum go_state)state,
-                                  tables_stack(threads->tables, stack)));
+                        go_status(threads->accounting, threads_take_time(threads, thread), id,
+                                  (enum go_state)state, tables_stack(threads->tables, stack)));
     return true;
 }
 
 static bool annotate(struct threads *threads, struct thread *thread)
 {
     const uint64_t *arguments = thread->arguments;
+    int64_t time = threads_take_time(threads, thread);
     if (thread->type == WIRE_TASK_BEGIN)
-        go_task_begin(threads->accounting, thread->time, thread->goroutine, arguments[0],
-                      arguments[1], tables_string(threads->tables, arguments[2]));
+        go_task_begin(threads->accounting, time, thread->goroutine, arguments[0], arguments[1],
+                      tables_string(threads->tables, arguments[2]));
     else if (thread->type == WIRE_TASK_END)
-        go_task_end(threads->accounting, thread->time, arguments[0]);
+        go_task_end(threads->accounting, time, arguments[0]);
     else
-        go_region(threads->accounting, thread->time, thread->goroutine, arguments[0],
+        go_region(threads->accounting, time, thread->goroutine, arguments[0],
                   tables_string(threads->tables, arguments[1]), thread->type == WIRE_REGION_BEGIN);
     return true;
 }

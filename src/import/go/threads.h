@@ -15,7 +15,6 @@ struct thread {
     const struct batch **batches; /* this one, and then its later ones in the generation */
     size_t batch_count;
 
-    int64_t clock;               /* when its last event took effect */
     struct goroutine *goroutine; /* the one that it runs, or NULL */
     struct processor *processor; /* the same */
 };
@@ -25,13 +24,14 @@ struct threads {
     struct go_accounting *accounting;
     struct id_map by_id, processors;
     uint64_t generation; /* counts from 1, whatever the file's numbers are */
+    int64_t clock;       /* when the last event took effect */
 };
 
 /* As in Go's reader, an event that is not later than those before it moves to 1 ns after them. */
-static inline int64_t thread_take_time(struct thread *thread, int64_t forerunner)
+static inline int64_t threads_take_time(struct threads *threads, const struct thread *thread)
 {
-    thread->clock = MAX(thread->time, MAX(thread->clock, forerunner) + 1);
-    return thread->clock;
+    threads->clock = MAX(thread->time, threads->clock + 1);
+    return threads->clock;
 }
 
 void threads_clear(struct threads *threads);
