@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/suggest.h"
 #include "view/rules.h"
-#include "view/waits/wait_sites.h"
+#include "view/waits/ranking.h"
 
 /* The profiles that a recorder fills, its default first. */
 static const struct promise {

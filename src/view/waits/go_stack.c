@@ -106,6 +106,10 @@ static enum wait_purpose judge_purpose(const struct wait_stack *stack, size_t wa
         return WAIT_HELD_UP;
     if (!has_own_code && go_entry_is_runtime(entry))
         return WAIT_RUNTIME;
+    /* The generated main function of a test binary only waits for the tests. */
+    if (has_own_code && g_str_has_suffix(stack->frames[own]->file, "_testmain.go") &&
+        g_str_has_prefix(stack->frames[waiter]->name, "testing."))
+        return WAIT_IDLE;
     if (!has_own_code && !primitive && g_strv_contains(connection_keepers, entry))
         return g_str_equal(stack->profile, "syscall") ? WAIT_HELD_UP : WAIT_IDLE;
     if (!primitive || waiter == stack->depth)
@@ -115,8 +119,18 @@ static enum wait_purpose judge_purpose(const struct wait_stack *stack, size_t wa
     return count_functions(stack, waiter) <= primitive->idle_depth ? WAIT_IDLE : WAIT_HELD_UP;
 }
 
+static const char *explain_no_stack(const char *profile)
+{
+    if (g_str_equal(profile, "sched"))
+        return "the network poller, a timer or the runtime";
+    return g_str_equal(profile, "partial") ? "began before the trace" : "";
+}
+
 struct wait_verdict go_stack_read(const struct wait_stack *stack)
 {
+    if (stack->depth == 1 && stack->frames[0]->kind == FRAME_LABEL)
+        return (struct wait_verdict){stack->frames[0], explain_no_stack(stack->profile),
+                                     WAIT_HELD_UP};
     size_t waiter = find_layer(stack, GO_LIBRARY), own = find_layer(stack, GO_OWN);
     size_t site = own < stack->depth ? own : waiter;
     const struct primitive *primitive = find_primitive(stack, waiter);

@@ -1,5 +1,7 @@
 #include "view/waits/summary.h"
 
+#include <string.h>
+
 #include "base/text.h"
 #include "view/catalogue.h"
 #include "view/style.h"
@@ -10,7 +12,7 @@ enum {
     IDLE_SITES = 2,
     /* A kind with less than this part of the leader gets no list, and so does such a site. */
     SMALLEST_PART = 100,
-    NARROWEST_CAUSE = 8,
+    NARROWEST_CAUSE = 20,
 };
 
 /* These follow the kinds of wait, whatever their size. */
@@ -22,12 +24,11 @@ static const struct wait_kind appendices[] = {
 
 struct section {
     const struct wait_kind *kind;
-    struct wait_sites *sites;
+    struct wait_ranking *sites;
 };
 
 struct wait_summary {
-    GArray *sections;  /* of struct section; there is at least one */
-    size_t wait_count; /* of those that are no appendix */
+    GArray *sections; /* of struct section; there is at least one */
 };
 
 static const struct section *section_at(const struct wait_summary *summary, size_t index)
@@ -51,7 +52,7 @@ static gboolean add_sections(GArray *sections, const struct wait_kind *kinds,
     for (const struct wait_kind *kind = kinds; kind->profile; kind++) {
         if (kind != wait_kinds && !catalogue_has_profile(recordings, kind->profile))
             continue;
-        struct section section = {kind, wait_sites_new(recordings, kind->profile, read, error)};
+        struct section section = {kind, wait_ranking_new(recordings, kind->profile, read, error)};
         if (!section.sites)
             return FALSE;
         g_array_append_val(sections, section);
@@ -67,7 +68,6 @@ struct wait_summary *wait_summary_new(const GPtrArray *recordings, wait_stack_re
     if (!add_sections(summary->sections, wait_kinds, recordings, read, error))
         return NULL;
     g_array_sort(summary->sections, compare_sections);
-    summary->wait_count = summary->sections->len;
     if (!add_sections(summary->sections, appendices, recordings, read, error))
         return NULL;
     return g_steal_pointer(&summary);
@@ -76,7 +76,7 @@ struct wait_summary *wait_summary_new(const GPtrArray *recordings, wait_stack_re
 void wait_summary_free(struct wait_summary *summary)
 {
     for (size_t i = 0; i < summary->sections->len; i++)
-        wait_sites_free(section_at(summary, i)->sites);
+        wait_ranking_free(section_at(summary, i)->sites);
     g_array_unref(summary->sections);
     g_free(summary);
 }
@@ -91,12 +91,13 @@ static struct unit_text time_text(int64_t delay)
     return style_amount(UNIT_NANOSECONDS, delay, false);
 }
 
-static void print_site(struct output *output, const struct wait_site *site, int64_t whole)
+static void print_site(struct output *output, const struct ranked_wait *site, int64_t whole)
 {
     size_t room = style_room(output, STYLE_FIGURES_WIDTH);
     style_figures(output, UNIT_NANOSECONDS, site->delay, whole);
     size_t used = style_frame(output, site->verdict.site, room) + 2;
-    if (*site->verdict.cause && used + NARROWEST_CAUSE <= room) {
+    size_t needed = MIN(strlen(site->verdict.cause), NARROWEST_CAUSE);
+    if (needed && used + needed <= room) {
         g_autofree char *cause = style_name(site->verdict.cause, room - used);
         style_print(output, STYLE_PLAIN, "  %s", cause);
     }
@@ -107,7 +108,7 @@ static void print_sites(struct output *output, const GArray *sites, enum wait_pu
                         int64_t whole, size_t most)
 {
     for (size_t i = 0, shown = 0; i < sites->len && shown < output_limit(output, most); i++) {
-        const struct wait_site *site = &g_array_index(sites, struct wait_site, i);
+        const struct ranked_wait *site = &g_array_index(sites, struct ranked_wait, i);
         if (site->verdict.purpose != purpose)
             continue;
         if (shown++ && !output->limit && site->delay < whole / SMALLEST_PART)
@@ -137,22 +138,21 @@ static void print_section(struct output *output, const struct section *section, 
 
 static void print_idle(const struct wait_summary *summary, struct output *output)
 {
-    g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(struct wait_site));
+    g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(struct ranked_wait));
     int64_t idle = 0, runtime = 0;
     for (size_t i = 0; i < summary->sections->len; i++) {
-        const struct wait_sites *kind = section_at(summary, i)->sites;
+        const struct wait_ranking *kind = section_at(summary, i)->sites;
         g_array_append_vals(sites, kind->list->data, kind->list->len);
         idle = metric_add(idle, kind->delays[WAIT_IDLE]);
         runtime = metric_add(runtime, kind->delays[WAIT_RUNTIME]);
     }
     if (!idle && !runtime)
         return;
-    g_autofree char *text =
-        g_strdup_printf("%s in workers that await work, %s in the runtime's own",
-                        time_text(idle).text, time_text(runtime).text);
+    g_autofree char *text = g_strdup_printf("%s awaiting work, %s in the runtime",
+                                            time_text(idle).text, time_text(runtime).text);
     g_string_append_c(output->text, '\n');
-    print_heading(output, "Idle, and left out above", text);
-    wait_sites_rank(sites);
+    print_heading(output, "Idle, not counted above", text);
+    ranked_waits_sort(sites);
     print_sites(output, sites, WAIT_IDLE, idle, IDLE_SITES);
 }
 
@@ -162,9 +162,8 @@ void wait_summary_print(const struct wait_summary *summary, struct output *outpu
     g_autoptr(GString) small = g_string_new(NULL);
     for (size_t i = 0; i < summary->sections->len; i++) {
         const struct section *section = section_at(summary, i);
-        bool is_wait = i < summary->wait_count;
         if (held_up(section) > least)
-            print_section(output, section, !i ? LEADING_SITES : is_wait ? OTHER_SITES : 1);
+            print_section(output, section, i ? OTHER_SITES : LEADING_SITES);
         else if (held_up(section) > 0)
             g_string_append_printf(small, "%s%s %s", small->len ? ", " : "", section->kind->profile,
                                    time_text(held_up(section)).text);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "view/output.h"
-#include "view/waits/wait_sites.h"
+#include "view/waits/ranking.h"
 
 struct wait_summary;
 

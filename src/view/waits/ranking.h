@@ -12,26 +12,26 @@ struct wait_kind {
 /* The profiles that hold whole waits, each wait in one of them. The last row is {0}. */
 extern const struct wait_kind wait_kinds[];
 
-struct wait_site {
+struct ranked_wait {
     struct wait_verdict verdict;
     int64_t delay, count;
 };
 
-struct wait_sites {
+struct wait_ranking {
     struct query query; /* the view points to it */
     struct view *view;
-    GArray *list; /* of struct wait_site, the longest delay first */
+    GArray *list; /* of struct ranked_wait, the longest delay first */
     int64_t delays[WAIT_PURPOSE_COUNT], counts[WAIT_PURPOSE_COUNT];
 };
 
 /* Takes no filter and no base. */
-struct wait_sites *wait_sites_new(const GPtrArray *recordings, const char *profile,
-                                  wait_stack_reader *read, GError **error);
-void wait_sites_free(struct wait_sites *sites);
-DEFINE_OWNED(wait_sites)
+struct wait_ranking *wait_ranking_new(const GPtrArray *recordings, const char *profile,
+                                      wait_stack_reader *read, GError **error);
+void wait_ranking_free(struct wait_ranking *sites);
+DEFINE_OWNED(wait_ranking)
 
-/* Merges the equal sites in an array of struct wait_site, and puts the longest delay first. */
-void wait_sites_rank(GArray *list);
+/* Merges the equal sites in an array of struct ranked_wait, and puts the longest delay first. */
+void ranked_waits_sort(GArray *list);
 
 /* The kind in which the program waited longest. The runtime's parked workers do not count. */
 const char *wait_kind_longest(const GPtrArray *recordings, wait_stack_reader *read, GError **error);

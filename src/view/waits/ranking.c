@@ -1,4 +1,4 @@
-#include "view/waits/wait_sites.h"
+#include "view/waits/ranking.h"
 
 #include <string.h>
 
@@ -22,22 +22,22 @@ const struct wait_kind wait_kinds[] = {
 
 static int compare_places(const void *first, const void *second)
 {
-    const struct wait_verdict *a = &((const struct wait_site *)first)->verdict;
-    const struct wait_verdict *b = &((const struct wait_site *)second)->verdict;
+    const struct wait_verdict *a = &((const struct ranked_wait *)first)->verdict;
+    const struct wait_verdict *b = &((const struct ranked_wait *)second)->verdict;
     return (int)a->purpose - (int)b->purpose ?: strcmp(a->site->label, b->site->label)
                                                 ?: strcmp(a->cause, b->cause);
 }
 
 static int compare_delays(const void *first, const void *second)
 {
-    const struct wait_site *a = first, *b = second;
+    const struct ranked_wait *a = first, *b = second;
     return (a->delay < b->delay) - (a->delay > b->delay) ?: compare_places(a, b);
 }
 
 static void merge_equal_places(GArray *list)
 {
     g_array_sort(list, compare_places);
-    struct wait_site *sites = (struct wait_site *)list->data;
+    struct ranked_wait *sites = (struct ranked_wait *)list->data;
     guint kept = 0;
     for (guint i = 0; i < list->len; i++) {
         if (!kept || compare_places(&sites[kept - 1], &sites[i]) != 0) {
@@ -50,7 +50,7 @@ static void merge_equal_places(GArray *list)
     g_array_set_size(list, kept);
 }
 
-void wait_sites_rank(GArray *list)
+void ranked_waits_sort(GArray *list)
 {
     merge_equal_places(list);
     g_array_sort(list, compare_delays);
@@ -74,14 +74,14 @@ static int64_t count_at(const struct view *view, uint32_t node)
     return METRIC_UNKNOWN;
 }
 
-static void add_stacks(struct wait_sites *sites, wait_stack_reader *read)
+static void add_stacks(struct wait_ranking *sites, wait_stack_reader *read)
 {
     const struct view *view = sites->view;
     for (uint32_t node = 1; node < view->node_count; node++) {
         if (!view->metrics[0].self[node])
             continue;
-        struct wait_site site = {read_path(view, node, read), view->metrics[0].self[node],
-                                 count_at(view, node)};
+        struct ranked_wait site = {read_path(view, node, read), view->metrics[0].self[node],
+                                   count_at(view, node)};
         enum wait_purpose purpose = site.verdict.purpose;
         sites->delays[purpose] = metric_add(sites->delays[purpose], site.delay);
         sites->counts[purpose] = metric_add(sites->counts[purpose], site.count);
@@ -89,25 +89,25 @@ static void add_stacks(struct wait_sites *sites, wait_stack_reader *read)
     }
 }
 
-struct wait_sites *wait_sites_new(const GPtrArray *recordings, const char *profile,
-                                  wait_stack_reader *read, GError **error)
+struct wait_ranking *wait_ranking_new(const GPtrArray *recordings, const char *profile,
+                                      wait_stack_reader *read, GError **error)
 {
-    OWNED(wait_sites) sites = g_new0(struct wait_sites, 1);
+    OWNED(wait_ranking) sites = g_new0(struct wait_ranking, 1);
     sites->query = (struct query){.shown.recordings = recordings,
                                   .profile = profile,
                                   .metric = "delay",
                                   .detail = VIEW_BY_LINE,
                                   .all_metrics = true};
-    sites->list = g_array_new(FALSE, FALSE, sizeof(struct wait_site));
+    sites->list = g_array_new(FALSE, FALSE, sizeof(struct ranked_wait));
     sites->view = query_run(&sites->query, error);
     if (!sites->view)
         return NULL;
     add_stacks(sites, read);
-    wait_sites_rank(sites->list);
+    ranked_waits_sort(sites->list);
     return g_steal_pointer(&sites);
 }
 
-void wait_sites_free(struct wait_sites *sites)
+void wait_ranking_free(struct wait_ranking *sites)
 {
     g_clear_pointer(&sites->view, view_free);
     g_array_unref(sites->list);
@@ -121,7 +121,7 @@ const char *wait_kind_longest(const GPtrArray *recordings, wait_stack_reader *re
     for (const struct wait_kind *kind = wait_kinds; kind->profile; kind++) {
         if (!catalogue_has_profile(recordings, kind->profile))
             continue;
-        OWNED(wait_sites) sites = wait_sites_new(recordings, kind->profile, read, error);
+        OWNED(wait_ranking) sites = wait_ranking_new(recordings, kind->profile, read, error);
         if (!sites)
             return NULL;
         int64_t delay = metric_add(sites->delays[WAIT_HELD_UP], sites->delays[WAIT_IDLE]);
