@@ -78,7 +78,9 @@ def reference(path, profile):
     names = {each[1][0]: functions[fields(each[4][0])[1][0]] for each in map(fields, message[4])}
     counts, delays = Counter(), Counter()
     for sample in map(fields, message[2]):
-        stack = tuple(names[place] for place in reversed(unpacked(sample[1]))) or ("[no stack]",)
+        # The runtime sometimes writes an empty stack as one frame with no name, at address 0.
+        frames = (names[place] for place in reversed(unpacked(sample[1])))
+        stack = tuple(filter(None, frames)) or ("[no stack]",)
         count, delay = unpacked(sample[2])
         counts[stack] += count
         delays[stack] += delay
