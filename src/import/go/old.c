@@ -35,7 +35,7 @@ static void read_events(int fd, uint64_t size, struct old_tables *tables)
 {
     struct go_accounting *accounting = tables->accounting;
     struct old_index index;
-    old_index_build(&index, fd, tables);
+    old_index_build(&index, fd, size, tables);
     struct old_replay replay;
     old_replay_init(&replay, tables, &index, index.frequency ?: ASSUMED_FREQUENCY);
     bool lacks_events = old_merge(&replay, fd, &index);

@@ -2,6 +2,7 @@
 
 #include "import/go/formats.h"
 #include "import/go/old_file.h"
+#include "import/go/old_runs.h"
 
 enum {
     WINDOW_SIZE = 4 * OLD_BUFFER_SIZE,
@@ -17,7 +18,8 @@ struct scan {
     struct old_tables *tables;
     int fd;
     uint64_t known_types;
-    uint64_t plain_types; /* events that are only stepped over */
+    const GArray *runs;
+    size_t next_run;
 
     uint8_t *window;
     uint64_t window_offset;
@@ -53,28 +55,19 @@ static void end_piece(struct scan *scan)
     scan->piece_offset = position(scan);
 }
 
-/*
- * Steps over events that end before `limit`, until one needs more care. Most of the pass is spent
- * here, so it finds the last varint's end among eight bytes at once.
- */
-static const uint8_t *skip_plain(const uint8_t *at, const uint8_t *limit, uint64_t plain_types,
-                                 bool has_extra_number)
+static void skip_plain(struct scan *scan)
 {
-    const uint64_t top_bits = UINT64_C(0x8080808080808080);
-    while (at + sizeof(uint64_t) < limit) {
-        uint64_t word;
-        memcpy(&word, at + 1, sizeof word);
-        uint64_t tag = *at, ends = ~word & top_bits;
-        if (has_extra_number)
-            ends &= ends - 1;
-        ends &= ends - (tag >= 1 << OLD_COUNT_SHIFT);
-        ends &= ends - (tag >> 7);
-        if (!ends || tag >> OLD_COUNT_SHIFT == OLD_SIZED ||
-            !(plain_types & OLD_BIT(tag % OLD_TYPE_LIMIT)))
+    size_t room = MIN(cursor_left(&scan->bytes), OLD_BUFFER_SIZE);
+    for (; scan->next_run < scan->runs->len; scan->next_run++) {
+        struct old_run run = g_array_index(scan->runs, struct old_run, scan->next_run);
+        if (run.offset > position(scan))
             break;
-        at += 2 + (unsigned)__builtin_ctzll(ends) / 8;
+        if (run.offset == position(scan) && run.size <= room) {
+            scan->bytes.at += run.size;
+            return;
+        }
     }
-    return at;
+    scan->bytes.at = old_runs_skip(scan->bytes.at, scan->bytes.at + room, scan->tables->version);
 }
 
 static uint64_t batch_ticks(const struct scan *scan, const struct old_record *batch)
@@ -171,12 +164,8 @@ static void scan_file(struct scan *scan)
     while (look_ahead(scan)) {
         if (position(scan) - scan->piece_offset >= OLD_BUFFER_SIZE)
             end_piece(scan);
-        if (scan->pieces) {
-            size_t room = OLD_BUFFER_SIZE - (position(scan) - scan->piece_offset);
-            const uint8_t *limit = scan->bytes.at + MIN(room, cursor_left(&scan->bytes));
-            scan->bytes.at = skip_plain(scan->bytes.at, limit, scan->plain_types,
-                                        scan->tables->version == OLD_FIRST_VERSION);
-        }
+        if (scan->pieces)
+            skip_plain(scan);
         if (look_ahead(scan))
             scan_record(scan);
     }
@@ -189,18 +178,19 @@ static int compare_samples(const void *left, const void *right)
     return (a->ticks > b->ticks) - (a->ticks < b->ticks);
 }
 
-void old_index_build(struct old_index *index, int fd, struct old_tables *tables)
+void old_index_build(struct old_index *index, int fd, uint64_t file_size, struct old_tables *tables)
 {
     *index = (struct old_index){.processors =
                                     g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
                                 .samples = g_array_new(FALSE, FALSE, sizeof(struct old_sample))};
     g_autofree uint8_t *window = g_malloc(WINDOW_SIZE + OLD_SLACK);
     g_autoptr(GHashTable) by_processor = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) runs = old_runs_find(fd, file_size, tables->version);
     struct scan scan = {.index = index,
                         .tables = tables,
                         .fd = fd,
                         .known_types = old_known_types(tables->version),
-                        .plain_types = old_known_types(tables->version) & ~OLD_UNTIMED,
+                        .runs = runs,
                         .window = window,
                         .window_offset = GO_HEADER_SIZE,
                         .bytes = cursor_over(window, 0),

@@ -6,7 +6,7 @@
 
 #include "import/go/old_tables.h"
 
-/* Whole records of one batch, and at most twice OLD_BUFFER_SIZE. */
+/* Whole records of one batch, and at most three times OLD_BUFFER_SIZE. */
 struct old_piece {
     uint64_t offset;
     uint32_t size;
@@ -24,5 +24,6 @@ struct old_index {
 };
 
 /* Reports damage to the tables' accounting, and goes on at the next batch after it. */
-void old_index_build(struct old_index *index, int fd, struct old_tables *tables);
+void old_index_build(struct old_index *index, int fd, uint64_t file_size,
+                     struct old_tables *tables);
 void old_index_clear(struct old_index *index);

@@ -62,7 +62,6 @@ enum {
     OLD_COUNT_SHIFT = 6,
     OLD_SIZED = 3,
     OLD_MOST_NUMBERS = 6,
-    OLD_LONGEST_VARINT = 10,
     OLD_BUFFER_SIZE = 64 << 10, /* of the runtime, so no record is longer */
 };
 
@@ -79,19 +78,39 @@ bool old_record_read(struct cursor *bytes, unsigned version, struct old_record *
 uint64_t old_known_types(unsigned version);
 
 /*
- * Needs OLD_LONGEST_VARINT readable bytes, so the caller checks bounds afterwards. Lengths of one
- * and two bytes alternate at random, which makes a branch between them costly.
+ * The varints of most events fit in one word. Their lengths vary at random, so these take them
+ * apart without a branch. They read eight bytes, and the caller checks bounds.
  */
-static inline uint64_t old_number(const uint8_t **at)
+#define OLD_TOP_BITS UINT64_C(0x8080808080808080)
+
+static inline uint64_t old_word(const uint8_t *at)
 {
-    uint64_t low = (*at)[0], high = (*at)[1];
-    if (G_LIKELY(!(low & high & 0x80))) {
-        uint64_t continues = low >> 7;
-        *at += 1 + continues;
-        return (low & 0x7f) | ((high << 7) & -continues);
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return word;
+}
+
+/* Its lowest set bit is the one that ends varint number `count`, from 0 to 2. 0 if none does. */
+static inline uint64_t old_last_end(uint64_t word, unsigned count)
+{
+    uint64_t ends = ~word & OLD_TOP_BITS;
+    ends &= ends - (count > 0);
+    return ends & (ends - (count > 1));
+}
+
+/* Splits a word into its first `count` varints. Those that it does not hold whole are arbitrary. */
+static inline void old_split(uint64_t word, uint64_t *numbers, size_t count)
+{
+    uint64_t ends = ~word & OLD_TOP_BITS, bits = word & ~OLD_TOP_BITS;
+    bits = (bits & 0x007f007f007f007f) | (bits & 0x7f007f007f007f00) >> 1;
+    bits = (bits & 0x00003fff00003fff) | (bits & 0x3fff00003fff0000) >> 2;
+    bits = (bits & 0x000000000fffffff) | (bits & 0x0fffffff00000000) >> 4;
+    unsigned start = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++, ends &= ends - 1) {
+        unsigned end = (unsigned)__builtin_ctzll(ends | UINT64_C(1) << 63);
+        end -= end / 8;
+        numbers[i] = (bits & ((UINT64_C(1) << end) - 1)) >> start;
+        start = end;
     }
-    struct cursor bytes = cursor_over(*at, OLD_LONGEST_VARINT);
-    uint64_t value = cursor_uleb(&bytes);
-    *at = bytes.at;
-    return value;
 }

@@ -161,8 +161,8 @@ static struct goroutine *recover(struct old_replay *replay, const struct old_eve
 }
 
 /* The goroutine that such an event is about, or NULL if the event has to wait. */
-static inline struct goroutine *claim(struct old_replay *replay, const struct old_event *event,
-                                      bool forces)
+G_ALWAYS_INLINE static inline struct goroutine *claim(struct old_replay *replay,
+                                                      const struct old_event *event, bool forces)
 {
     struct goroutine *goroutine = go_find(replay->accounting, event->arguments[0]);
     if (G_UNLIKELY(!fits(replay, event, goroutine))) {

@@ -85,11 +85,13 @@ bool old_tables_add_stack(struct old_tables *tables, const struct old_record *re
     struct cursor numbers = record->body;
     uint64_t id = cursor_uleb(&numbers), depth = cursor_uleb(&numbers);
     GArray *frames = g_array_set_size(tables->scratch, 0);
-    while (cursor_left(&numbers)) {
+    for (; cursor_left(&numbers); depth--) {
         struct go_frame frame = read_frame(tables, &numbers);
-        g_array_append_val(frames, frame);
+        /* Go 1.21 writes a frame of address 0 where it found no stack. */
+        if (frame.address)
+            g_array_append_val(frames, frame);
     }
-    if (numbers.failed || frames->len != depth || id > tables->largest_id)
+    if (numbers.failed || depth || id > tables->largest_id)
         return false;
     if (id)
         set_stack(tables, id, go_stack(tables->accounting, (void *)frames->data, frames->len));
