@@ -40,10 +40,10 @@ endforeach()
 
 set(GENERATED ${CMAKE_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${GENERATED})
-add_custom_command(OUTPUT ${GENERATED}/view/pprof.pb-c.c ${GENERATED}/view/pprof.pb-c.h
-    COMMAND protoc-c --c_out=${GENERATED} view/pprof.proto
+add_custom_command(OUTPUT ${GENERATED}/profile/pprof.pb-c.c ${GENERATED}/profile/pprof.pb-c.h
+    COMMAND protoc-c --c_out=${GENERATED} profile/pprof.proto
     WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}/src
-    DEPENDS src/view/pprof.proto)
+    DEPENDS src/profile/pprof.proto)
 
 # A preloaded library is linked against no libc, so that it needs no version of any symbol and loads
 # into programs for musl and for any glibc.
@@ -64,7 +64,7 @@ add_preloaded(files src/files/collector.c src/probe/file_calls.c)
 
 file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS src/*.c)
 list(FILTER CORE_SOURCES EXCLUDE REGEX "/src/(cli|target)/")
-add_library(core STATIC ${CORE_SOURCES} ${GENERATED}/view/pprof.pb-c.c)
+add_library(core STATIC ${CORE_SOURCES} ${GENERATED}/profile/pprof.pb-c.c)
 target_include_directories(core SYSTEM PUBLIC ${GENERATED})
 target_compile_options(core PRIVATE -Wa,-I${ASSETS})
 target_link_libraries(core PUBLIC PkgConfig::LIBRARIES iberty m)

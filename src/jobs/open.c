@@ -4,6 +4,7 @@
 #include "import/dtrace.h"
 #include "import/etw/etw.h"
 #include "import/go/go.h"
+#include "import/pprof.h"
 #include "import/smaps.h"
 #include "import/strace/strace.h"
 #include "import/trace_index.h"
@@ -35,6 +36,7 @@ static const struct importer {
     gboolean (*import_many)(struct input *, const struct import_options *, GPtrArray *, GError **);
 } importers[] = {
     {false, import_go_recognise, import_go, NULL},
+    {false, import_pprof_recognise, import_pprof, NULL},
     {true, import_trace_index_recognise, NULL, import_trace_index},
     {true, import_etw_recognise, import_etw, NULL},
     {true, import_etw_json_recognise, import_etw_json, NULL},
@@ -79,7 +81,8 @@ static gboolean import(struct opening *opening, struct input *input, GError **er
     const struct importer *importer = find_importer(input);
     if (!importer)
         return fail(error, ERROR_FAILED,
-                    "%s is not a proclens recording, a log of strace, DTrace or ETW, nor an smaps "
+                    "%s is not a proclens recording, a pprof profile, a log of strace, DTrace or "
+                    "ETW, nor an smaps "
                     "or maps file",
                     input_name(input));
     size_t earlier_count = opening->recordings->len;

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/suggest.h"
+#include "profile/pprof.h"
 #include "view/rules.h"
 #include "view/waits/ranking.h"
 
@@ -191,6 +192,9 @@ static const char *default_metric(const GPtrArray *recordings, const char *profi
 {
     g_autoptr(GArray) stored = g_array_new(FALSE, FALSE, sizeof(struct metric));
     add_metrics_of(stored, recordings, profile);
+    const struct recording *first = recordings->pdata[0];
+    if (stored->len && g_strcmp0(first->recorder, PPROF_RECORDER) == 0)
+        return g_array_index(stored, struct metric, 0).name;
     for (size_t i = 0; i < list->len; i++)
         if (catalogue_find_metric(stored, g_array_index(list, struct metric, i).name))
             return g_array_index(list, struct metric, i).name;

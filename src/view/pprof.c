@@ -1,6 +1,7 @@
 /* The format of `go tool pprof`: a sample for each path that holds a value. */
 #include <string.h>
 
+#include "profile/pprof.h"
 #include "view/format.h"
 #include "view/pprof_stream.h"
 
@@ -156,10 +157,12 @@ static void write_samples(struct writer *writer, const struct output *output)
 
 static void write_header(const struct view *view, struct pprof_stream *stream)
 {
-    g_autofree int64_t *comments = g_new(int64_t, 1 + view->notes->len + view->metric_count);
+    g_autofree int64_t *comments = g_new(int64_t, 2 + view->notes->len + view->metric_count);
     Pprof__Profile header = PPROF__PROFILE__INIT;
     header.comments = comments;
     comments[header.n_comments++] = pprof_stream_string(stream, view->title);
+    g_autofree char *profile = g_strconcat(PPROF_PROFILE_COMMENT, view->profile, NULL);
+    comments[header.n_comments++] = pprof_stream_string(stream, profile);
     for (size_t i = 0; i < view->notes->len; i++) {
         const struct view_note *note = &g_array_index(view->notes, struct view_note, i);
         g_autofree char *text =

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "base/cleanup.h"
+#include "profile/pprof.pb-c.h"
 #include "view/output.h"
-#include "view/pprof.pb-c.h"
 
 struct pprof_stream;
 

@@ -1,0 +1,177 @@
+#include "import/pprof_stacks.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "symbols/demangle.h"
+
+enum {
+    FREE_CALLS = 1 << 20,
+    CALLS_FOR_EACH_BYTE = 4,
+    LONGEST_FILE_NAME = 255,
+};
+
+struct place {
+    const Pprof__Mapping *mapping;
+    const char *name;
+    uint32_t module;
+};
+
+struct pprof_stacks {
+    struct pprof_file *file;
+    struct frames *frames;
+    uint32_t *strings; /* for each of the file's, its index among the frames'; 0 until needed */
+    uint32_t *names;   /* the same, demangled */
+    /* By id: a struct place, a Pprof__Function, and the innermost frame of a location. */
+    GHashTable *places, *functions, *locations;
+    GHashTable *children; /* from a node and a frame to a node */
+    struct tree_writer tree;
+    uint32_t unknown, no_stack; /* frames */
+    size_t calls;               /* the nodes of a view, in which each inlined call has one */
+};
+
+static guint hash_number(const void *key)
+{
+    return (guint)(GPOINTER_TO_SIZE(key) * 0x9e3779b97f4a7c15 >> 32);
+}
+
+static void *find(struct pprof_stacks *stacks, GHashTable *table, uint64_t id)
+{
+    void *found = g_hash_table_lookup(table, GSIZE_TO_POINTER(id));
+    stacks->file->mistakes += id && !found;
+    return found;
+}
+
+static uint32_t intern(struct pprof_stacks *stacks, int64_t index)
+{
+    const char *text = pprof_file_string(stacks->file, index);
+    if (*text && !stacks->strings[index])
+        stacks->strings[index] = frames_intern(stacks->frames, text);
+    return *text ? stacks->strings[index] : 0;
+}
+
+/* A name that differs from the system's has been made readable already. */
+static uint32_t intern_name(struct pprof_stacks *stacks, const Pprof__Function *function)
+{
+    int64_t index = function->name ?: function->system_name;
+    const char *text = pprof_file_string(stacks->file, index);
+    if (index != function->system_name || !is_mangled(text))
+        return intern(stacks, index);
+    if (!stacks->names[index]) {
+        g_autofree char *name = demangle(text);
+        stacks->names[index] = frames_intern(stacks->frames, name);
+    }
+    return stacks->names[index];
+}
+
+static void add_place(struct pprof_stacks *stacks, const Pprof__Mapping *mapping)
+{
+    struct module module = {intern(stacks, mapping->filename), intern(stacks, mapping->build_id),
+                            mapping->has_line_numbers ? MODULE_LINES : MODULE_NAMES};
+    struct place place = {mapping, text_base_name(frames_string(stacks->frames, module.path)),
+                          frames_add_module(stacks->frames, module)};
+    g_hash_table_insert(stacks->places, GSIZE_TO_POINTER(mapping->id),
+                        g_memdup2(&place, sizeof place));
+}
+
+static struct frame describe_address(struct pprof_stacks *stacks, struct frame frame,
+                                     const struct place *place)
+{
+    const char *module = place ? place->name : "";
+    g_autofree char *name = g_strdup_printf("%.*s%s0x%" PRIx64, LONGEST_FILE_NAME, module,
+                                            *module ? "+" : "", frame.address);
+    frame.kind = FRAME_ADDRESS;
+    frame.name = frames_intern(stacks->frames, name);
+    return frame;
+}
+
+static void add_location(struct pprof_stacks *stacks, const Pprof__Location *location)
+{
+    const struct place *place = find(stacks, stacks->places, location->mapping_id);
+    struct frame frame = {.address = location->address, .module = place ? place->module : 0};
+    if (place && frame.address >= place->mapping->memory_start)
+        frame.address += place->mapping->file_offset - place->mapping->memory_start;
+    uint32_t innermost = 0;
+    for (size_t i = location->n_lines; i--;) {
+        const Pprof__Line *line = location->lines[i];
+        const Pprof__Function *function = find(stacks, stacks->functions, line->function_id);
+        frame.name = function ? intern_name(stacks, function) : 0;
+        frame.file = function ? intern(stacks, function->filename) : 0;
+        frame.line = (uint32_t)CLAMP(line->line, 0, INT32_MAX);
+        frame.inlined_into = innermost;
+        innermost =
+            frames_add(stacks->frames, frame.name ? frame : describe_address(stacks, frame, place));
+    }
+    innermost = innermost ?: frames_add(stacks->frames, describe_address(stacks, frame, place));
+    g_hash_table_insert(stacks->locations, GSIZE_TO_POINTER(location->id),
+                        GUINT_TO_POINTER(innermost));
+}
+
+struct pprof_stacks *pprof_stacks_new(struct pprof_file *file, struct frames *frames)
+{
+    const Pprof__Profile *tables = file->tables;
+    struct pprof_stacks *stacks = g_new(struct pprof_stacks, 1);
+    *stacks = (struct pprof_stacks){
+        .file = file,
+        .frames = frames,
+        .strings = g_new0(uint32_t, tables->n_strings),
+        .names = g_new0(uint32_t, tables->n_strings),
+        .places = g_hash_table_new_full(hash_number, NULL, NULL, g_free),
+        .functions = g_hash_table_new(hash_number, NULL),
+        .locations = g_hash_table_new(hash_number, NULL),
+        .children = g_hash_table_new(hash_number, NULL),
+        .unknown = frames_add_label(frames, "[unknown]"),
+        .no_stack = frames_add_label(frames, "[no stack]"),
+    };
+    for (size_t i = 0; i < tables->n_mappings; i++)
+        add_place(stacks, tables->mappings[i]);
+    for (size_t i = 0; i < tables->n_functions; i++)
+        g_hash_table_insert(stacks->functions, GSIZE_TO_POINTER(tables->functions[i]->id),
+                            tables->functions[i]);
+    for (size_t i = 0; i < tables->n_locations; i++)
+        add_location(stacks, tables->locations[i]);
+    return stacks;
+}
+
+void pprof_stacks_free(struct pprof_stacks *stacks)
+{
+    struct tree unfinished = tree_writer_finish(&stacks->tree);
+    tree_clear(&unfinished);
+    g_hash_table_unref(stacks->places);
+    g_hash_table_unref(stacks->functions);
+    g_hash_table_unref(stacks->locations);
+    g_hash_table_unref(stacks->children);
+    g_free(stacks->strings);
+    g_free(stacks->names);
+    g_free(stacks);
+}
+
+static uint32_t find_child(struct pprof_stacks *stacks, uint32_t parent, uint32_t frame)
+{
+    void *key = GSIZE_TO_POINTER((uint64_t)parent << 32 | frame);
+    uint32_t node = GPOINTER_TO_UINT(g_hash_table_lookup(stacks->children, key));
+    if (node)
+        return node;
+    node = tree_writer_add(&stacks->tree, parent, frame);
+    g_hash_table_insert(stacks->children, key, GUINT_TO_POINTER(node));
+    for (; frame; frame = frames_get(stacks->frames, frame)->inlined_into)
+        stacks->calls++;
+    return node;
+}
+
+uint32_t pprof_stacks_add(struct pprof_stacks *stacks, const Pprof__Sample *sample)
+{
+    uint32_t node = 0;
+    for (size_t i = sample->n_location_ids; i--;) {
+        uint32_t frame = GPOINTER_TO_UINT(find(stacks, stacks->locations, sample->location_ids[i]));
+        node = find_child(stacks, node, frame ?: stacks->unknown);
+        if (stacks->calls > MIN(FREE_CALLS + CALLS_FOR_EACH_BYTE * stacks->file->size, INT32_MAX))
+            return 0;
+    }
+    return node ?: find_child(stacks, 0, stacks->no_stack);
+}
+
+struct tree pprof_stacks_finish(struct pprof_stacks *stacks)
+{
+    return tree_writer_finish(&stacks->tree);
+}
