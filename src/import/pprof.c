@@ -97,9 +97,8 @@ static const char *find_profile_name(struct pprof_file *file)
 static char *name_profile(struct pprof_file *file)
 {
     const char *name = find_profile_name(file);
-    for (enum file_profile kind = 0; kind < FILE_PROFILE_COUNT; kind++)
-        if (g_ascii_strcasecmp(name, file_profile_name(kind)) == 0)
-            return g_strdup("paths");
+    if (file_profile_find(name) != FILE_PROFILE_COUNT)
+        return g_strdup("paths");
     return g_strndup(*name ? name : "samples", LONGEST_NAME);
 }
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "symbols/demangle.h"
 
@@ -29,11 +30,6 @@ struct pprof_stacks {
     uint32_t unknown, no_stack; /* frames */
     size_t calls;               /* the nodes of a view, in which each inlined call has one */
 };
-
-static guint hash_number(const void *key)
-{
-    return (guint)(GPOINTER_TO_SIZE(key) * 0x9e3779b97f4a7c15 >> 32);
-}
 
 static void *find(struct pprof_stacks *stacks, GHashTable *table, uint64_t id)
 {
@@ -116,10 +112,10 @@ struct pprof_stacks *pprof_stacks_new(struct pprof_file *file, struct frames *fr
         .frames = frames,
         .strings = g_new0(uint32_t, tables->n_strings),
         .names = g_new0(uint32_t, tables->n_strings),
-        .places = g_hash_table_new_full(hash_number, NULL, NULL, g_free),
-        .functions = g_hash_table_new(hash_number, NULL),
-        .locations = g_hash_table_new(hash_number, NULL),
-        .children = g_hash_table_new(hash_number, NULL),
+        .places = g_hash_table_new_full(hash_wide_number, NULL, NULL, g_free),
+        .functions = g_hash_table_new(hash_wide_number, NULL),
+        .locations = g_hash_table_new(hash_wide_number, NULL),
+        .children = g_hash_table_new(hash_wide_number, NULL),
         .unknown = frames_add_label(frames, "[unknown]"),
         .no_stack = frames_add_label(frames, "[no stack]"),
     };
@@ -148,7 +144,7 @@ void pprof_stacks_free(struct pprof_stacks *stacks)
 
 static uint32_t find_child(struct pprof_stacks *stacks, uint32_t parent, uint32_t frame)
 {
-    void *key = GSIZE_TO_POINTER((uint64_t)parent << 32 | frame);
+    void *key = hash_key_of_pair(parent, frame);
     uint32_t node = GPOINTER_TO_UINT(g_hash_table_lookup(stacks->children, key));
     if (node)
         return node;

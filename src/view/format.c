@@ -25,6 +25,8 @@ const struct format formats[] = {
      .all_metrics = true, .by_address = true, .binary = true},
     {"flame", "a flame graph in SVG, which zooms and searches", flame_write, .suffixes = {".svg"},
      .shows_notes = true, .path_shape = PATHS_FOLDED_TREE},
+    {"graph", "a call graph in SVG, laid out by Graphviz", graph_write, .shows_notes = true,
+     .has_rows = true, .path_shape = PATHS_FOLDED_TREE},
     {"heap_dump", "live stacks as addresses in JSON; with -x, each block", heap_dump_write,
      .dumps_heap = true},
     {"paths", "files: sorted paths, one a line", paths_write, .only_files = true,

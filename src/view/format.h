@@ -34,7 +34,7 @@ const struct format *format_find(const char *name, GError **error);
 const struct format *format_for_path(const char *path);
 
 view_writer top_write, tree_write, json_write, csv_write, folded_write, pprof_write, flame_write,
-    heap_dump_write;
+    graph_write, heap_dump_write;
 
 /* What `top` and `tree` become for a view of buckets. */
 view_writer buckets_write;
