@@ -161,7 +161,8 @@ static double *weigh_sites(const struct view *view)
 
 /*
  * The best first, without the root. A box tells most where cost arises, where the program's own
- * code asked for it, and where paths start, part or meet. A link in a chain tells least.
+ * code asked for it, and where paths start, part or meet. A link in a chain, or one without a name,
+ * tells least.
  */
 static struct candidate *rank_boxes(const struct call_graph *whole, double least_share)
 {
@@ -178,7 +179,9 @@ static struct candidate *rank_boxes(const struct call_graph *whole, double least
         double total = box->total.weight;
         double parting = total - ranked[i].heaviest_out, meeting = total - ranked[i].heaviest_in;
         double site = MIN(sites[box->frame - whole->view->frames], total);
-        double worth = 2 * box->self.weight + site + parting + meeting / 2 + total / 16;
+        double position = parting + meeting / 2 + total / 16;
+        double worth =
+            2 * box->self.weight + site + position / (box->frame->kind == FRAME_ADDRESS ? 3 : 1);
         bool is_shown = box->total.value == METRIC_UNKNOWN ||
                         (total > 0 && graph_share(whole, total) >= least_share);
         ranked[i - 1] = (struct candidate){.box = is_shown ? i : 0, .worth = is_shown ? worth : -1};
@@ -202,6 +205,7 @@ static void mark_spanning_edges(const struct call_graph *graph, bool *is_kept)
         const struct graph_edge *edge = graph_edge_at(graph, i++);
         if (is_reached[edge->from] && !is_reached[edge->to]) {
             is_kept[i - 1] = is_reached[edge->to] = true;
+            graph_box_at(graph, edge->to)->is_entry = edge->from == 0;
             i = 0;
         }
     }

@@ -16,6 +16,7 @@ struct graph_box {
     const struct view_frame *frame;
     struct graph_amount self, total; /* a path counts once, however often it has the box */
     bool is_recursive;
+    bool is_entry; /* the heaviest way to it starts at it */
 };
 
 struct graph_edge {

@@ -45,6 +45,10 @@ static GString *describe(const struct graph_layout *layout)
     const struct call_graph *graph = layout->graph;
     GString *text = g_string_new("digraph { nodesep=0.2 ranksep=0.25\n"
                                  "node [shape=box fixedsize=true label=\"\"]\n");
+    /* dot breaks cycles by a search from the boxes that it is told first. */
+    for (size_t i = 1; i < graph->boxes->len; i++)
+        if (graph_box_at(graph, i)->is_entry)
+            g_string_append_printf(text, "%zu\n", i);
     for (size_t i = 1; i < graph->boxes->len; i++) {
         g_string_append_printf(text, "%zu [", i);
         append_attribute(text, "width", layout->places[i].size.x / PIXELS_IN_AN_INCH);
