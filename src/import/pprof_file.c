@@ -20,6 +20,7 @@ enum {
 struct field {
     uint64_t number;
     size_t head_size, content_size;
+    bool has_length;
 };
 
 /* Reads as far as the content. Every field of a profile is a varint or has a length. */
@@ -28,8 +29,8 @@ static bool read_field_head(struct span bytes, struct field *field)
     struct cursor cursor = cursor_over(bytes.at, span_length(bytes));
     uint64_t tag = cursor_uleb(&cursor), value = cursor_uleb(&cursor);
     bool has_length = (tag & 7) == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED;
-    *field =
-        (struct field){tag >> 3, span_length(bytes) - cursor_left(&cursor), has_length ? value : 0};
+    *field = (struct field){tag >> 3, span_length(bytes) - cursor_left(&cursor),
+                            has_length ? value : 0, has_length};
     return !cursor.failed && field->number && field->content_size <= LONGEST_FIELD &&
            (has_length || (tag & 7) == PROTOBUF_C_WIRE_TYPE_VARINT);
 }
@@ -42,7 +43,7 @@ static bool is_landmark(const struct field *field, uint8_t first_byte)
                first_byte == 0x08;
     if (field->number == FIELD_SAMPLE)
         return field->content_size && (first_byte == 0x08 || first_byte == 0x0a);
-    return field->number == FIELD_STRING && !field->content_size;
+    return field->number == FIELD_STRING && field->has_length && !field->content_size;
 }
 
 bool import_pprof_recognise(struct span head)
