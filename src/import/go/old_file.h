@@ -7,7 +7,7 @@
 #include "import/input.h"
 
 enum {
-    OLD_SLACK = 64 /* bytes after what was read, which a decoder may load and ignore */
+    OLD_SLACK = 256 /* bytes after what was read, which a decoder may load and ignore */
 };
 
 /*

@@ -77,40 +77,19 @@ bool old_record_read(struct cursor *bytes, unsigned version, struct old_record *
 /* The types that this version has, as bits. */
 uint64_t old_known_types(unsigned version);
 
-/*
- * The varints of most events fit in one word. Their lengths vary at random, so these take them
- * apart without a branch. They read eight bytes, and the caller checks bounds.
- */
-#define OLD_TOP_BITS UINT64_C(0x8080808080808080)
-
-static inline uint64_t old_word(const uint8_t *at)
+/* A varint, read without bounds: the caller has slack after its bytes, and checks afterwards. */
+static inline uint64_t old_number(const uint8_t **at)
 {
-    uint64_t word;
-    memcpy(&word, at, sizeof word);
-    return word;
-}
-
-/* Its lowest set bit is the one that ends varint number `count`, from 0 to 2. 0 if none does. */
-static inline uint64_t old_last_end(uint64_t word, unsigned count)
-{
-    uint64_t ends = ~word & OLD_TOP_BITS;
-    ends &= ends - (count > 0);
-    return ends & (ends - (count > 1));
-}
-
-/* Splits a word into its first `count` varints. Those that it does not hold whole are arbitrary. */
-static inline void old_split(uint64_t word, uint64_t *numbers, size_t count)
-{
-    uint64_t ends = ~word & OLD_TOP_BITS, bits = word & ~OLD_TOP_BITS;
-    bits = (bits & 0x007f007f007f007f) | (bits & 0x7f007f007f007f00) >> 1;
-    bits = (bits & 0x00003fff00003fff) | (bits & 0x3fff00003fff0000) >> 2;
-    bits = (bits & 0x000000000fffffff) | (bits & 0x0fffffff00000000) >> 4;
-    unsigned start = 0;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++, ends &= ends - 1) {
-        unsigned end = (unsigned)__builtin_ctzll(ends | UINT64_C(1) << 63);
-        end -= end / 8;
-        numbers[i] = (bits & ((UINT64_C(1) << end) - 1)) >> start;
-        start = end;
+    const uint8_t *bytes = *at;
+    uint64_t value = *bytes++;
+    if (value >= 0x80) {
+        value &= 0x7f;
+        unsigned shift = 7;
+        do {
+            value |= (uint64_t)(*bytes & 0x7f) << shift;
+            shift += 7;
+        } while (*bytes++ >= 0x80 && shift < 64);
     }
+    *at = bytes;
+    return value;
 }

@@ -12,9 +12,17 @@ static const char *const REASONS[OLD_TYPE_LIMIT] = {
     [OLD_BLOCK_COLLECTOR] = "GC mark assist wait for work",
 };
 
+#define SECOND UINT64_C(1000000000)
+#define FRACTION_BITS 32
+
 #define SEQUENCED_TYPES                                                                            \
     (OLD_BIT(OLD_START) | OLD_BIT(OLD_START_LABELLED) | OLD_BIT(OLD_WAKE) |                        \
      OLD_BIT(OLD_SYSCALL_EXIT))
+#define START_TYPES (OLD_BIT(OLD_START) | OLD_BIT(OLD_START_LOCAL) | OLD_BIT(OLD_START_LABELLED))
+#define WAKE_TYPES (OLD_BIT(OLD_WAKE) | OLD_BIT(OLD_WAKE_LOCAL))
+#define BLOCK_TYPES                                                                                \
+    ((OLD_BIT(OLD_BLOCK_NETWORK + 1) - OLD_BIT(OLD_BLOCK_SEND)) | OLD_BIT(OLD_STOP) |              \
+     OLD_BIT(OLD_SLEEP) | OLD_BIT(OLD_BLOCK) | OLD_BIT(OLD_BLOCK_COLLECTOR))
 #define USER_TYPES (OLD_BIT(OLD_TASK_BEGIN) | OLD_BIT(OLD_TASK_END) | OLD_BIT(OLD_REGION))
 
 void old_replay_init(struct old_replay *replay, struct old_tables *tables,
@@ -24,7 +32,8 @@ void old_replay_init(struct old_replay *replay, struct old_tables *tables,
         .accounting = tables->accounting,
         .tables = tables,
         .first_ticks = index->first_ticks,
-        .tick_nanoseconds = 1e9 / (double)frequency,
+        .tick_length = (SECOND << FRACTION_BITS) / frequency,
+        .most_ticks = GO_LATEST_TIME / 2 / (SECOND / frequency + 1),
         /* A CPU sample must find its goroutine alive. */
         .shared_types = SEQUENCED_TYPES | USER_TYPES | (index->samples->len ? OLD_BIT(OLD_END) : 0),
         .existing = g_array_new(FALSE, FALSE, sizeof(struct go_creation))};
@@ -39,10 +48,13 @@ void old_replay_clear(struct old_replay *replay)
     g_clear_pointer(&replay->existing, g_array_unref);
 }
 
+/* Ticks from before the trace, or absurdly long after, give its start. */
 static inline int64_t time_of(const struct old_replay *replay, uint64_t ticks)
 {
-    double time = (double)(int64_t)(ticks - replay->first_ticks) * replay->tick_nanoseconds;
-    return (int64_t)CLAMP(time, 0, (double)GO_LATEST_TIME / 2);
+    uint64_t elapsed = ticks - replay->first_ticks;
+    if (G_UNLIKELY(elapsed > replay->most_ticks))
+        return 0;
+    return (int64_t)((unsigned __int128)elapsed * replay->tick_length >> FRACTION_BITS);
 }
 
 /* A tick is some 20 ns. As in Go's own reader, a state that lasts less than one still counts. */
@@ -160,11 +172,19 @@ static struct goroutine *recover(struct old_replay *replay, const struct old_eve
     return go_status(replay->accounting, time, id, state_before(event->type), GO_NO_STACK);
 }
 
+static inline struct goroutine *find(struct old_replay *replay, uint64_t id)
+{
+    struct goroutine **recent = &replay->recent[id % G_N_ELEMENTS(replay->recent)];
+    if (G_UNLIKELY(!*recent || (*recent)->id != id || (*recent)->state == GO_GONE))
+        *recent = go_find(replay->accounting, id);
+    return *recent;
+}
+
 /* The goroutine that such an event is about, or NULL if the event has to wait. */
 G_ALWAYS_INLINE static inline struct goroutine *claim(struct old_replay *replay,
                                                       const struct old_event *event, bool forces)
 {
-    struct goroutine *goroutine = go_find(replay->accounting, event->arguments[0]);
+    struct goroutine *goroutine = find(replay, event->arguments[0]);
     if (G_UNLIKELY(!fits(replay, event, goroutine))) {
         if (SEQUENCED_TYPES & OLD_BIT(event->type) && !forces)
             return NULL;
@@ -227,40 +247,20 @@ static void annotate(struct old_replay *replay, struct old_processor *processor)
                       name);
 }
 
-/* False if the event is not ready. */
-static inline bool replay_event(struct old_replay *replay, struct old_processor *processor,
-                                bool forces)
+static bool replay_rare_event(struct old_replay *replay, struct old_processor *processor,
+                              bool forces)
 {
     const struct old_event *event = &processor->stream.event;
     switch (event->type) {
-    case OLD_START:
-    case OLD_START_LOCAL:
-    case OLD_START_LABELLED:
-        return start(replay, processor, forces);
-    case OLD_WAKE:
-    case OLD_WAKE_LOCAL:
-        return wake(replay, event, forces);
     case OLD_SYSCALL_EXIT:
     case OLD_SYSCALL_EXIT_LOCAL:
         return exit_syscall(replay, event, forces);
-    case OLD_STOP:
-    case OLD_SLEEP:
-    case OLD_BLOCK:
-    case OLD_BLOCK_SEND ... OLD_BLOCK_NETWORK:
-    case OLD_BLOCK_COLLECTOR:
-        leave(replay, processor, GO_WAITING, event->arguments[0]);
-        break;
     case OLD_YIELD:
     case OLD_PREEMPT:
         leave(replay, processor, GO_RUNNABLE, event->arguments[0]);
         break;
     case OLD_END:
         leave(replay, processor, GO_GONE, 0);
-        break;
-    case OLD_SYSCALL:
-        processor->has_syscall = true;
-        processor->syscall_ticks = event->ticks;
-        processor->syscall_stack = event->arguments[0];
         break;
     case OLD_SYSCALL_BLOCK:
         leave(replay, processor, GO_SYSCALL, 0);
@@ -280,6 +280,27 @@ static inline bool replay_event(struct old_replay *replay, struct old_processor 
         break;
     default:
         break;
+    }
+    return true;
+}
+
+/* False if the event is not ready. These tests are predicted better than a switch's one jump. */
+static inline bool replay_event(struct old_replay *replay, struct old_processor *processor,
+                                bool forces)
+{
+    const struct old_event *event = &processor->stream.event;
+    if (START_TYPES & OLD_BIT(event->type))
+        return start(replay, processor, forces);
+    if (WAKE_TYPES & OLD_BIT(event->type))
+        return wake(replay, event, forces);
+    if (BLOCK_TYPES & OLD_BIT(event->type)) {
+        leave(replay, processor, GO_WAITING, event->arguments[0]);
+    } else if (event->type == OLD_SYSCALL) {
+        processor->has_syscall = true;
+        processor->syscall_ticks = event->ticks;
+        processor->syscall_stack = event->arguments[0];
+    } else {
+        return replay_rare_event(replay, processor, forces);
     }
     return true;
 }

@@ -15,11 +15,13 @@ struct old_replay {
     struct go_accounting *accounting;
     struct old_tables *tables;
     uint64_t first_ticks;
-    double tick_nanoseconds;
+    uint64_t tick_length;  /* in nanoseconds, with 32 bits after the point */
+    uint64_t most_ticks;   /* more would pass GO_LATEST_TIME */
     uint64_t shared_types; /* as bits, the events whose order among processors matters */
     uint32_t reasons[OLD_TYPE_LIMIT];
     /* A trace opens with a creation for each goroutine that exists. NULL after that. */
     GArray *existing;
+    struct goroutine *recent[1 << 12]; /* by the low bits of their ids; may be stale or NULL */
 };
 
 void old_replay_init(struct old_replay *replay, struct old_tables *tables,

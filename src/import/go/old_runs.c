@@ -22,13 +22,18 @@ const uint8_t *old_runs_skip(const uint8_t *at, const uint8_t *limit, unsigned v
     uint64_t plain_types = old_known_types(version) & ~OLD_UNTIMED & ~OLD_BIT(OLD_LOG);
     while (limit - at > LONGEST_PLAIN && plain_types & OLD_BIT(*at % OLD_TYPE_LIMIT)) {
         unsigned count = *at >> OLD_COUNT_SHIFT;
-        uint64_t word = old_word(at + 1), last = old_last_end(word, count);
-        if (G_LIKELY(count != OLD_SIZED && last))
-            at += 2 + (unsigned)__builtin_ctzll(last) / 8;
-        else if (count == OLD_SIZED && at[1] <= INT8_MAX)
+        if (count == OLD_SIZED) {
+            if (at[1] > INT8_MAX)
+                break;
             at += 2 + at[1];
-        else
-            break;
+            continue;
+        }
+        at++;
+        old_number(&at);
+        if (count > 0)
+            old_number(&at);
+        if (count > 1)
+            old_number(&at);
     }
     return at;
 }

@@ -32,16 +32,21 @@ static inline bool old_stream_next(struct old_stream *stream)
     const uint8_t *at = stream->bytes.at;
     if (G_UNLIKELY(at >= stream->bytes.end || stream->version == OLD_FIRST_VERSION))
         return old_stream_next_slowly(stream);
-    unsigned count = *at >> OLD_COUNT_SHIFT, type = *at % OLD_TYPE_LIMIT;
-    uint64_t word = old_word(at + 1), last = old_last_end(word, count), numbers[3];
-    if (G_UNLIKELY(count == OLD_SIZED || !last || OLD_UNTIMED & OLD_BIT(type)))
+    unsigned count = *at >> OLD_COUNT_SHIFT, type = *at++ % OLD_TYPE_LIMIT;
+    if (G_UNLIKELY(OLD_UNTIMED & OLD_BIT(type) ||
+                   (count == OLD_SIZED && (type == OLD_LOG || *at > INT8_MAX))))
         return old_stream_next_slowly(stream);
-    stream->bytes.at = at + 2 + (unsigned)__builtin_ctzll(last) / 8;
-    old_split(word, numbers, G_N_ELEMENTS(numbers));
+    const uint8_t *end = count == OLD_SIZED ? at + 1 + *at : NULL;
+    at += count == OLD_SIZED;
     struct old_event *event = &stream->event;
     event->type = type;
-    event->order = event->ticks += numbers[0];
-    event->arguments[0] = numbers[1];
-    event->arguments[1] = numbers[2];
+    event->order = event->ticks += old_number(&at);
+    if (count > 0)
+        event->arguments[0] = old_number(&at);
+    if (count > 1)
+        event->arguments[1] = old_number(&at);
+    if (count > 2)
+        event->arguments[2] = old_number(&at);
+    stream->bytes.at = end ?: at;
     return true;
 }
