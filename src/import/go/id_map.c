@@ -26,7 +26,7 @@ static void grow(struct id_map *map)
 
 void id_map_put(struct id_map *map, struct id_slot entry)
 {
-    if (2 * map->count >= map->size)
+    if (4 * map->count >= map->size)
         grow(map);
     struct id_slot *slot = id_map_slot(map, entry.id);
     map->count += !slot->number;

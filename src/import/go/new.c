@@ -1,4 +1,4 @@
-/* Decodes each thread's batches, and merges the threads of a generation by time. */
+/* Reads one generation after another, and merges the threads of each by time. */
 #include "import/go/formats.h"
 #include "import/go/threads.h"
 
@@ -10,36 +10,6 @@ enum {
 };
 
 #define LONGEST_OVERLAP (INT64_C(60) * 1000 * 1000 * 1000)
-
-/* For each type of timed event: how many varints it has, and whether the profiles depend on it. */
-static const struct shape {
-    uint8_t length;
-    bool matters;
-} shapes[256] = {
-    /* clang-format off */
-    [WIRE_CREATE] = {4, true}, [WIRE_CREATE_BLOCKED] = {4, true},
-    [WIRE_CREATE_IN_SYSCALL] = {2, true}, [WIRE_START] = {3, true},
-    [WIRE_END] = {1, true}, [WIRE_END_IN_SYSCALL] = {1, true},
-    [WIRE_YIELD] = {3, true}, [WIRE_BLOCK] = {3, true}, [WIRE_UNBLOCK] = {4, true},
-    [WIRE_SYSCALL] = {3, true}, [WIRE_RETURN] = {1, true}, [WIRE_RETURN_BLOCKED] = {1, true},
-    [WIRE_STATUS] = {4, true}, [WIRE_STATUS_WITH_STACK] = {5, true},
-    [WIRE_TASK_BEGIN] = {5, true}, [WIRE_TASK_END] = {3, true},
-    [WIRE_REGION_BEGIN] = {4, true}, [WIRE_REGION_END] = {4, true},
-    [WIRE_SWITCH] = {3, true}, [WIRE_SWITCH_AND_END] = {3, true},
-    [WIRE_PROCESSOR_START] = {3, true}, [WIRE_PROCESSOR_STOP] = {1, true},
-    [WIRE_PROCESSOR_STEAL] = {4, true}, [WIRE_PROCESSOR_STATUS] = {3, true},
-    /* GOMAXPROCS. */
-    [9] = {3},
-    /* The collector and the heap's size. */
-    [26] = {3}, [27] = {1}, [28] = {2}, [29] = {3}, [30] = {2}, [31] = {2}, [32] = {2},
-    [33] = {3}, [34] = {2}, [35] = {2}, [36] = {1}, [37] = {2}, [38] = {2},
-    /* Labels and logs. */
-    [39] = {2}, [44] = {5},
-    /* Allocations, with GODEBUG=traceallocfree=1. */
-    [128] = {4}, [129] = {4}, [130] = {2}, [131] = {3}, [132] = {3}, [133] = {2},
-    [134] = {3}, [135] = {3}, [136] = {2},
-    /* clang-format on */
-};
 
 struct turn {
     int64_t time;
@@ -58,56 +28,25 @@ struct merge {
     int64_t latest; /* of all events in the generation, with those that do not matter */
 };
 
-static void open_batch(struct merge *merge, struct thread *thread)
+static bool refill(struct merge *merge, struct thread *thread)
 {
-    thread->cursor = batch_cursor(&merge->generation, *thread->batches);
-    thread->time = tables_nanoseconds(&merge->tables, (*thread->batches)->ticks);
+    bool has_more = events_refill(&thread->events, &merge->tables);
+    merge->latest = MAX(merge->latest, thread->events.time);
+    return has_more;
 }
 
-/* Damage costs the rest of the batch. */
-static inline bool decode_in_batch(struct merge *merge, struct thread *thread)
+/* Moves to the thread's next event. False if this generation has no more. */
+static inline bool advance(struct merge *merge, struct thread *thread)
 {
-    struct cursor cursor = cursor_over(thread->cursor.at, cursor_left(&thread->cursor));
-    while (cursor_left(&cursor)) {
-        const uint8_t *start = cursor.at++;
-        struct shape shape = shapes[*start];
-        int64_t step = tables_nanoseconds(&merge->tables, cursor_uleb(&cursor));
-        for (size_t i = 1; i < shape.length; i++)
-            thread->arguments[i - 1] = cursor_uleb(&cursor);
-        if (G_UNLIKELY(cursor.failed || !shape.length ||
-                       thread->time + step > GO_LATEST_TIME / 2)) {
-            generation_damage_in(&merge->generation, *thread->batches, start);
-            break;
-        }
-        thread->time += step;
-        if (shape.matters) {
-            thread->type = *start;
-            thread->cursor.at = cursor.at;
-            return true;
-        }
-    }
-    return false;
-}
-
-/* Moves to the thread's next event that matters. False if this generation has no more. */
-static inline bool decode(struct merge *merge, struct thread *thread)
-{
-    while (!decode_in_batch(merge, thread)) {
-        merge->latest = MAX(merge->latest, thread->time);
-        if (!--thread->batch_count)
-            return false;
-        thread->batches++;
-        open_batch(merge, thread);
-    }
-    return true;
+    return ++thread->events.next < thread->events.end || refill(merge, thread);
 }
 
 static void push(struct merge *merge, struct thread *thread)
 {
     size_t at = merge->heap_count++;
-    for (; at && thread->time < merge->heap[(at - 1) / 2].time; at = (at - 1) / 2)
+    for (; at && thread->events.next->time < merge->heap[(at - 1) / 2].time; at = (at - 1) / 2)
         merge->heap[at] = merge->heap[(at - 1) / 2];
-    merge->heap[at] = (struct turn){thread->time, thread};
+    merge->heap[at] = (struct turn){thread->events.next->time, thread};
 }
 
 static inline void replace_first(struct merge *merge, struct turn turn)
@@ -147,10 +86,8 @@ static void start_threads(struct merge *merge)
         while (end < count && batches[end]->thread == batches[first]->thread)
             end++;
         struct thread *thread = threads_get(&merge->threads, batches[first]->thread);
-        thread->batches = &batches[first];
-        thread->batch_count = end - first;
-        open_batch(merge, thread);
-        if (decode(merge, thread))
+        events_open(&thread->events, &merge->tables, &batches[first], end - first);
+        if (refill(merge, thread))
             push(merge, thread);
     }
 }
@@ -174,14 +111,15 @@ static void release(struct merge *merge, size_t index)
 {
     struct thread *thread = merge->held[index];
     merge->held[index] = merge->held[--merge->held_count];
-    if (decode(merge, thread))
+    if (advance(merge, thread))
         push(merge, thread);
 }
 
 static bool is_hopeless(const struct merge *merge, const struct thread *thread)
 {
     return !merge->heap_count || merge->held_count == MOST_HELD ||
-           (merge->generation.is_damaged && merge->heap[0].time - thread->time > PATIENCE);
+           (merge->generation.is_damaged &&
+            merge->heap[0].time - thread->events.next->time > PATIENCE);
 }
 
 /* Lets one held event happen, if any can, or if what the earliest waits for will never come. */
@@ -193,13 +131,13 @@ static bool release_one(struct merge *merge)
             release(merge, i);
             return true;
         }
-        if (merge->held[i]->time < merge->held[earliest]->time)
+        if (merge->held[i]->events.next->time < merge->held[earliest]->events.next->time)
             earliest = i;
     }
     struct thread *thread = merge->held[earliest];
     if (!is_hopeless(merge, thread))
         return false;
-    generation_damage_in(&merge->generation, *thread->batches, thread->cursor.at);
+    events_blame(&thread->events, &merge->tables);
     threads_force(&merge->threads, thread);
     release(merge, earliest);
     return true;
@@ -213,13 +151,13 @@ static void merge_threads(struct merge *merge)
         if (G_UNLIKELY(merge->held_count) && release_one(merge))
             continue;
         struct thread *thread = merge->heap[0].thread;
-        if (G_UNLIKELY(thread->time >= sample_time))
-            sample_time = take_samples_until(merge, thread->time);
+        if (G_UNLIKELY(thread->events.next->time >= sample_time))
+            sample_time = take_samples_until(merge, thread->events.next->time);
         if (G_UNLIKELY(!threads_apply(&merge->threads, thread))) {
             merge->held[merge->held_count++] = thread;
             remove_first(merge);
-        } else if (decode(merge, thread)) {
-            replace_first(merge, (struct turn){thread->time, thread});
+        } else if (advance(merge, thread)) {
+            replace_first(merge, (struct turn){thread->events.next->time, thread});
         } else {
             remove_first(merge);
         }

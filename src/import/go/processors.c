@@ -2,17 +2,18 @@
 
 static struct processor *named_processor(struct threads *threads, const struct thread *thread)
 {
-    return id_map_obtain(&threads->processors, thread->arguments[0], sizeof(struct processor));
+    return id_map_obtain(&threads->processors, thread->events.next->arguments[0],
+                         sizeof(struct processor));
 }
 
 static bool take_turn(struct threads *threads, const struct thread *thread,
                       struct processor *processor, bool is_ready)
 {
     is_ready &= processor->generation == threads->generation &&
-                processor->sequence + 1 == thread->arguments[1];
+                processor->sequence + 1 == thread->events.next->arguments[1];
     if (!is_ready && !threads->tables->generation->is_damaged)
         return false;
-    processor->sequence = thread->arguments[1];
+    processor->sequence = thread->events.next->arguments[1];
     threads_take_time(threads, thread);
     return true;
 }
@@ -33,7 +34,7 @@ static bool steal(struct threads *threads, struct thread *thread)
     struct processor *processor = named_processor(threads, thread);
     if (!take_turn(threads, thread, processor, processor->state >= PROCESSOR_IN_SYSCALL))
         return false;
-    struct thread *victim = id_map_get(&threads->by_id, thread->arguments[2]).pointer;
+    struct thread *victim = id_map_get(&threads->by_id, thread->events.next->arguments[2]).pointer;
     if (victim && victim->processor == processor)
         victim->processor = NULL;
     processor->state = PROCESSOR_IDLE;
@@ -43,7 +44,7 @@ static bool steal(struct threads *threads, struct thread *thread)
 static void state_status(struct threads *threads, struct thread *thread)
 {
     struct processor *processor = named_processor(threads, thread);
-    uint64_t state = thread->arguments[1];
+    uint64_t state = thread->events.next->arguments[1];
     if (state != PROCESSOR_ABANDONED || processor->state != PROCESSOR_IN_SYSCALL)
         processor->state = state;
     processor->generation = threads->generation;
@@ -54,12 +55,12 @@ static void state_status(struct threads *threads, struct thread *thread)
 
 bool processors_apply(struct threads *threads, struct thread *thread)
 {
-    if (thread->type == WIRE_PROCESSOR_START)
+    if (thread->events.next->type == WIRE_PROCESSOR_START)
         return start(threads, thread);
-    if (thread->type == WIRE_PROCESSOR_STEAL)
+    if (thread->events.next->type == WIRE_PROCESSOR_STEAL)
         return steal(threads, thread);
     threads_take_time(threads, thread);
-    if (thread->type == WIRE_PROCESSOR_STATUS) {
+    if (thread->events.next->type == WIRE_PROCESSOR_STATUS) {
         state_status(threads, thread);
     } else {
         processor_set(thread, PROCESSOR_IDLE);

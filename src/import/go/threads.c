@@ -35,11 +35,11 @@ static inline bool leave_state(struct threads *threads, struct thread *thread, e
 
 static inline bool enter_syscall(struct threads *threads, struct thread *thread)
 {
-    if (!leave_state(threads, thread, GO_RUNNING, GO_SYSCALL, 0, thread->arguments[1]))
+    if (!leave_state(threads, thread, GO_RUNNING, GO_SYSCALL, 0, thread->events.next->arguments[1]))
         return false;
     processor_set(thread, PROCESSOR_IN_SYSCALL);
     if (thread->processor)
-        thread->processor->sequence = thread->arguments[0];
+        thread->processor->sequence = thread->events.next->arguments[0];
     return true;
 }
 
@@ -58,8 +58,9 @@ static inline bool leave_syscall(struct threads *threads, struct thread *thread,
 static inline struct goroutine *take_turn(struct threads *threads, const struct thread *thread,
                                           enum go_state state)
 {
-    struct goroutine *goroutine = go_find(threads->accounting, thread->arguments[0]);
-    if (!is_in(threads, goroutine, state) || goroutine->sequence + 1 != thread->arguments[1])
+    struct goroutine *goroutine = go_find(threads->accounting, thread->events.next->arguments[0]);
+    if (!is_in(threads, goroutine, state) ||
+        goroutine->sequence + 1 != thread->events.next->arguments[1])
         return NULL;
     goroutine->sequence++;
     return goroutine;
@@ -95,12 +96,13 @@ static bool switch_coroutines(struct threads *threads, struct thread *thread, en
 /* The goroutines of calls from C reuse their ids, so the last holder has to end first. */
 static bool create(struct threads *threads, struct thread *thread, enum go_state state)
 {
-    struct go_creation creation = {thread->arguments[0], state, .creator = thread->goroutine};
+    struct go_creation creation = {thread->events.next->arguments[0], state,
+                                   .creator = thread->goroutine};
     if (state == GO_SYSCALL && go_find(threads->accounting, creation.id))
         return false;
     if (state != GO_SYSCALL) {
-        creation.entry_stack = tables_stack(threads->tables, thread->arguments[1]);
-        creation.creator_stack = tables_stack(threads->tables, thread->arguments[2]);
+        creation.entry_stack = tables_stack(threads->tables, thread->events.next->arguments[1]);
+        creation.creator_stack = tables_stack(threads->tables, thread->events.next->arguments[2]);
     }
     struct goroutine *goroutine =
         go_create(threads->accounting, threads_take_time(threads, thread), creation);
@@ -115,10 +117,10 @@ static struct goroutine *assume(struct threads *threads, const struct thread *th
                                 enum go_state state)
 {
     if (!go_find(threads->accounting, id))
-        go_create(threads->accounting, thread->time,
+        go_create(threads->accounting, thread->events.next->time,
                   (struct go_creation){.id = id, .state = state});
     struct goroutine *goroutine =
-        go_status(threads->accounting, thread->time, id, state, GO_NO_STACK);
+        go_status(threads->accounting, thread->events.next->time, id, state, GO_NO_STACK);
     go_lose_track(goroutine);
     goroutine->generation = threads->generation;
     return goroutine;
@@ -132,7 +134,7 @@ static void begin_generation_of(struct threads *threads, struct thread *thread,
     if (goroutine->state == GO_RUNNING)
         thread->goroutine = goroutine;
     else if (goroutine->state == GO_SYSCALL)
-        threads_get(threads, thread->arguments[1])->goroutine = goroutine;
+        threads_get(threads, thread->events.next->arguments[1])->goroutine = goroutine;
 }
 
 static bool is_state(uint64_t number)
@@ -142,7 +144,7 @@ static bool is_state(uint64_t number)
 
 static bool state_status(struct threads *threads, struct thread *thread, uint64_t stack)
 {
-    uint64_t id = thread->arguments[0], state = thread->arguments[2];
+    uint64_t id = thread->events.next->arguments[0], state = thread->events.next->arguments[2];
     const struct goroutine *known = go_find(threads->accounting, id);
     if (!is_state(state) || (known ? known->state != state : threads->generation > 1))
         return false;
@@ -154,23 +156,24 @@ static bool state_status(struct threads *threads, struct thread *thread, uint64_
 
 static bool annotate(struct threads *threads, struct thread *thread)
 {
-    const uint64_t *arguments = thread->arguments;
+    const uint64_t *arguments = thread->events.next->arguments;
     int64_t time = threads_take_time(threads, thread);
-    if (thread->type == WIRE_TASK_BEGIN)
+    if (thread->events.next->type == WIRE_TASK_BEGIN)
         go_task_begin(threads->accounting, time, thread->goroutine, arguments[0], arguments[1],
                       tables_string(threads->tables, arguments[2]));
-    else if (thread->type == WIRE_TASK_END)
+    else if (thread->events.next->type == WIRE_TASK_END)
         go_task_end(threads->accounting, time, arguments[0]);
     else
         go_region(threads->accounting, time, thread->goroutine, arguments[0],
-                  tables_string(threads->tables, arguments[1]), thread->type == WIRE_REGION_BEGIN);
+                  tables_string(threads->tables, arguments[1]),
+                  thread->events.next->type == WIRE_REGION_BEGIN);
     return true;
 }
 
 bool threads_apply(struct threads *threads, struct thread *thread)
 {
-    const uint64_t *arguments = thread->arguments;
-    switch (thread->type) {
+    const uint64_t *arguments = thread->events.next->arguments;
+    switch (thread->events.next->type) {
     case WIRE_START:
         return run(threads, thread, take_turn(threads, thread, GO_RUNNABLE));
     case WIRE_UNBLOCK:
@@ -215,13 +218,14 @@ bool threads_apply(struct threads *threads, struct thread *thread)
 /* An event of a thread's own goroutine may be dropped: nothing tells which goroutine that is. */
 void threads_force(struct threads *threads, struct thread *thread)
 {
-    const uint64_t *arguments = thread->arguments;
-    switch (thread->type) {
+    const uint64_t *arguments = thread->events.next->arguments;
+    switch (thread->events.next->type) {
     case WIRE_START:
     case WIRE_UNBLOCK:
     case WIRE_SWITCH:
     case WIRE_SWITCH_AND_END:
-        assume(threads, thread, arguments[0], thread->type == WIRE_START ? GO_RUNNABLE : GO_WAITING)
+        assume(threads, thread, arguments[0],
+               thread->events.next->type == WIRE_START ? GO_RUNNABLE : GO_WAITING)
             ->sequence = arguments[1] - 1;
         break;
     case WIRE_STATUS:

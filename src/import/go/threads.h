@@ -1,20 +1,11 @@
 /* The threads of a trace from Go 1.22 on: what their events mean, and when each may happen. */
 #pragma once
 
+#include "import/go/events.h"
 #include "import/go/id_map.h"
-#include "import/go/tables.h"
-#include "import/go/wire.h"
 
 struct thread {
-    /* Its next event. */
-    int64_t time;
-    enum wire_type type;
-    uint64_t arguments[4];
-
-    struct cursor cursor;         /* over the rest of the batch */
-    const struct batch **batches; /* this one, and then its later ones in the generation */
-    size_t batch_count;
-
+    struct events events;
     struct goroutine *goroutine; /* the one that it runs, or NULL */
     struct processor *processor; /* the same */
 };
@@ -30,7 +21,7 @@ struct threads {
 /* As in Go's reader, an event that is not later than those before it moves to 1 ns after them. */
 static inline int64_t threads_take_time(struct threads *threads, const struct thread *thread)
 {
-    threads->clock = MAX(thread->time, threads->clock + 1);
+    threads->clock = MAX(thread->events.next->time, threads->clock + 1);
     return threads->clock;
 }
 

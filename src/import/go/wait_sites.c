@@ -91,7 +91,7 @@ static uint32_t find_frame(struct wait_sites *sites, struct go_frame frame)
 
 uint32_t wait_sites_add_stack(struct wait_sites *sites, const struct go_frame *frames, size_t count)
 {
-    if (!count)
+    if (!count || (count == 1 && !frames->address && !(frames->function && *frames->function)))
         return GO_NO_STACK;
     uint32_t node = 0, entry = 0;
     for (size_t i = count; i--;) {
