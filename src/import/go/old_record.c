@@ -18,8 +18,11 @@ static struct cursor take_sized(struct cursor *bytes)
 
 bool old_record_read(struct cursor *bytes, unsigned version, struct old_record *record)
 {
-    unsigned tag = (unsigned)cursor_unsigned(bytes, 1), count = tag >> OLD_COUNT_SHIFT;
-    *record = (struct old_record){.type = tag % OLD_TYPE_LIMIT};
+    const uint8_t *tag = cursor_take(bytes, 1);
+    *record = (struct old_record){.type = tag ? *tag % OLD_TYPE_LIMIT : 0};
+    if (!tag)
+        return false;
+    unsigned count = *tag >> OLD_COUNT_SHIFT;
     if (record->type == OLD_STRING) {
         record->numbers[0] = cursor_uleb(bytes);
         record->body = take_sized(bytes);
