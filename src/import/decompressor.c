@@ -106,6 +106,7 @@ static la_ssize_t lend_piece(struct archive *archive G_GNUC_UNUSED, void *data, 
     return (la_ssize_t)self->lent;
 }
 
+/* What is too short for libarchive to know, it would pass on as it is. */
 static bool open_archive(struct decompressor *self)
 {
     struct archive *archive = self->archive = LOOK_UP(self->library, archive_read_new)();
@@ -115,7 +116,8 @@ static bool open_archive(struct decompressor *self)
            ARCHIVE(self, read_support_format_raw, archive) == ARCHIVE_OK &&
            ARCHIVE(self, read_support_format_empty, archive) == ARCHIVE_OK &&
            ARCHIVE(self, read_open, archive, self, NULL, lend_piece, NULL) == ARCHIVE_OK &&
-           ARCHIVE(self, read_next_header, archive, &entry) == ARCHIVE_OK;
+           ARCHIVE(self, read_next_header, archive, &entry) == ARCHIVE_OK &&
+           ARCHIVE(self, filter_code, archive, 0) != ARCHIVE_FILTER_NONE;
 }
 
 static size_t step_archive(struct decompressor *self, void *bytes, size_t size)
