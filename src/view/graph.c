@@ -179,7 +179,7 @@ static struct candidate *rank_boxes(const struct call_graph *whole, double least
         double total = box->total.weight;
         double parting = total - ranked[i].heaviest_out, meeting = total - ranked[i].heaviest_in;
         double site = MIN(sites[box->frame - whole->view->frames], total);
-        double position = parting + meeting / 2 + total / 16;
+        double position = parting + meeting / 2 + total / 40;
         double worth =
             2 * box->self.weight + site + position / (box->frame->kind == FRAME_ADDRESS ? 3 : 1);
         bool is_shown = box->total.value == METRIC_UNKNOWN ||

@@ -40,11 +40,22 @@ static void append_attribute(GString *text, const char *name, double value)
                            g_ascii_formatd(number, sizeof number, "%.3f", value));
 }
 
+static bool has_calls(const struct call_graph *graph)
+{
+    for (size_t i = 1; i < graph->boxes->len; i++)
+        if (graph_box_at(graph, i)->frame->kind <= FRAME_ADDRESS)
+            return true;
+    return false;
+}
+
 static GString *describe(const struct graph_layout *layout)
 {
     const struct call_graph *graph = layout->graph;
     GString *text = g_string_new("digraph { nodesep=0.2 ranksep=0.25\n"
                                  "node [shape=box fixedsize=true label=\"\"]\n");
+    /* Files and sections make shallow trees with many leaves, which read best as a column. */
+    if (!has_calls(graph))
+        g_string_append(text, "rankdir=LR nodesep=0.1\n");
     /* dot breaks cycles by a search from the boxes that it is told first. */
     for (size_t i = 1; i < graph->boxes->len; i++)
         if (graph_box_at(graph, i)->is_entry)
