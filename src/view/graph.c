@@ -182,6 +182,8 @@ static struct candidate *rank_boxes(const struct call_graph *whole, double least
         double position = parting + meeting / 2 + total / 40;
         double worth =
             2 * box->self.weight + site + position / (box->frame->kind == FRAME_ADDRESS ? 3 : 1);
+        /* A symbol or a file means little without what it is in, which so ranks no lower. */
+        worth = box->frame->kind > FRAME_ADDRESS ? 2 * total : worth;
         bool is_shown = box->total.value == METRIC_UNKNOWN ||
                         (total > 0 && graph_share(whole, total) >= least_share);
         ranked[i - 1] = (struct candidate){.box = is_shown ? i : 0, .worth = is_shown ? worth : -1};

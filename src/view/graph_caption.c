@@ -72,7 +72,7 @@ GArray *graph_caption_of_box(const struct call_graph *graph, const struct graph_
         add_line(lines, size, "name", g_strndup(at, (size_t)(end - at)));
     }
     char *place = *box->frame->file ? style_place(box->frame, LINE_LETTERS) : NULL;
-    if (place && graph->view->detail == VIEW_BY_NAME)
+    if (place && *place && graph->view->detail == VIEW_BY_NAME)
         add_line(lines, SMALL - 1, "faint", g_steal_pointer(&place));
     g_free(place);
     bool has_own = box->self.value || box->self.weight > 0;
