@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from support import HANG_SECONDS, PROCLENS, ROOT, Recording, build_go, folded, proclens, run
 
+pytestmark = pytest.mark.usefixtures("folder")
+
 PUBLIC = ROOT.parent / "shared/data/go"
 needs_public = pytest.mark.skipif(not PUBLIC.is_dir(), reason=f"{PUBLIC} is absent")
 
