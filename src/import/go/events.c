@@ -1,5 +1,9 @@
 #include "import/go/events.h"
 
+/* clang-format off */
+#define SKIP(length) {length, false}
+/* clang-format on */
+
 /* For each type of timed event: how many varints it has, and whether the profiles depend on it. */
 static const struct shape {
     uint8_t length;
@@ -18,15 +22,16 @@ static const struct shape {
     [WIRE_PROCESSOR_START] = {3, true}, [WIRE_PROCESSOR_STOP] = {1, true},
     [WIRE_PROCESSOR_STEAL] = {4, true}, [WIRE_PROCESSOR_STATUS] = {3, true},
     /* GOMAXPROCS. */
-    [9] = {3},
+    [9] = SKIP(3),
     /* The collector and the heap's size. */
-    [26] = {3}, [27] = {1}, [28] = {2}, [29] = {3}, [30] = {2}, [31] = {2}, [32] = {2},
-    [33] = {3}, [34] = {2}, [35] = {2}, [36] = {1}, [37] = {2}, [38] = {2},
+    [26] = SKIP(3), [27] = SKIP(1), [28] = SKIP(2), [29] = SKIP(3), [30] = SKIP(2),
+    [31] = SKIP(2), [32] = SKIP(2), [33] = SKIP(3), [34] = SKIP(2), [35] = SKIP(2),
+    [36] = SKIP(1), [37] = SKIP(2), [38] = SKIP(2),
     /* Labels and logs. */
-    [39] = {2}, [44] = {5},
+    [39] = SKIP(2), [44] = SKIP(5),
     /* Allocations, with GODEBUG=traceallocfree=1. */
-    [128] = {4}, [129] = {4}, [130] = {2}, [131] = {3}, [132] = {3}, [133] = {2},
-    [134] = {3}, [135] = {3}, [136] = {2},
+    [128] = SKIP(4), [129] = SKIP(4), [130] = SKIP(2), [131] = SKIP(3), [132] = SKIP(3),
+    [133] = SKIP(2), [134] = SKIP(3), [135] = SKIP(3), [136] = SKIP(2),
     /* clang-format on */
 };
 

@@ -221,6 +221,7 @@ void tables_read(struct tables *tables)
     g_array_set_size(tables->stacks, 1);
     g_array_index(tables->stacks, uint32_t, 0) = 1 + GO_NO_STACK;
     g_ptr_array_set_size(tables->of_threads, 0);
+    tables->whole_tick = 0;
     sort_batches(tables);
     if (tables->tick == 0) {
         tables->tick = USUAL_TICK;
@@ -228,6 +229,8 @@ void tables_read(struct tables *tables)
                            "the trace lacks its clock's rate, so the usual %d ns a tick is assumed",
                            USUAL_TICK);
     }
+    uint16_t whole = (uint16_t)MIN(tables->tick, UINT16_MAX);
+    tables->whole_tick = whole == tables->tick ? whole : 0;
     read_section(tables, WIRE_STRINGS, read_string);
     read_section(tables, WIRE_STACKS, read_stack);
     read_section(tables, WIRE_SAMPLES, read_sample);

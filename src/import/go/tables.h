@@ -12,6 +12,7 @@ struct cpu_sample {
 struct tables {
     struct generation *generation;
     double tick;           /* in nanoseconds */
+    uint16_t whole_tick;   /* the same, for speed, if it is a whole number; else 0 */
     int64_t epoch;         /* the trace's time 0, in nanoseconds since 1970; 0 if it is not given */
     GString *text;         /* the strings, each with a NUL */
     GArray *strings;       /* of struct table_string, by id */
@@ -42,6 +43,8 @@ static inline uint32_t tables_stack(struct tables *tables, uint64_t id)
 /* Truncates, as Go's reader does with each difference of ticks. */
 static inline int64_t tables_nanoseconds(const struct tables *tables, uint64_t ticks)
 {
+    if (G_LIKELY(tables->whole_tick && ticks <= UINT32_MAX))
+        return (int64_t)ticks * tables->whole_tick;
     double time = (double)(int64_t)(ticks & INT64_MAX) * tables->tick;
-    return (int64_t)MIN(time, (double)(GO_LATEST_TIME / 2));
+    return (int64_t)MIN(time, (double)GO_LATEST_TIME / 2);
 }
