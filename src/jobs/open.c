@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "import/dtrace.h"
 #include "import/etw/etw.h"
+#include "import/go/go.h"
+#include "import/pprof.h"
 #include "import/smaps.h"
 #include "import/strace/strace.h"
 #include "import/trace_index.h"
@@ -33,6 +35,8 @@ static const struct importer {
     struct recording *(*import)(struct input *, const struct import_options *, GError **);
     gboolean (*import_many)(struct input *, const struct import_options *, GPtrArray *, GError **);
 } importers[] = {
+    {false, import_go_recognise, import_go, NULL},
+    {false, import_pprof_recognise, import_pprof, NULL},
     {true, import_trace_index_recognise, NULL, import_trace_index},
     {true, import_etw_recognise, import_etw, NULL},
     {true, import_etw_json_recognise, import_etw_json, NULL},
@@ -64,7 +68,8 @@ static void set_source(struct opening *opening, size_t earlier_count, const char
 {
     const struct import_options *options = opening->options;
     if (opening->recordings->len != earlier_count + 1 || options->directory || options->root_pid ||
-        (options->drives && *options->drives) || options->is_local)
+        (options->drives && *options->drives) || options->is_local ||
+        import_options_narrow(options) || options->binary)
         return;
     struct recording *recording = opening->recordings->pdata[earlier_count];
     g_free(recording->source);
@@ -76,7 +81,8 @@ static gboolean import(struct opening *opening, struct input *input, GError **er
     const struct importer *importer = find_importer(input);
     if (!importer)
         return fail(error, ERROR_FAILED,
-                    "%s is not a proclens recording, a log of strace, DTrace or ETW, nor an smaps "
+                    "%s is not a proclens recording, a pprof profile, a log of strace, DTrace or "
+                    "ETW, nor an smaps "
                     "or maps file",
                     input_name(input));
     size_t earlier_count = opening->recordings->len;
@@ -86,15 +92,12 @@ static gboolean import(struct opening *opening, struct input *input, GError **er
         g_prefix_error(error, "%s: ", input_name(input));
         return FALSE;
     }
-    set_source(opening, earlier_count, input_path(input));
+    set_source(opening, earlier_count, input_origin(input));
     return input_check(input, error);
 }
 
-static gboolean open_file(struct opening *opening, const char *path, GError **error)
+static gboolean open_input(struct opening *opening, struct input *input, GError **error)
 {
-    OWNED(input) input = input_open(path, error);
-    if (!input)
-        return FALSE;
     struct span head = input_peek(input, HEAD_SIZE);
     if (!input_check(input, error))
         return FALSE;
@@ -103,9 +106,28 @@ static gboolean open_file(struct opening *opening, const char *path, GError **er
     if (!is_database(head))
         return import(opening, input, error);
     if (input_path(input))
-        return add(opening, recording_read(path, error));
-    return fail(error, ERROR_FAILED, "%s holds a recording, which has to be given as a file's name",
-                input_name(input));
+        return add(opening, recording_read(input_path(input), error));
+    return fail(error, ERROR_FAILED,
+                "%s holds a recording, which has to be given as a file's name%s", input_name(input),
+                input_origin(input) ? ", and not compressed" : "");
+}
+
+static gboolean open_file(struct opening *opening, const char *path, GError **error)
+{
+    OWNED(input) input = input_open(path, error);
+    if (!input)
+        return FALSE;
+    size_t earlier_count = opening->recordings->len;
+    gboolean is_open = open_input(opening, input, error);
+    const char *damage = input_damage(input);
+    if (damage && !is_open) {
+        g_clear_error(error);
+        return fail(error, ERROR_FAILED, "%s cannot be read: %s", input_name(input), damage);
+    }
+    for (size_t i = earlier_count; damage && i < opening->recordings->len; i++)
+        recording_add_note(opening->recordings->pdata[i], NOTE_INCOMPLETE, NO_IMAGE,
+                           "%s is not whole: %s", input_name(input), damage);
+    return is_open;
 }
 
 static char *prefix_of(const char *path)

@@ -2,7 +2,9 @@
 
 #include "base/error.h"
 #include "base/suggest.h"
+#include "profile/pprof.h"
 #include "view/rules.h"
+#include "view/waits/ranking.h"
 
 /* The profiles that a recorder fills, its default first. */
 static const struct promise {
@@ -94,7 +96,7 @@ GArray *catalogue_metrics(const GPtrArray *recordings, const char *profile)
     GArray *list = g_array_new(FALSE, FALSE, sizeof(struct metric));
     const struct profile_type *type = profile_type_find(profile);
     for (size_t i = 0; type && type->metrics[i]; i++)
-        g_array_append_vals(list, metric_find(type->metrics[i]), 1);
+        g_array_append_vals(list, metric_of(type, type->metrics[i]), 1);
     add_metrics_of(list, recordings, profile);
     return list;
 }
@@ -146,6 +148,8 @@ static const char *choose_profile(const struct query *query, GError **error)
         fail_unknown(error, "profile", query->profile, names);
         return NULL;
     }
+    if (recording_is_go(query->shown.recordings->pdata[0]))
+        return wait_kind_longest(query->shown.recordings, go_stack_read, error);
     const char *chosen = query->rules ? choose_for_rules(query, names) : NULL;
     for (size_t i = 0; !chosen && query->metric && i < names->len; i++)
         if (has_metric(query->shown.recordings, names->pdata[i], query->metric))
@@ -188,6 +192,9 @@ static const char *default_metric(const GPtrArray *recordings, const char *profi
 {
     g_autoptr(GArray) stored = g_array_new(FALSE, FALSE, sizeof(struct metric));
     add_metrics_of(stored, recordings, profile);
+    const struct recording *first = recordings->pdata[0];
+    if (stored->len && g_strcmp0(first->recorder, PPROF_RECORDER) == 0)
+        return g_array_index(stored, struct metric, 0).name;
     for (size_t i = 0; i < list->len; i++)
         if (catalogue_find_metric(stored, g_array_index(list, struct metric, i).name))
             return g_array_index(list, struct metric, i).name;
