@@ -71,6 +71,11 @@ target_link_libraries(core PUBLIC PkgConfig::LIBRARIES iberty m)
 if(SANITIZE)
     target_compile_options(core PUBLIC -O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
     target_link_options(core PUBLIC -fsanitize=address,undefined)
+else()
+    # Each of a Go trace's millions of events passes through several of these files.
+    file(GLOB GO_SOURCES src/import/go/*.c)
+    set_property(SOURCE ${GO_SOURCES} APPEND PROPERTY COMPILE_OPTIONS -O3 -flto -flto-partition=one)
+    target_link_options(core PUBLIC -flto-partition=one)
 endif()
 
 file(GLOB CLI_SOURCES CONFIGURE_DEPENDS src/cli/*.c)

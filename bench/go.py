@@ -3,6 +3,7 @@
 The traces are kept beside the Go releases that scripts/install-go caches: about 3 GB in all.
 """
 
+import re
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -76,6 +77,17 @@ def usage_of(command):
     return Usage(timed.times().wall, int(report.read_text()) * 1024)
 
 
+def peer_usage(trace, folder):
+    """With a remark. If it runs out of memory, what it took until then is a lower bound."""
+    available = int(re.search(r"MemAvailable: +(\d+)", Path("/proc/meminfo").read_text())[1])
+    limit = ["prlimit", f"--data={available * 1024 * 3 // 4}"]
+    command = peer(trace, folder)
+    script = '"$@" 2>errors || grep -q -E "out of memory|cannot allocate memory" errors'
+    usage = usage_of(Command([*limit, "sh", "-c", script, "sh", *command.words], command.folder))
+    ran_out = "memory" in (command.folder / "errors").read_text()
+    return usage, "; Go's tool ran out of memory there" if ran_out else ""
+
+
 @cache
 def our_usage(trace, folder):
     return Usage(*map(min, zip(*(usage_of(ours(trace, folder)) for _ in range(3)))))
@@ -91,9 +103,10 @@ def small_rows(name, trace, folder):
 
 
 def large_rows(name, trace, folder):
-    our, their = our_usage(trace, folder), usage_of(peer(trace, folder))
-    yield Row(f"{name}/time", our.wall, their.wall, seconds, 1 / 40, 1 / 100, describe(trace))
-    yield Row(f"{name}/memory", our.memory, their.memory, mebibytes, 1 / 50)
+    our, (their, remark) = our_usage(trace, folder), peer_usage(trace, folder)
+    remark = describe(trace) + remark
+    yield Row(f"{name}/time", our.wall, their.wall, seconds, 1 / 40, 1 / 100, remark)
+    yield Row(f"{name}/memory", our.memory, their.memory, mebibytes, 1 / 50, None, remark)
 
 
 def huge_rows(name, trace, folder):
