@@ -74,7 +74,7 @@ if(SANITIZE)
 else()
     # Each of a Go trace's millions of events passes through several of these files.
     file(GLOB GO_SOURCES src/import/go/*.c)
-    set_property(SOURCE ${GO_SOURCES} APPEND PROPERTY COMPILE_OPTIONS -O3 -flto -flto-partition=one)
+    set_property(SOURCE ${GO_SOURCES} APPEND PROPERTY COMPILE_OPTIONS -O3 -flto)
     target_link_options(core PUBLIC -flto-partition=one)
 endif()
 
