@@ -26,7 +26,7 @@ char *process_read(int process_fd, const char *name, size_t *size)
         g_string_append_len(text, buffer, count);
     close(fd);
     if (size)
-        *size = text->len;
+        *size = count < 0 ? 0 : text->len;
     return g_string_free(text, count < 0);
 }
 
