@@ -3,12 +3,11 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/mman.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "machine/maps.h"
 #include "machine/process.h"
+#include "machine/smaps.h"
 
 /* On overlayfs and btrfs, stat and maps number a file differently. Our own maps tell how. */
 static bool appears_as(int fd, const struct mapping *mapping)
@@ -18,12 +17,9 @@ static bool appears_as(int fd, const struct mapping *mapping)
         return false;
     g_autofree char *text = process_read(AT_FDCWD, "/proc/self/maps", NULL);
     munmap(probe, 1);
-    g_auto(GStrv) lines = g_strsplit(text ?: "", "\n", -1);
-    struct maps_line own;
-    for (char **line = lines; *line; line++)
-        if (maps_line_parse(*line, &own) && own.start == (uintptr_t)probe)
-            return own.inode == mapping->inode && makedev(own.major, own.minor) == mapping->device;
-    return false;
+    g_autoptr(GArray) ours = text ? smaps_parse(text, strlen(text), NULL) : NULL;
+    const struct mapping *own = ours ? mappings_find(ours, (uintptr_t)probe) : NULL;
+    return own && own->inode == mapping->inode && own->device == mapping->device;
 }
 
 static int open_if_mapped(int process_fd, const char *path, const struct mapping *mapping)
