@@ -11,6 +11,8 @@ import support  # noqa: E402
 
 
 def pytest_configure(config):
+    # make runs the shell functions of its command line with the environment's SHELL, or fails.
+    os.environ["SHELL"] = "/bin/sh"
     is_worker = hasattr(config, "workerinput")
     if not is_worker:
         cache = tempfile.mkdtemp(prefix="proclens-programs-")
