@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
@@ -13,6 +14,10 @@ import support  # noqa: E402
 def pytest_configure(config):
     # make runs the shell functions of its command line with the environment's SHELL, or fails.
     os.environ["SHELL"] = "/bin/sh"
+    # Under nohup or in the background these are ignored, which every child would inherit.
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
     is_worker = hasattr(config, "workerinput")
     if not is_worker:
         cache = tempfile.mkdtemp(prefix="proclens-programs-")

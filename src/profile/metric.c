@@ -73,6 +73,8 @@ const struct profile_type profile_types[] = {
     WAITS("start", "waits for a first turn on a processor, by the creator's stack"),
     WAITS("gc", "waits for and by the collector, and the runtime's other parking"),
     WAITS("waker", "the waits of block, by the stack that ended them"),
+    WAITS("handover",
+          "the waits of waker, by the stack that waited and then the one that ended it"),
     WAITS("partial", "waits that the start or the end of the recording cuts"),
     WAITS("cpu", "time running, from CPU samples, by call stack"),
     {0},

@@ -68,7 +68,14 @@ static void access_table_clear(void *item)
 
 static void note_clear(void *item)
 {
-    g_free(((struct note *)item)->text);
+    struct note *note = item;
+    g_free(note->text);
+    g_free(note->profile);
+}
+
+static void thread_life_clear(void *item)
+{
+    g_free(((struct thread_life *)item)->name);
 }
 
 static GArray *list_new(size_t item_size, GDestroyNotify clear)
@@ -96,6 +103,7 @@ struct recording *recording_new(const char *recorder)
         .module_places = list_new(sizeof(struct module_place), NULL),
         .access_tables = list_new(sizeof(struct access_table), access_table_clear),
         .goroutine_groups = list_new(sizeof(struct goroutine_group), NULL),
+        .thread_lives = list_new(sizeof(struct thread_life), thread_life_clear),
     };
     frames_init(&recording->frames);
     return recording;
@@ -118,6 +126,7 @@ void recording_free(struct recording *recording)
     g_array_unref(recording->module_places);
     g_array_unref(recording->access_tables);
     g_array_unref(recording->goroutine_groups);
+    g_array_unref(recording->thread_lives);
     g_free(recording);
 }
 
@@ -156,21 +165,36 @@ uint32_t recording_add_block_table(struct recording *recording, struct block_tab
     return g_array_append_val(recording->block_tables, table)->len - 1;
 }
 
-void recording_add_note(struct recording *recording, enum note_kind kind, uint32_t image,
-                        const char *format, ...)
+static void add_note(struct recording *recording, struct note note)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    struct note note = {kind, image, g_strdup_vprintf(format, arguments)};
-    va_end(arguments);
     for (size_t i = 0; i < recording->notes->len; i++) {
         const struct note *other = &g_array_index(recording->notes, struct note, i);
-        if (other->kind == kind && other->image == image && g_str_equal(other->text, note.text)) {
+        if (other->kind == note.kind && other->image == note.image &&
+            g_str_equal(other->text, note.text) && g_strcmp0(other->profile, note.profile) == 0) {
             note_clear(&note);
             return;
         }
     }
     g_array_append_val(recording->notes, note);
+}
+
+void recording_add_note(struct recording *recording, enum note_kind kind, uint32_t image,
+                        const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add_note(recording, (struct note){kind, image, g_strdup_vprintf(format, arguments), NULL});
+    va_end(arguments);
+}
+
+void recording_add_profile_note(struct recording *recording, enum note_kind kind,
+                                const char *profile, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add_note(recording,
+             (struct note){kind, NO_IMAGE, g_strdup_vprintf(format, arguments), g_strdup(profile)});
+    va_end(arguments);
 }
 
 struct profile profile_make(const char *name, uint32_t image, uint32_t snapshot, uint32_t tree)

@@ -9,6 +9,7 @@
 #include "profile/goroutines.h"
 #include "profile/mappings.h"
 #include "profile/metric.h"
+#include "profile/threads.h"
 #include "profile/tree.h"
 
 #define NO_IMAGE UINT32_MAX
@@ -92,6 +93,7 @@ struct note {
     enum note_kind kind;
     uint32_t image; /* or NO_IMAGE */
     char *text;     /* one line: the cause and, where there is one, the remedy */
+    char *profile;  /* the only one that it is about; or NULL */
 };
 
 struct recording {
@@ -105,6 +107,7 @@ struct recording {
     /* Each holds structs of its name, and owns what they point to. */
     GArray *images, *snapshots, *trees, *profiles, *timelines, *notes;
     GArray *mapping_tables, *block_tables, *module_places, *access_tables, *goroutine_groups;
+    GArray *thread_lives;
 };
 
 struct recording *recording_new(const char *recorder);
@@ -123,6 +126,10 @@ uint32_t recording_add_block_table(struct recording *recording, struct block_tab
 /* A note equal to one that is there is not added again. */
 void recording_add_note(struct recording *recording, enum note_kind kind, uint32_t image,
                         const char *format, ...) G_GNUC_PRINTF(4, 5);
+
+/* The same, for a note that concerns one profile of all images. */
+void recording_add_profile_note(struct recording *recording, enum note_kind kind,
+                                const char *profile, const char *format, ...) G_GNUC_PRINTF(4, 5);
 
 /* Adds a profile of a known type, at snapshot 0, whose every metric is unknown. */
 void recording_add_unknown_profile(struct recording *recording, const char *name);

@@ -108,6 +108,7 @@ static const struct field note_fields[] = {
     FIELD(1, note, kind, FIELD_INTEGER, .choices = NOTE_KIND_COUNT),
     FIELD(2, note, image, FIELD_INTEGER, .index_of = LIST_IMAGES, .optional = true),
     FIELD(3, note, text, FIELD_TEXT),
+    FIELD(4, note, profile, FIELD_TEXT, .optional = true),
     {0},
 };
 
@@ -175,6 +176,24 @@ static const struct field goroutine_group_fields[] = {
     FIELD(9, goroutine_group, times[ACTIVITY_START], FIELD_INTEGER),
     FIELD(10, goroutine_group, times[ACTIVITY_GC], FIELD_INTEGER),
     FIELD(11, goroutine_group, times[ACTIVITY_PARTIAL], FIELD_INTEGER),
+    {0},
+};
+
+static const struct field thread_life_fields[] = {
+    FIELD(1, thread_life, image, FIELD_INTEGER, .index_of = LIST_IMAGES),
+    FIELD(2, thread_life, tid, FIELD_STEP),
+    FIELD(3, thread_life, count, FIELD_INTEGER),
+    FIELD(4, thread_life, name, FIELD_TEXT),
+    FIELD(5, thread_life, times[ACTIVITY_RUNNING], FIELD_INTEGER),
+    FIELD(6, thread_life, times[ACTIVITY_IO], FIELD_INTEGER),
+    FIELD(7, thread_life, times[ACTIVITY_BLOCK], FIELD_INTEGER),
+    FIELD(8, thread_life, times[ACTIVITY_SLEEP], FIELD_INTEGER),
+    FIELD(9, thread_life, times[ACTIVITY_SCHED], FIELD_INTEGER),
+    FIELD(10, thread_life, times[ACTIVITY_PARTIAL], FIELD_INTEGER),
+    FIELD(11, thread_life, waited, FIELD_INTEGER),
+    FIELD(12, thread_life, tree, FIELD_INTEGER, .index_of = LIST_TREES),
+    FIELD(13, thread_life, node, FIELD_INTEGER),
+    FIELD(14, thread_life, holder_tid, FIELD_INTEGER),
     {0},
 };
 
@@ -286,6 +305,7 @@ const struct list lists[LIST_COUNT] = {
     [LIST_ACCESS_TABLES] = {LAYOUT(access_table, .is_consistent = access_table_is_consistent),
                             ARRAY(access_tables)},
     [LIST_GOROUTINE_GROUPS] = {LAYOUT(goroutine_group), ARRAY(goroutine_groups)},
+    [LIST_THREAD_LIVES] = {LAYOUT(thread_life), ARRAY(thread_lives)},
 };
 
 struct entries list_entries(const struct recording *recording, enum list_id id)

@@ -25,6 +25,7 @@ enum list_id {
     LIST_MODULE_PLACES = 13,
     LIST_ACCESS_TABLES = 14,
     LIST_GOROUTINE_GROUPS = 15,
+    LIST_THREAD_LIVES = 16,
     LIST_COUNT,
 };
 

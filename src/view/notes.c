@@ -59,6 +59,7 @@ static void gather(GArray *notes, const struct selection *selection, const GPtrA
             const struct note *note = &g_array_index(recording->notes, struct note, j);
             bool has_image = note->image != NO_IMAGE;
             if (note->kind != kind ||
+                (note->profile && !g_str_equal(note->profile, selection->profile)) ||
                 (has_image && !selection_has_image(selection, recording, note->image)))
                 continue;
             struct group *group = g_hash_table_lookup(by_text, note->text);
