@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("support", "files")
+pytest.register_assert_rewrite("support", "files", "waits")
 
 import support  # noqa: E402
 
