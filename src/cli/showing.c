@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "cli/commands.h"
-#include "cli/goroutines.h"
+#include "cli/lives.h"
 #include "cli/path_options.h"
 #include "cli/terminal.h"
 #include "cli/undeclared.h"
@@ -62,7 +62,8 @@ static gboolean read_format(struct showing *showing, const struct arguments *arg
     const char *name = arguments_get(arguments, OPTION_FORMAT);
     if (!name && !showing->format)
         name = path_options_implied_format(arguments);
-    if (g_strcmp0(name, "text") == 0 && arguments_get(arguments, OPTION_GOROUTINES))
+    if (g_strcmp0(name, "text") == 0 &&
+        (arguments_get(arguments, OPTION_GOROUTINES) || arguments_get(arguments, OPTION_THREADS)))
         name = formats[0].name;
     if (name)
         showing->format = format_find(name, error);
@@ -150,7 +151,7 @@ static struct showing *showing_new(const struct arguments *arguments, const stru
         !read_format(showing, arguments, error) || !path_options_read(showing, arguments, error) ||
         !read_limit(showing, arguments_get(arguments, OPTION_LIMIT), error) ||
         !check_heap_dump(showing, arguments, error) ||
-        !goroutines_read_options(showing, arguments, error) ||
+        !lives_read_options(showing, arguments, error) ||
         !undeclared_read_options(showing, arguments, error) ||
         !read_rules(showing, arguments_get(arguments, OPTION_RULES), error))
         return NULL;
@@ -301,8 +302,8 @@ int showing_present(struct showing *showing, const GPtrArray *recordings, GError
 {
     if (showing->wants_undeclared)
         return undeclared_present(showing, recordings, false, showing->destination, error);
-    if (showing->wants_goroutines)
-        return !goroutines_write(showing, recordings, error);
+    if (showing->wants_lives)
+        return !lives_write(showing, recordings, showing->destination, error);
     if (!showing->format)
         return !showing_write_overview(showing, recordings, showing->destination, error);
     OWNED(view) view = showing_build_view(showing, recordings, error);

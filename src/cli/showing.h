@@ -19,7 +19,8 @@ struct showing {
     struct query query;
     const struct format *format; /* NULL if no option asks for a particular view */
     bool wants_undeclared;       /* in place of the view */
-    bool wants_goroutines;       /* likewise, in `table_format` */
+    bool wants_lives;            /* likewise, in `table_format` */
+    bool wants_threads;          /* those lives are of threads, not of goroutines */
     enum table_format table_format;
     size_t limit;
     const char *budget_text; /* of --fail-above, or NULL */

@@ -41,7 +41,7 @@ static gboolean same_frame(const void *left, const void *right)
             g_str_equal(a->module, b->module) && g_str_equal(a->build_id, b->build_id));
 }
 
-static struct view_frame describe(const struct frames *frames, uint32_t index)
+struct view_frame builder_describe(const struct frames *frames, uint32_t index)
 {
     const struct frame *frame = frames_get(frames, index);
     const struct module *module = frames_module(frames, frame->module);
@@ -52,6 +52,7 @@ static struct view_frame describe(const struct frames *frames, uint32_t index)
         .file = frames_string(frames, frame->file),
         .module = frames_string(frames, module->path),
         .build_id = frames_string(frames, module->build_id),
+        .attributes = frames_string(frames, frame->attributes),
         .module_detail = module->detail,
         .address = frame->address,
         .line = frame->line,
@@ -62,7 +63,7 @@ static struct view_frame describe(const struct frames *frames, uint32_t index)
 
 static struct view_frame describe_label(const char *label)
 {
-    return (struct view_frame){label, label, "", "", "", .kind = FRAME_LABEL};
+    return (struct view_frame){label, label, "", "", "", "", .kind = FRAME_LABEL};
 }
 
 static uint32_t intern(struct builder *builder, struct view_frame frame, enum view_detail detail)
@@ -85,7 +86,7 @@ static uint32_t intern(struct builder *builder, struct view_frame frame, enum vi
 uint32_t builder_frame(struct builder *builder, const struct frames *frames, uint32_t frame,
                        enum view_detail detail)
 {
-    return intern(builder, describe(frames, frame), detail);
+    return intern(builder, builder_describe(frames, frame), detail);
 }
 
 void builder_propose_place(struct builder *builder, uint32_t merged, const struct frames *frames,
@@ -93,7 +94,7 @@ void builder_propose_place(struct builder *builder, uint32_t merged, const struc
 {
     struct merged_frame *known = builder->frames->pdata[merged];
     if (known->detail == VIEW_BY_NAME && weight > known->weight) {
-        known->frame = describe(frames, frame);
+        known->frame = builder_describe(frames, frame);
         known->weight = weight;
     }
 }

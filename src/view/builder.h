@@ -20,6 +20,9 @@ struct builder *builder_new(const struct selection *selection);
 void builder_free(struct builder *builder);
 DEFINE_OWNED(builder)
 
+/* A recording's frame as a view has it, with its name for a label. */
+struct view_frame builder_describe(const struct frames *frames, uint32_t index);
+
 /* The view's frame for a recording's, without those that it is inlined into. */
 uint32_t builder_frame(struct builder *builder, const struct frames *frames, uint32_t frame,
                        enum view_detail detail);

@@ -16,6 +16,9 @@ static const struct promise {
     {"snapshot", "maps", false}, {"pages", "pages", true},    {"files", "inputs", true},
     {"files", "outputs", true},  {"files", "scratch", true},  {"files", "probed", true},
     {"files", "missing", true},  {"files", "listed", true},   {"files", "executed", true},
+    {"waits", "block", true},    {"waits", "io", true},       {"waits", "sleep", true},
+    {"waits", "sched", true},    {"waits", "partial", true},  {"waits", "syscall", true},
+    {"waits", "waker", true},    {"waits", "handover", true}, {"waits", "cpu", true},
 };
 
 void catalogue_add_promised(struct recording *recording)
@@ -148,8 +151,9 @@ static const char *choose_profile(const struct query *query, GError **error)
         fail_unknown(error, "profile", query->profile, names);
         return NULL;
     }
-    if (recording_is_go(query->shown.recordings->pdata[0]))
-        return wait_kind_longest(query->shown.recordings, go_stack_read, error);
+    const struct recording *first = query->shown.recordings->pdata[0];
+    if (recording_is_go(first) || recording_is_waits(first))
+        return wait_kind_longest(query->shown.recordings, error);
     const char *chosen = query->rules ? choose_for_rules(query, names) : NULL;
     for (size_t i = 0; !chosen && query->metric && i < names->len; i++)
         if (has_metric(query->shown.recordings, names->pdata[i], query->metric))

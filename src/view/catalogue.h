@@ -28,6 +28,11 @@ static inline bool recording_is_go(const struct recording *recording)
     return g_strcmp0(recording->recorder, "go") == 0;
 }
 
+static inline bool recording_is_waits(const struct recording *recording)
+{
+    return g_strcmp0(recording->recorder, "waits") == 0;
+}
+
 bool catalogue_has_profile(const GPtrArray *recordings, const char *profile);
 
 /* Finds a name in an array of struct metric. NULL if it is not there. */

@@ -33,6 +33,7 @@ static const struct overview {
     {"smaps", maps_overview_write, "--rules linux --format tree", NULL},
     {"files", files_overview_write, "--profile inputs --format tree", NULL},
     {"go", go_overview_write, "--format tree", go_overview_suggest},
+    {"waits", waits_overview_write, "--format tree", waits_overview_suggest},
     {NULL, plain_overview_write, "--format tree", NULL},
 };
 

@@ -107,12 +107,22 @@ static gboolean is_system_file(const char *path)
     return *part != NULL;
 }
 
+static gboolean is_system_name(const char *name)
+{
+    return has_any_prefix(name, system_name_prefixes) || g_str_equal(name, "_start");
+}
+
+gboolean is_system_code(const char *name, const char *module, const char *file)
+{
+    return is_system_module(module) || is_system_name(name) || is_system_file(file);
+}
+
 static enum role judge_name(struct roles *roles, const char *name)
 {
     enum role role = GPOINTER_TO_INT(g_hash_table_lookup(roles->by_name, name));
     if (role)
         return role;
-    if (has_any_prefix(name, system_name_prefixes) || g_str_equal(name, "_start"))
+    if (is_system_name(name))
         role = ROLE_SYSTEM;
     else
         role = g_regex_match(roles->wrappers, name, 0, NULL) ? ROLE_WRAPPER : ROLE_OWN;

@@ -20,6 +20,8 @@ DEFINE_OWNED(roles)
 enum role roles_judge(struct roles *roles, const struct frames *frames, uint32_t frame);
 
 gboolean is_system_module(const char *path);
+/* Whether a function is the C library's, or that of a language's standard library. */
+gboolean is_system_code(const char *name, const char *module, const char *file);
 
 /* From the inside out. */
 enum go_layer {

@@ -23,7 +23,7 @@ enum view_detail {
 /* Strings are untrusted bytes, "" if absent. A merged frame has the place of one of its parts. */
 struct view_frame {
     const char *label; /* what to show: the name, and with VIEW_BY_LINE " (file:line)" */
-    const char *name, *file, *module, *build_id;
+    const char *name, *file, *module, *build_id, *attributes;
     uint64_t address;
     uint32_t line;
     enum frame_kind kind;

@@ -129,13 +129,14 @@ static const char *explain_no_stack(const char *profile)
 struct wait_verdict go_stack_read(const struct wait_stack *stack)
 {
     if (stack->depth == 1 && stack->frames[0]->kind == FRAME_LABEL)
-        return (struct wait_verdict){stack->frames[0], explain_no_stack(stack->profile),
-                                     WAIT_HELD_UP};
+        return (struct wait_verdict){.site = stack->frames[0],
+                                     .cause = explain_no_stack(stack->profile)};
     size_t waiter = find_layer(stack, GO_LIBRARY), own = find_layer(stack, GO_OWN);
     size_t site = own < stack->depth ? own : waiter;
     const struct primitive *primitive = find_primitive(stack, waiter);
-    struct wait_verdict verdict = {find_entry(stack), "",
-                                   judge_purpose(stack, waiter, own, primitive)};
+    struct wait_verdict verdict = {.site = find_entry(stack),
+                                   .cause = "",
+                                   .purpose = judge_purpose(stack, waiter, own, primitive)};
     if (site == stack->depth)
         return verdict;
     verdict.site = stack->frames[site];

@@ -3,34 +3,29 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "view/waits/life_table.h"
 #include "view/waits/stack.h"
 
 enum {
     FUNCTION,
     GOROUTINES,
     LIFE,
-    FIRST_TIME,
-    FIRST_SHARE = FIRST_TIME + ACTIVITY_COUNT,
-    COLUMN_COUNT = FIRST_SHARE + ACTIVITY_COUNT,
+    COLUMN_COUNT = LIFE + 1 + 2 * ACTIVITY_COUNT,
 };
-
-#define ACTIVITY(activity, name, order)                                                            \
-    [FIRST_TIME + (activity)] = {name, NULL, .type = CELL_NANOSECONDS},                            \
-                  [FIRST_SHARE + (activity)] = {NULL, name, CELL_PERMILLE, .drop_order = (order)}
 
 static const struct table_column columns[COLUMN_COUNT + 1] = {
     [FUNCTION] = {"function", "goroutines, by entry", CELL_TEXT, 0, 24, text_elide_middle},
     [GOROUTINES] = {"goroutines", "count", .type = CELL_COUNT},
-    [LIFE] = {"life", "life", .type = CELL_NANOSECONDS},
-    ACTIVITY(ACTIVITY_RUNNING, "running", 0),
-    ACTIVITY(ACTIVITY_IO, "io", 2),
-    ACTIVITY(ACTIVITY_BLOCK, "block", 1),
-    ACTIVITY(ACTIVITY_SLEEP, "sleep", 5),
-    ACTIVITY(ACTIVITY_SYSCALL, "syscall", 4),
-    ACTIVITY(ACTIVITY_SCHED, "sched", 3),
-    ACTIVITY(ACTIVITY_START, "start", 7),
-    ACTIVITY(ACTIVITY_GC, "gc", 6),
-    ACTIVITY(ACTIVITY_PARTIAL, "partial", 8),
+    [LIFE] = LIFE_COLUMN,
+    ACTIVITY_COLUMNS("running", 0),
+    ACTIVITY_COLUMNS("io", 2),
+    ACTIVITY_COLUMNS("block", 1),
+    ACTIVITY_COLUMNS("sleep", 5),
+    ACTIVITY_COLUMNS("syscall", 4),
+    ACTIVITY_COLUMNS("sched", 3),
+    ACTIVITY_COLUMNS("start", 7),
+    ACTIVITY_COLUMNS("gc", 6),
+    ACTIVITY_COLUMNS("partial", 8),
 };
 
 struct named_group {
@@ -66,29 +61,11 @@ static int compare_groups(const void *first, const void *second)
     return (a_time < b_time) - (a_time > b_time) ?: strcmp(a->function, b->function);
 }
 
-/* A share that rounds to nothing passes for unknown, so that a column of them is dropped first. */
-static struct cell share_cell(int64_t time, int64_t life, char *text, size_t size)
-{
-    double percent = life > 0 && time <= life ? 100 * (double)time / (double)life : 0;
-    if (percent < 0.5)
-        return (struct cell){METRIC_UNKNOWN, "-"};
-    g_snprintf(text, size, "%.0f%%", percent);
-    return (struct cell){(int64_t)(10 * percent), text};
-}
-
 static void add_row(struct table *table, const struct named_group *group)
 {
-    char shares[ACTIVITY_COUNT][8];
     struct cell row[COLUMN_COUNT] = {
         [FUNCTION] = {.text = group->function}, [GOROUTINES] = {.number = group->sum.count}};
-    for (size_t i = 0; i < ACTIVITY_COUNT; i++) {
-        row[FIRST_TIME + i].number = group->sum.times[i];
-        row[LIFE].number = metric_add(row[LIFE].number, group->sum.times[i]);
-    }
-    for (size_t i = 0; i < ACTIVITY_COUNT; i++)
-        row[FIRST_SHARE + i] =
-            share_cell(group->sum.times[i], row[LIFE].number, shares[i], sizeof shares[i]);
-    table_add_row(table, row);
+    life_table_add_row(table, row, LIFE, group->sum.times);
 }
 
 struct table *goroutine_table_new(const GPtrArray *recordings, bool with_runtime)

@@ -4,11 +4,6 @@
 
 #include "view/catalogue.h"
 
-/* Frames further out are not read, so that a deep stack does not cost its depth for each row. */
-enum {
-    DEEPEST_STACK = 256
-};
-
 const struct wait_kind wait_kinds[] = {
     {"block", "on locks and channels"},
     {"io", "on the network and pipes"},
@@ -24,8 +19,9 @@ static int compare_places(const void *first, const void *second)
 {
     const struct wait_verdict *a = &((const struct ranked_wait *)first)->verdict;
     const struct wait_verdict *b = &((const struct ranked_wait *)second)->verdict;
-    return (int)a->purpose - (int)b->purpose ?: strcmp(a->site->label, b->site->label)
-                                                ?: strcmp(a->cause, b->cause);
+    int order = (int)a->purpose - (int)b->purpose ?: (int)a->topic - (int)b->topic;
+    order = order ?: strcmp(a->site->label, b->site->label);
+    return order ?: strcmp(a->cause, b->cause) ?: g_strcmp0(a->call, b->call);
 }
 
 static int compare_delays(const void *first, const void *second)
@@ -56,12 +52,27 @@ void ranked_waits_sort(GArray *list)
     g_array_sort(list, compare_delays);
 }
 
-static struct wait_verdict read_path(const struct view *view, uint32_t node,
-                                     wait_stack_reader *read)
+bool waits_have_children(const GPtrArray *recordings)
 {
-    const struct view_frame *frames[DEEPEST_STACK];
-    struct wait_stack stack = {view->profile, frames, 0};
-    for (; node && stack.depth < DEEPEST_STACK; node = view->nodes[node].parent)
+    for (size_t i = 0; i < recordings->len; i++) {
+        const GArray *images = ((const struct recording *)recordings->pdata[i])->images;
+        g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
+        for (size_t j = 0; j < images->len; j++)
+            g_hash_table_add(pids, GINT_TO_POINTER(g_array_index(images, struct image, j).pid));
+        for (size_t j = 0; j < images->len; j++)
+            if (g_hash_table_contains(
+                    pids, GINT_TO_POINTER(g_array_index(images, struct image, j).parent_pid)))
+                return true;
+    }
+    return false;
+}
+
+struct wait_verdict wait_path_read(const struct view *view, uint32_t node, wait_stack_reader *read,
+                                   bool children_are_recorded)
+{
+    const struct view_frame *frames[WAIT_DEEPEST_READ];
+    struct wait_stack stack = {view->profile, frames, 0, children_are_recorded};
+    for (; node && stack.depth < WAIT_DEEPEST_READ; node = view->nodes[node].parent)
         frames[stack.depth++] = view_frame_of(view, node);
     return read(&stack);
 }
@@ -77,11 +88,12 @@ static int64_t count_at(const struct view *view, uint32_t node)
 static void add_stacks(struct wait_ranking *sites, wait_stack_reader *read)
 {
     const struct view *view = sites->view;
+    bool has_children = waits_have_children(sites->query.shown.recordings);
     for (uint32_t node = 1; node < view->node_count; node++) {
         if (!view->metrics[0].self[node])
             continue;
-        struct ranked_wait site = {read_path(view, node, read), view->metrics[0].self[node],
-                                   count_at(view, node)};
+        struct ranked_wait site = {wait_path_read(view, node, read, has_children),
+                                   view->metrics[0].self[node], count_at(view, node)};
         enum wait_purpose purpose = site.verdict.purpose;
         sites->delays[purpose] = metric_add(sites->delays[purpose], site.delay);
         sites->counts[purpose] = metric_add(sites->counts[purpose], site.count);
@@ -102,7 +114,8 @@ struct wait_ranking *wait_ranking_new(const GPtrArray *recordings, const char *p
     sites->view = query_run(&sites->query, error);
     if (!sites->view)
         return NULL;
-    add_stacks(sites, read);
+    if (read)
+        add_stacks(sites, read);
     ranked_waits_sort(sites->list);
     return g_steal_pointer(&sites);
 }
@@ -114,12 +127,16 @@ void wait_ranking_free(struct wait_ranking *sites)
     g_free(sites);
 }
 
-const char *wait_kind_longest(const GPtrArray *recordings, wait_stack_reader *read, GError **error)
+const char *wait_kind_longest(const GPtrArray *recordings, GError **error)
 {
+    bool is_go = recording_is_go(recordings->pdata[0]);
+    wait_stack_reader *read = is_go ? go_stack_read : native_stack_read;
     const char *longest = wait_kinds->profile;
     int64_t most = 0;
     for (const struct wait_kind *kind = wait_kinds; kind->profile; kind++) {
-        if (!catalogue_has_profile(recordings, kind->profile))
+        /* A native program's waits in a call are in another kind as well. */
+        if (!catalogue_has_profile(recordings, kind->profile) ||
+            (!is_go && g_str_equal(kind->profile, "syscall")))
             continue;
         OWNED(wait_ranking) sites = wait_ranking_new(recordings, kind->profile, read, error);
         if (!sites)

@@ -24,14 +24,21 @@ struct wait_ranking {
     int64_t delays[WAIT_PURPOSE_COUNT], counts[WAIT_PURPOSE_COUNT];
 };
 
-/* Takes no filter and no base. */
+/* Takes no filter and no base. Without `read` the list stays empty. */
 struct wait_ranking *wait_ranking_new(const GPtrArray *recordings, const char *profile,
                                       wait_stack_reader *read, GError **error);
 void wait_ranking_free(struct wait_ranking *sites);
 DEFINE_OWNED(wait_ranking)
 
+/* Whether any recorded process is the child of another. */
+bool waits_have_children(const GPtrArray *recordings);
+
+/* Reads the stack that ends in a node other than the root. */
+struct wait_verdict wait_path_read(const struct view *view, uint32_t node, wait_stack_reader *read,
+                                   bool children_are_recorded);
+
 /* Merges the equal sites in an array of struct ranked_wait, and puts the longest delay first. */
 void ranked_waits_sort(GArray *list);
 
-/* The kind in which the program waited longest. The runtime's parked workers do not count. */
-const char *wait_kind_longest(const GPtrArray *recordings, wait_stack_reader *read, GError **error);
+/* The kind in which the program waited longest. Parents and the runtime's workers do not count. */
+const char *wait_kind_longest(const GPtrArray *recordings, GError **error);

@@ -1,18 +1,13 @@
 #include "view/waits/summary.h"
 
-#include <string.h>
-
-#include "base/text.h"
 #include "view/catalogue.h"
 #include "view/style.h"
+#include "view/waits/site_text.h"
 
 enum {
     LEADING_SITES = 3,
     OTHER_SITES = 2,
     IDLE_SITES = 2,
-    /* A kind with less than this part of the leader gets no list, and so does such a site. */
-    SMALLEST_PART = 100,
-    NARROWEST_CAUSE = 20,
 };
 
 /* These follow the kinds of wait, whatever their size. */
@@ -86,54 +81,15 @@ const char *wait_summary_leader(const struct wait_summary *summary)
     return section_at(summary, 0)->kind->profile;
 }
 
-static struct unit_text time_text(int64_t delay)
-{
-    return style_amount(UNIT_NANOSECONDS, delay, false);
-}
-
-static void print_site(struct output *output, const struct ranked_wait *site, int64_t whole)
-{
-    size_t room = style_room(output, STYLE_FIGURES_WIDTH);
-    style_figures(output, UNIT_NANOSECONDS, site->delay, whole);
-    size_t used = style_frame(output, site->verdict.site, room) + 2;
-    size_t needed = MIN(strlen(site->verdict.cause), NARROWEST_CAUSE);
-    if (needed && used + needed <= room) {
-        g_autofree char *cause = style_name(site->verdict.cause, room - used);
-        style_print(output, STYLE_PLAIN, "  %s", cause);
-    }
-    g_string_append_c(output->text, '\n');
-}
-
-static void print_sites(struct output *output, const GArray *sites, enum wait_purpose purpose,
-                        int64_t whole, size_t most)
-{
-    for (size_t i = 0, shown = 0; i < sites->len && shown < output_limit(output, most); i++) {
-        const struct ranked_wait *site = &g_array_index(sites, struct ranked_wait, i);
-        if (site->verdict.purpose != purpose)
-            continue;
-        if (shown++ && !output->limit && site->delay < whole / SMALLEST_PART)
-            break;
-        print_site(output, site, whole);
-    }
-}
-
-static void print_heading(struct output *output, const char *label, const char *text)
-{
-    g_autoptr(GString) rest = g_string_new(text);
-    text_elide_end(rest, style_room(output, text_width(label) + 2));
-    style_print(output, STYLE_STRONG, "%s:", label);
-    style_print(output, STYLE_PLAIN, " %s\n", rest->str);
-}
-
 static void print_section(struct output *output, const struct section *section, size_t most)
 {
     int64_t count = section->sites->counts[WAIT_HELD_UP];
     const char *noun = g_str_equal(section->kind->profile, "cpu") ? "sample" : "wait";
-    g_autofree char *text =
-        g_strdup_printf("%s %s (%s %s%s)", time_text(held_up(section)).text, section->kind->meaning,
-                        style_amount(UNIT_COUNT, count, false).text, noun, count == 1 ? "" : "s");
-    print_heading(output, section->kind->profile, text);
-    print_sites(output, section->sites->list, WAIT_HELD_UP, held_up(section), most);
+    g_autofree char *text = g_strdup_printf(
+        "%s %s (%s %s%s)", wait_time_text(held_up(section)).text, section->kind->meaning,
+        style_amount(UNIT_COUNT, count, false).text, noun, count == 1 ? "" : "s");
+    wait_print_heading(output, section->kind->profile, text);
+    wait_print_sites(output, section->sites->list, WAIT_HELD_UP, held_up(section), most);
 }
 
 static void print_idle(const struct wait_summary *summary, struct output *output)
@@ -148,17 +104,18 @@ static void print_idle(const struct wait_summary *summary, struct output *output
     }
     if (!idle && !runtime)
         return;
-    g_autofree char *text = g_strdup_printf("%s awaiting work, %s in the runtime",
-                                            time_text(idle).text, time_text(runtime).text);
+    g_autofree char *text =
+        g_strdup_printf("%s awaiting work, %s in the runtime", wait_time_text(idle).text,
+                        wait_time_text(runtime).text);
     g_string_append_c(output->text, '\n');
-    print_heading(output, "Idle, not counted above", text);
+    wait_print_heading(output, "Idle, not counted above", text);
     ranked_waits_sort(sites);
-    print_sites(output, sites, WAIT_IDLE, idle, IDLE_SITES);
+    wait_print_sites(output, sites, WAIT_IDLE, idle, IDLE_SITES);
 }
 
 void wait_summary_print(const struct wait_summary *summary, struct output *output)
 {
-    int64_t least = output->limit ? 0 : held_up(section_at(summary, 0)) / SMALLEST_PART;
+    int64_t least = output->limit ? 0 : held_up(section_at(summary, 0)) / WAIT_SMALLEST_PART;
     g_autoptr(GString) small = g_string_new(NULL);
     for (size_t i = 0; i < summary->sections->len; i++) {
         const struct section *section = section_at(summary, i);
@@ -166,7 +123,7 @@ void wait_summary_print(const struct wait_summary *summary, struct output *outpu
             print_section(output, section, i ? OTHER_SITES : LEADING_SITES);
         else if (held_up(section) > 0)
             g_string_append_printf(small, "%s%s %s", small->len ? ", " : "", section->kind->profile,
-                                   time_text(held_up(section)).text);
+                                   wait_time_text(held_up(section)).text);
     }
     if (small->len)
         style_paragraph(output, STYLE_STRONG, "smaller", small->str);

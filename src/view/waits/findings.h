@@ -1,0 +1,29 @@
+/* What held a native program up: its waits by topic, and its locks, files and sockets ranked. */
+#pragma once
+
+#include "view/waits/subjects.h"
+
+struct wait_finding {
+    enum wait_topic topic;
+    int64_t delay, count; /* the count is unknown in a sampled recording */
+    const char *profile;  /* the one that has most of the delay */
+    GArray *sites;        /* of struct ranked_wait, the longest delay first */
+    GPtrArray *subjects;  /* of struct ranked_subject, likewise; only of locks and I/O */
+};
+
+/* It borrows from the recordings. */
+struct wait_findings {
+    struct wait_finding topics[TOPIC_COUNT];
+    /* All of those, by how well they explain why the program took its time. */
+    const struct wait_finding *order[TOPIC_COUNT];
+    bool is_exact;
+    size_t processes;
+    int64_t duration, threads, running;
+    GArray *notes;       /* of struct view_note */
+    GPtrArray *rankings; /* which own the frames and texts of the rest */
+};
+
+/* `recordings` holds struct recording, made by `waits`. */
+struct wait_findings *wait_findings_new(const GPtrArray *recordings, GError **error);
+void wait_findings_free(struct wait_findings *findings);
+DEFINE_OWNED(wait_findings)
