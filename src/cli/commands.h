@@ -24,11 +24,12 @@ struct command {
     /* Returns the exit status. If it sets `error`, the status follows from that instead. */
     int (*run)(const struct arguments *arguments, GError **error);
     bool runs_program; /* the first operand ends the options, and the status is the program's */
+    bool attaches;     /* it takes running processes too, and is then as if it ran no program */
     const char *operands, *summary, *description;
     struct example examples[5];
 };
 
-extern const struct command heap_command, files_command, report_command;
+extern const struct command heap_command, waits_command, files_command, report_command;
 extern const struct command snapshot_command, pages_command;
 extern const struct command ps_command, stats_command, maps_command, doctor_command;
 

@@ -1,9 +1,10 @@
 #include "cli/commands.h"
 #include "cli/recorder.h"
+#include "files/collector.h"
 
 static int run_files(const struct arguments *arguments, GError **error)
 {
-    return recorder_run("files", files_job_run, arguments, error);
+    return recorder_run(&files_collector, NULL, arguments, error);
 }
 
 const struct command files_command = {

@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/recorder.h"
+#include "heap/collector.h"
 
 static gboolean check_usage(const struct arguments *arguments, GError **error)
 {
@@ -18,7 +19,7 @@ static gboolean check_usage(const struct arguments *arguments, GError **error)
 
 static int run_heap(const struct arguments *arguments, GError **error)
 {
-    return check_usage(arguments, error) ? recorder_run("heap", heap_job_run, arguments, error)
+    return check_usage(arguments, error) ? recorder_run(&heap_collector, NULL, arguments, error)
                                          : STATUS_RECORDER_FAILED;
 }
 

@@ -4,8 +4,9 @@
 #include "cli/terminal.h"
 
 const struct command *const commands[] = {
-    &heap_command,  &snapshot_command, &files_command,  &pages_command,  &ps_command,
-    &stats_command, &maps_command,     &report_command, &doctor_command, NULL};
+    &heap_command, &snapshot_command, &waits_command, &files_command,  &pages_command,
+    &ps_command,   &stats_command,    &maps_command,  &report_command, &doctor_command,
+    NULL};
 
 static const struct command *find_command(const char *name, GError **error)
 {
@@ -55,7 +56,15 @@ static int run(char **words, const struct command **command, GError **error)
         return *error || !help_print(topic, error);
     }
     *command = find_command(words[0], error);
-    return *command ? run_command(*command, words, error) : STATUS_USAGE;
+    if (!*command)
+        return STATUS_USAGE;
+    static struct command attaching;
+    if ((*command)->attaches && words_name_processes(*command, words)) {
+        attaching = **command;
+        attaching.runs_program = false;
+        *command = &attaching;
+    }
+    return run_command(*command, words, error);
 }
 
 int main(int count, char **words)

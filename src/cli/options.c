@@ -8,11 +8,12 @@
 #include "base/suggest.h"
 #include "base/units.h"
 #include "cli/commands.h"
+#include "machine/process_choice.h"
 
 enum {
     /* Those that can show any moment of any process, and compare. */
     BROWSERS = COMMAND_REPORT | COMMAND_SNAPSHOT | COMMAND_PAGES,
-    RUNNERS = COMMAND_HEAP | COMMAND_FILES,
+    RUNNERS = COMMAND_HEAP | COMMAND_FILES | COMMAND_WAITS,
     VIEWERS = BROWSERS | RUNNERS,
     PATH_VIEWERS = COMMAND_REPORT | COMMAND_FILES,
     TABLES = COMMAND_PS | COMMAND_STATS | COMMAND_MAPS,
@@ -29,9 +30,15 @@ const struct option_row option_table[OPTION_COUNT] = {
                      false},
     [OPTION_QUIET] = {"quiet", NULL, "discard the command's output", RUNNERS, 'q', false},
     [OPTION_PID] = {"pid", "PID", "a process, by pid or name; the same as an operand",
-                    INSPECTORS | COMMAND_HEAP, 'p', false},
+                    INSPECTORS | COMMAND_HEAP | COMMAND_WAITS, 'p', false},
     [OPTION_TREE] = {"tree", NULL, "add the descendants",
-                     COMMAND_SNAPSHOT | COMMAND_PAGES | COMMAND_PS, 0, false},
+                     COMMAND_SNAPSHOT | COMMAND_PAGES | COMMAND_PS | COMMAND_WAITS, 0, false},
+    [OPTION_DURATION] = {"duration", "TIME", "with -p, stop after this long, such as 10s",
+                         COMMAND_WAITS, 0, false},
+    [OPTION_MODE] = {"mode", "MODE", "exact (BPF), sample, or auto: exact if it can be",
+                     COMMAND_WAITS, 0, false},
+    [OPTION_ALL_CALLS] = {"all-calls", NULL, "time every system call, however many there are",
+                          COMMAND_WAITS, 0, false},
     [OPTION_BY] = {"by", "LIST", "how to group, such as process,file,section,symbol", COMMAND_PAGES,
                    0, false},
     [OPTION_EVERY] = {"every", "TIME", "repeat at this interval, such as 5s",
@@ -54,9 +61,9 @@ const struct option_row option_table[OPTION_COUNT] = {
     [OPTION_AT] = {"at", "TIME", "what was live at a moment of the run, such as 1.5s",
                    COMMAND_REPORT, 0, true},
     [OPTION_PROCESS] = {"process", "PID", "only the processes with this pid or name",
-                        BROWSERS | COMMAND_MAPS | COMMAND_FILES, 0, true},
+                        BROWSERS | COMMAND_MAPS | COMMAND_FILES | COMMAND_WAITS, 0, true},
     [OPTION_BASE] = {"base", "FILE[@N]", "subtract a recording, or with @N a snapshot",
-                     BROWSERS | COMMAND_FILES, 0, true},
+                     BROWSERS | COMMAND_FILES | COMMAND_WAITS, 0, true},
     [OPTION_FOCUS] = {"focus", "RE", "keep only paths with a matching frame or file", VIEWERS, 0,
                       true},
     [OPTION_IGNORE] = {"ignore", "RE", "drop paths with a matching frame or file", VIEWERS, 0,
@@ -163,6 +170,38 @@ static gboolean fail_option(const struct command *command, const char *word, GEr
                 command->name);
 }
 
+/* Whether a word after the first operand shows that to be a process, as in `nginx --tree`. */
+static bool has_attaching_option(char **words)
+{
+    for (; *words && !g_str_equal(*words, "--"); words++)
+        if (g_str_equal(*words, "--tree") || g_str_equal(*words, "--duration") ||
+            g_str_has_prefix(*words, "--duration="))
+            return true;
+    return false;
+}
+
+bool words_name_processes(const struct command *command, char **words)
+{
+    g_autoptr(GString) letters = g_string_new(NULL);
+    struct option longs[OPTION_COUNT + 1] = {0};
+    describe_for_getopt(command, letters, longs);
+    int count = (int)g_strv_length(words), at = 1;
+    bool attaches = false;
+    for (int code; (code = getopt_long(count, words, letters->str, longs, NULL)) != -1;
+         at = optind) {
+        enum option_id option = option_with_code(code == ':' ? optopt : code);
+        attaches |= option == OPTION_PID || option == OPTION_TREE || option == OPTION_DURATION;
+    }
+    const char *first = words[optind];
+    if (!first || optind > at) /* getopt has stepped over -- */
+        return attaches && !first;
+    if (attaches || process_word_is_pid(first))
+        return true;
+    g_autofree char *program = g_find_program_in_path(first);
+    return !strchr(first, '/') &&
+           (has_attaching_option(words + optind) || (!program && !words[optind + 1]));
+}
+
 static gboolean parse(struct arguments *arguments, const struct command *command, char **words,
                       GError **error)
 {
@@ -170,6 +209,7 @@ static gboolean parse(struct arguments *arguments, const struct command *command
     struct option longs[OPTION_COUNT + 1] = {0};
     describe_for_getopt(command, letters, longs);
     int count = (int)g_strv_length(words);
+    optind = 0;
     for (int at = 1, code; (code = getopt_long(count, words, letters->str, longs, NULL)) != -1;
          at = optind) {
         enum option_id option = option_with_code(code == ':' ? optopt : code);
@@ -193,6 +233,7 @@ struct arguments *arguments_parse(const struct command *command, char **words, G
     OWNED(arguments) arguments = g_new(struct arguments, 1);
     for (size_t i = 0; i < OPTION_COUNT; i++)
         arguments->values[i] = g_ptr_array_new();
+    arguments->names_processes = !command->runs_program;
     arguments->operands = g_ptr_array_new_null_terminated(1, NULL, TRUE);
     return parse(arguments, command, words, error) ? g_steal_pointer(&arguments) : NULL;
 }

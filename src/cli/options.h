@@ -14,6 +14,9 @@ enum option_id {
     OPTION_QUIET,
     OPTION_PID,
     OPTION_TREE,
+    OPTION_DURATION,
+    OPTION_MODE,
+    OPTION_ALL_CALLS,
     OPTION_BY,
     OPTION_EVERY,
     OPTION_TIMES,
@@ -71,6 +74,7 @@ enum command_id {
     COMMAND_MAPS = 64,
     COMMAND_DOCTOR = 128,
     COMMAND_FILES = 256,
+    COMMAND_WAITS = 512,
 };
 
 struct option_row {
@@ -88,9 +92,17 @@ extern const struct option_row option_table[OPTION_COUNT];
 struct arguments {
     GPtrArray *values[OPTION_COUNT]; /* one for each use; "" if the option takes no argument */
     GPtrArray *operands;             /* with NULL after the last */
+    bool names_processes;            /* the operands are no program to run */
 };
 
 struct command;
+
+/*
+ * For a command that can run a program or attach: whether the words ask for the second. They do
+ * with -p, --tree or --duration, or if the first operand is a number or names no program; never
+ * after --.
+ */
+bool words_name_processes(const struct command *command, char **words);
 
 /* `words` begins with the command's name. Fails with ERROR_USAGE. */
 struct arguments *arguments_parse(const struct command *command, char **words, GError **error);

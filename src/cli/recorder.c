@@ -4,9 +4,12 @@
 
 #include "base/error.h"
 #include "cli/commands.h"
+#include "cli/interrupt.h"
 #include "cli/showing.h"
 #include "cli/terminal.h"
 #include "cli/undeclared.h"
+#include "jobs/attach_job.h"
+#include "jobs/command_job.h"
 
 /* Without a destination of its own, a view goes before the summary. */
 static gboolean write_view(const struct showing *showing, const struct view *view,
@@ -54,12 +57,12 @@ static int status_of_program(int wait_status)
                                     : WEXITSTATUS(wait_status);
 }
 
-static int record(command_recorder *recorder, const struct command_job *job,
-                  struct showing *showing, struct destination *destination, GError **error)
+static int record(const struct command_job *job, struct showing *showing,
+                  struct destination *destination, GError **error)
 {
     struct job_result result = {0};
     g_autoptr(GError) failure = NULL;
-    gboolean saved = recorder(job, &result, &failure);
+    gboolean saved = command_job_run(job, &result, &failure);
     g_autofree char *path = result.path;
     OWNED(recording) recording = result.recording;
     progress_report(job->progress, NULL, 0, 0);
@@ -85,9 +88,68 @@ static void warn(const char *text)
     terminal_say("%s", text);
 }
 
-int recorder_run(const char *name, command_recorder *recorder, const struct arguments *arguments,
-                 GError **error)
+static gboolean refuse_options(const struct arguments *arguments, const enum option_id *options,
+                               const char *reason, GError **error)
 {
+    for (; *options != OPTION_COUNT; options++)
+        if (arguments_get(arguments, *options))
+            return fail(error, ERROR_USAGE, "--%s %s", option_table[*options].name, reason);
+    return TRUE;
+}
+
+static gboolean read_duration(const char *text, int64_t *duration, GError **error)
+{
+    if (!text)
+        return TRUE;
+    return option_parse_amount(OPTION_DURATION, text, UNIT_NANOSECONDS, duration, error) &&
+           (*duration > 0 || fail(error, ERROR_USAGE, "--duration: %s is no time to record", text));
+}
+
+static int attach(const struct collector_type *collector, const void *options,
+                  const struct arguments *arguments, GError **error)
+{
+    static const enum option_id for_commands[] = {OPTION_WAIT, OPTION_QUIET, OPTION_COUNT};
+    g_autoptr(GPtrArray) words = arguments_processes(arguments);
+    struct attach_job job = {collector, options, words, .warn = warn,
+                             .tree = arguments_get(arguments, OPTION_TREE) != NULL};
+    if (!words->len)
+        return fail(error, ERROR_USAGE, "%s needs a pid or a name; 'proclens ps' lists them",
+                    collector->name);
+    if (!refuse_options(arguments, for_commands, "is for a command, not a running process",
+                        error) ||
+        !read_duration(arguments_get(arguments, OPTION_DURATION), &job.duration, error))
+        return STATUS_USAGE;
+    OWNED(showing) showing = showing_for_recorder(arguments, collector->name, error);
+    if (!showing)
+        return STATUS_USAGE;
+    job.path = showing->recording_path;
+    job.progress = showing->query.progress;
+
+    struct job_result result;
+    struct interrupt interrupt = interrupt_begin();
+    job.cancel_fd = interrupt.fd;
+    gboolean saved = attach_job_run(&job, &result, error);
+    interrupt_end(&interrupt);
+    g_autofree char *path = result.path;
+    OWNED(recording) recording = result.recording;
+    if (!recording)
+        return STATUS_FAILED;
+    recording->source = saved ? g_steal_pointer(&path) : NULL;
+    /* A run that could not be saved is still shown. */
+    g_autoptr(GError) later = NULL;
+    return showing_present_one(showing, recording, saved ? error : &later);
+}
+
+int recorder_run(const struct collector_type *collector, const void *options,
+                 const struct arguments *arguments, GError **error)
+{
+    static const enum option_id for_processes[] = {OPTION_PID, OPTION_TREE, OPTION_DURATION,
+                                                   OPTION_COUNT};
+    const char *name = collector->name;
+    if (arguments->names_processes)
+        return attach(collector, options, arguments, error);
+    if (!refuse_options(arguments, for_processes, "is for a running process, not a command", error))
+        return STATUS_RECORDER_FAILED;
     if (!arguments->operands->len)
         return fail(error, ERROR_USAGE, "%s needs a command to run: proclens %s -- CMD [ARG...]",
                     name, name);
@@ -95,6 +157,8 @@ int recorder_run(const char *name, command_recorder *recorder, const struct argu
     if (!showing)
         return STATUS_RECORDER_FAILED;
     struct command_job job = {
+        .collector = collector,
+        .options = options,
         .command = (char **)arguments->operands->pdata,
         .path = showing->recording_path,
         .wait_for_all = arguments_get(arguments, OPTION_WAIT) != NULL,
@@ -103,5 +167,5 @@ int recorder_run(const char *name, command_recorder *recorder, const struct argu
         .warn = warn,
     };
     bool has_format = arguments_get(arguments, OPTION_FORMAT) != NULL;
-    return record(recorder, &job, showing, has_format ? showing->destination : NULL, error);
+    return record(&job, showing, has_format ? showing->destination : NULL, error);
 }

@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "cli/commands.h"
+#include "cli/interrupt.h"
 #include "cli/showing.h"
 #include "jobs/snapshot_job.h"
 
@@ -24,7 +25,10 @@ static int run_snapshot(const struct arguments *arguments, GError **error)
     job.progress = showing->query.progress;
 
     struct job_result result;
+    struct interrupt interrupt = interrupt_begin();
+    job.cancel_fd = interrupt.fd;
     gboolean saved = snapshot_job_run(&job, &result, error);
+    interrupt_end(&interrupt);
     g_autofree char *path = result.path;
     OWNED(recording) recording = result.recording;
     if (!saved)

@@ -80,9 +80,10 @@ static gboolean start_keeper(struct files_collector *collector, int lanes_fd, GE
     return TRUE;
 }
 
-static struct collector *files_new(struct recording *recording, char **command, GError **error)
+static struct collector *files_prepare(struct recording *recording,
+                                       const struct collector_setup *setup, GError **error)
 {
-    (void)command;
+    (void)setup;
     struct files_collector *collector = g_new(struct files_collector, 1);
     *collector = (struct files_collector){
         .common.filter = &collector->filter,
@@ -126,7 +127,7 @@ static gboolean files_start(struct collector *common, const struct collector_run
 {
     struct files_collector *collector = (struct files_collector *)common;
     collector->reader.origin = run->origin;
-    return keeper_attach(collector->link_fd, run->pid, error) &&
+    return keeper_attach(collector->link_fd, g_array_index(run->pids, int, 0), error) &&
            (collector->thread = g_thread_try_new("classifier", run_reader, collector, error));
 }
 
@@ -146,5 +147,10 @@ static void files_finish(struct collector *common, struct progress *progress)
     classifier_finish(collector->reader.classifier, end);
 }
 
-const struct collector_type files_collector = {"files", files_new, files_start, files_finish,
-                                               files_free};
+const struct collector_type files_collector = {
+    .name = "files",
+    .prepare = files_prepare,
+    .start = files_start,
+    .finish = files_finish,
+    .free = files_free,
+};

@@ -50,7 +50,8 @@ static void prepare_environment(struct heap_collector *collector, const char *li
 static void heap_collector_free(struct heap_collector *collector);
 DEFINE_OWNED(heap_collector)
 
-static struct collector *heap_prepare(struct recording *recording, char **command, GError **error)
+static struct collector *heap_prepare(struct recording *recording,
+                                      const struct collector_setup *setup, GError **error)
 {
     OWNED(heap_collector) collector = g_new(struct heap_collector, 1);
     *collector = (struct heap_collector){
@@ -68,7 +69,7 @@ static struct collector *heap_prepare(struct recording *recording, char **comman
         reception_new(folder, collector->namer.binaries, collector->ended, error);
     if (!collector->reception)
         return NULL;
-    prepare_environment(collector, library, command[0]);
+    prepare_environment(collector, library, setup->command[0]);
     /* Its moment is each image's own end. */
     recording_add_snapshot(recording, (struct snapshot){.label = g_strdup("exit")});
     return &g_steal_pointer(&collector)->common;
@@ -169,5 +170,10 @@ static void heap_free(struct collector *common)
     heap_collector_free((struct heap_collector *)common);
 }
 
-const struct collector_type heap_collector = {"heap", heap_prepare, heap_start, heap_finish,
-                                              heap_free};
+const struct collector_type heap_collector = {
+    .name = "heap",
+    .prepare = heap_prepare,
+    .start = heap_start,
+    .finish = heap_finish,
+    .free = heap_free,
+};

@@ -2,87 +2,58 @@
 
 #include <sys/resource.h>
 
-#include "base/clock.h"
 #include "base/text.h"
-#include "files/collector.h"
-#include "heap/collector.h"
+#include "jobs/job_run.h"
 #include "jobs/supervisor.h"
-#include "recording/file.h"
-
-struct saving {
-    struct recording_writer *writer;
-    struct recording *recording;
-    int64_t origin;
-    gint allowed; /* once the command runs: one that cannot must not displace an older recording */
-};
-
-/* What fails here is tried again, and reported, at the end. */
-static void save_so_far(void *context)
-{
-    struct saving *saving = context;
-    saving->recording->duration = clock_now() - saving->origin;
-    if (g_atomic_int_get(&saving->allowed))
-        recording_writer_save(saving->writer, saving->recording, NULL);
-}
 
 static gboolean record(const struct command_job *job, struct supervisor *supervisor,
-                       const struct collector_type *type, struct collector *collector,
-                       struct recording *recording, const char *path, GError **error)
+                       struct collector *collector, struct recording *recording, const char *path,
+                       GError **error)
 {
     OWNED(recording_writer) writer = recording_writer_open(path, error);
-    if (!writer)
+    g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(int));
+    g_array_append_val(pids, supervisor->launch.pid);
+    struct job_run run = {job->collector, collector, recording, writer, .warn = job->warn};
+    if (!writer || !job_run_start(&run, pids, error))
         return FALSE;
-    for (size_t i = 0; job->warn && i < recording->notes->len; i++)
-        job->warn(g_array_index(recording->notes, struct note, i).text);
-    struct saving saving = {writer, recording, clock_now(), FALSE};
-    if (!type->start(
-            collector,
-            &(struct collector_run){supervisor->launch.pid, saving.origin, save_so_far, &saving},
-            error) ||
-        !supervisor_release(supervisor, error)) {
-        type->finish(collector, NULL);
+    if (!supervisor_release(supervisor, error)) {
+        job_run_stop(&run, NULL);
         return FALSE;
     }
-    g_atomic_int_set(&saving.allowed, TRUE);
+    job_run_allow_saving(&run);
     supervisor_wait(supervisor);
     g_autofree char *left_running =
         supervisor_wait_for_rest(supervisor, job->wait_for_all, job->progress);
-    int64_t duration = clock_now() - saving.origin;
-    g_atomic_int_set(&saving.allowed, FALSE);
-    type->finish(collector, job->progress);
+    job_run_stop(&run, job->progress);
 
-    recording->duration = duration;
     recording->wait_status = supervisor->wait_status;
     if (left_running)
         recording_add_note(recording, NOTE_INCOMPLETE, NO_IMAGE, "%s", left_running);
-    progress_report(job->progress, "saving", 0, 0);
-    gboolean saved = recording_writer_finish(writer, recording, error);
-    progress_report(job->progress, NULL, 0, 0);
-    return saved;
+    return job_run_save(&run, job->progress, error);
 }
 
 /* A collector makes files, memory files too. The command still gets the user's limit on their size.
  */
-static struct collector *prepare(const struct collector_type *type, struct recording *recording,
-                                 char **command, GError **error)
+static struct collector *prepare(const struct command_job *job, struct recording *recording,
+                                 GError **error)
 {
     struct rlimit limit;
     getrlimit(RLIMIT_FSIZE, &limit);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
     sighandler_t before = signal(SIGXFSZ, SIG_IGN);
-    struct collector *collector = type->prepare(recording, command, error);
+    struct collector *collector = job->collector->prepare(
+        recording, &(struct collector_setup){job->command, job->options}, error);
     signal(SIGXFSZ, before);
     setrlimit(RLIMIT_FSIZE, &limit);
     return collector;
 }
 
-static gboolean run(const struct collector_type *type, const struct command_job *job,
-                    struct job_result *result, GError **error)
+gboolean command_job_run(const struct command_job *job, struct job_result *result, GError **error)
 {
     *result = (struct job_result){0};
-    OWNED(recording) recording = recording_new(type->name);
+    OWNED(recording) recording = recording_new(job->collector->name);
     recording->command = g_strdupv(job->command);
-    struct collector *collector = prepare(type, recording, job->command, error);
+    struct collector *collector = prepare(job, recording, error);
     if (!collector)
         return FALSE;
     struct supervisor supervisor;
@@ -91,21 +62,11 @@ static gboolean run(const struct collector_type *type, const struct command_job 
         result->path =
             g_strdup(job->path)
                 ?: job_default_path(text_base_name(job->command[0]), supervisor.launch.pid);
-        done = record(job, &supervisor, type, collector, recording, result->path, error);
+        done = record(job, &supervisor, collector, recording, result->path, error);
     }
     supervisor_end(&supervisor);
-    type->free(collector);
+    job->collector->free(collector);
     if (supervisor.wait_status >= 0)
         result->recording = g_steal_pointer(&recording);
     return done;
-}
-
-gboolean heap_job_run(const struct command_job *job, struct job_result *result, GError **error)
-{
-    return run(&heap_collector, job, result, error);
-}
-
-gboolean files_job_run(const struct command_job *job, struct job_result *result, GError **error)
-{
-    return run(&files_collector, job, result, error);
 }

@@ -3,10 +3,12 @@
 
 #include <stdbool.h>
 
-#include "base/progress.h"
 #include "jobs/job.h"
+#include "profile/collector.h"
 
 struct command_job {
+    const struct collector_type *collector;
+    const void *options; /* the collector's own */
     char **command;
     const char *path; /* NULL for proclens.<program>.<pid>.lens */
     bool wait_for_all;
@@ -16,7 +18,4 @@ struct command_job {
 };
 
 /* The result has a recording, with the wait status, if the command ran. */
-typedef gboolean command_recorder(const struct command_job *job, struct job_result *result,
-                                  GError **error);
-
-command_recorder heap_job_run, files_job_run;
+gboolean command_job_run(const struct command_job *job, struct job_result *result, GError **error);

@@ -13,6 +13,8 @@ static const struct capability {
      "proclens heap -- sh -c true  # shows the failure in full"},
     {"files", "files: every path that a command touches", probe_files,
      "docker run --cap-add SYS_PTRACE ...  # or: sudo sysctl kernel.yama.ptrace_scope=1"},
+    {"exact-waits", "waits: exact figures from BPF, and not samples", probe_exact_waits,
+     AS_ROOT "  # or CAP_BPF and CAP_PERFMON; the kernel needs BTF"},
     {"pagemap", "snapshot, pages and maps of your own processes", probe_pagemap,
      "# needs /proc, and a kernel with CONFIG_PROC_PAGE_MONITOR"},
     {"other-users", "the same, and pss in ps, for everyone's processes", probe_other_users,
@@ -29,6 +31,7 @@ static const struct capability {
      "sudo apt install libc6-dbg  # or: sudo dnf debuginfo-install glibc"},
     {"debuginfod", "debug files from a server, fetched by build id", probe_debuginfod,
      "export DEBUGINFOD_URLS=https://debuginfod.elfutils.org/"},
+    {"graphviz", "call graphs, with --format graph", probe_graphviz, "sudo apt install graphviz"},
 };
 
 static void finding_clear(void *item)

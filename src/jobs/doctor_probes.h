@@ -11,4 +11,5 @@ capability_probe probe_pagemap, probe_other_users, probe_frame_numbers, probe_pa
     probe_smaps_rollup, probe_kcmp, probe_map_files, probe_ptrace;
 
 /* In doctor_tools.c. */
-capability_probe probe_heap, probe_files, probe_libc_symbols, probe_debuginfod;
+capability_probe probe_heap, probe_files, probe_exact_waits, probe_graphviz, probe_libc_symbols,
+    probe_debuginfod;

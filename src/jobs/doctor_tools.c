@@ -5,11 +5,14 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "files/collector.h"
+#include "heap/collector.h"
 #include "jobs/command_job.h"
 #include "jobs/doctor_probes.h"
 #include "symbols/debug_file.h"
 #include "symbols/debuginfod.h"
 #include "view/query.h"
+#include "waits/collector.h"
 
 static gboolean check_not_empty(struct recording *recording, const char *metric, GError **error)
 {
@@ -25,8 +28,8 @@ static gboolean check_not_empty(struct recording *recording, const char *metric,
                                  : "the cause is unknown");
 }
 
-static gboolean try_recorder(command_recorder *recorder, const char *metric, const char **remedy,
-                             GError **error)
+static gboolean try_recorder(const struct collector_type *collector, const char *metric,
+                             const char **remedy, GError **error)
 {
     g_autofree char *folder = g_dir_make_tmp("proclens-doctor-XXXXXX", error);
     if (!folder) {
@@ -34,10 +37,11 @@ static gboolean try_recorder(command_recorder *recorder, const char *metric, con
         return FALSE;
     }
     g_autofree char *path = g_build_filename(folder, "trial.lens", NULL);
-    struct command_job job = {.command = (char *[]){"/bin/sh", "-c", "trial=1", NULL},
+    struct command_job job = {.collector = collector,
+                              .command = (char *[]){"/bin/sh", "-c", "trial=1", NULL},
                               .path = path};
     struct job_result result;
-    gboolean done = recorder(&job, &result, error);
+    gboolean done = command_job_run(&job, &result, error);
     OWNED(recording) recording = result.recording;
     g_free(result.path);
     unlink(path);
@@ -47,12 +51,23 @@ static gboolean try_recorder(command_recorder *recorder, const char *metric, con
 
 gboolean probe_heap(const char **remedy, GError **error)
 {
-    return try_recorder(heap_job_run, "allocations", remedy, error);
+    return try_recorder(&heap_collector, "allocations", remedy, error);
 }
 
 gboolean probe_files(const char **remedy, GError **error)
 {
-    return try_recorder(files_job_run, "count", remedy, error);
+    return try_recorder(&files_collector, "count", remedy, error);
+}
+
+gboolean probe_exact_waits(const char **remedy G_GNUC_UNUSED, GError **error)
+{
+    return waits_check_exact(error);
+}
+
+gboolean probe_graphviz(const char **remedy G_GNUC_UNUSED, GError **error)
+{
+    g_autofree char *path = g_find_program_in_path("dot");
+    return path || fail(error, ERROR_FAILED, "Graphviz's dot is not in PATH");
 }
 
 static struct elf_file *open_libc(const char **path, GError **error)

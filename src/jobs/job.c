@@ -1,5 +1,13 @@
 #include "jobs/job.h"
 
+#include <poll.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "machine/process.h"
+#include "machine/process_choice.h"
+
 char *job_default_path(const char *program, int pid)
 {
     char *path = g_strdup_printf("proclens.%.200s.%d.lens", program, pid);
@@ -7,4 +15,30 @@ char *job_default_path(const char *program, int pid)
         if (*at == '/' || g_ascii_iscntrl(*at))
             *at = '_';
     return path;
+}
+
+char *job_describe_target(struct recording *recording, int pid, const char *path)
+{
+    int process_fd = process_open(pid);
+    struct image image = process_describe(pid, process_fd);
+    close(process_fd);
+    char *chosen = g_strdup(path) ?: job_default_path(image.name, pid);
+    if (image.arguments && image.arguments[0])
+        recording->command = g_steal_pointer(&image.arguments);
+    image_clear(&image);
+    return chosen;
+}
+
+bool job_wait(int cancel_fd, int64_t time)
+{
+    return ppoll(&(struct pollfd){.fd = cancel_fd, .events = POLLIN}, 1,
+                 &(struct timespec){time / SECOND, time % SECOND}, NULL) <= 0;
+}
+
+void job_raise_limit(int resource)
+{
+    struct rlimit limit;
+    getrlimit(resource, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(resource, &limit);
 }

@@ -1,11 +1,8 @@
 #include "jobs/snapshot_job.h"
 
 #include <errno.h>
-#include <signal.h>
-#include <unistd.h>
 
 #include "base/clock.h"
-#include "machine/process.h"
 #include "machine/process_choice.h"
 #include "recording/file.h"
 
@@ -15,7 +12,6 @@ struct run {
     struct series *series;
     struct recording_writer *writer;
     const GArray *roots; /* the pids that the user named */
-    sigset_t enders;
 };
 
 static void add_descendants(const struct run *run)
@@ -33,7 +29,7 @@ static void add_descendants(const struct run *run)
     }
 }
 
-/* False if a signal says to stop. */
+/* False if the job is cancelled. */
 static bool wait_until(const struct run *run, int64_t time, size_t taken)
 {
     int64_t left;
@@ -41,7 +37,7 @@ static bool wait_until(const struct run *run, int64_t time, size_t taken)
         progress_report(run->job->progress, "taking snapshots (Ctrl-C ends the series)", taken,
                         run->job->count);
         left = CLAMP(time - clock_now(), 0, 100 * MILLISECOND);
-        if (sigtimedwait(&run->enders, NULL, &(struct timespec){0, left}) > 0)
+        if (!job_wait(run->job->cancel_fd, left))
             return false;
     } while (left);
     return true;
@@ -71,18 +67,6 @@ static gboolean take_series(const struct run *run, GError **error)
     return recording_writer_finish(run->writer, run->recording, error);
 }
 
-static char *describe_first(const struct snapshot_job *job, int pid, struct recording *recording)
-{
-    int process_fd = process_open(pid);
-    struct image image = process_describe(pid, process_fd);
-    close(process_fd);
-    char *path = g_strdup(job->path) ?: job_default_path(image.name, pid);
-    if (image.arguments && image.arguments[0])
-        recording->command = g_steal_pointer(&image.arguments);
-    image_clear(&image);
-    return path;
-}
-
 gboolean snapshot_job_run(const struct snapshot_job *job, struct job_result *result, GError **error)
 {
     *result = (struct job_result){0};
@@ -94,24 +78,14 @@ gboolean snapshot_job_run(const struct snapshot_job *job, struct job_result *res
     for (size_t i = 0; i < roots->len; i++)
         if (!series_add_process(series, g_array_index(roots, int, i), error))
             return FALSE;
-    result->path = describe_first(job, g_array_index(roots, int, 0), recording);
+    result->path = job_describe_target(recording, g_array_index(roots, int, 0), job->path);
     OWNED(recording_writer) writer = recording_writer_open(result->path, error);
     if (!writer)
         return FALSE;
 
-    /* These end a series between snapshots, never while a heap is held. */
-    struct run run = {job, recording, series, writer, roots, {{0}}};
-    sigset_t before;
-    sigaddset(&run.enders, SIGINT);
-    sigaddset(&run.enders, SIGTERM);
-    sigaddset(&run.enders, SIGHUP);
-    sigprocmask(SIG_BLOCK, &run.enders, &before);
-    signal(SIGXFSZ, SIG_IGN);
+    struct run run = {job, recording, series, writer, roots};
     gboolean done = take_series(&run, error);
     progress_report(job->progress, NULL, 0, 0);
-    while (sigtimedwait(&run.enders, NULL, &(struct timespec){0}) > 0)
-        continue;
-    sigprocmask(SIG_SETMASK, &before, NULL);
     if (recording->snapshots->len)
         result->recording = g_steal_pointer(&recording);
     return done;

@@ -11,10 +11,11 @@ struct snapshot_job {
     const char *path;       /* NULL for proclens.<program>.<pid>.lens */
     int64_t interval;
     int64_t count; /* 0 for no limit */
+    int cancel_fd; /* as for job_wait; it counts between snapshots, never while a heap is held */
     struct series_options options;
     struct progress *progress;
 };
 
-/* A series also ends, with success, when the processes are gone, or at Ctrl-C or SIGTERM. */
+/* A series also ends, with success, when the processes are gone, or it is cancelled. */
 gboolean snapshot_job_run(const struct snapshot_job *job, struct job_result *result,
                           GError **error);

@@ -8,18 +8,11 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "jobs/job.h"
 #include "machine/process.h"
 
 #define GRACE (2 * SECOND)
 #define MOST_NAMED 8
-
-static void raise_limit(int resource)
-{
-    struct rlimit limit;
-    getrlimit(resource, &limit);
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(resource, &limit);
-}
 
 gboolean supervisor_prepare(struct supervisor *supervisor, char **words,
                             const struct collector *collector, bool quiet, GError **error)
@@ -45,8 +38,8 @@ gboolean supervisor_prepare(struct supervisor *supervisor, char **words,
         return fail_errno(error, "cannot start %s", words[0]);
 
     /* The child has the user's settings by now. */
-    raise_limit(RLIMIT_NOFILE);
-    raise_limit(RLIMIT_FSIZE);
+    job_raise_limit(RLIMIT_NOFILE);
+    job_raise_limit(RLIMIT_FSIZE);
     signal(SIGXFSZ, SIG_IGN);
     return TRUE;
 }

@@ -30,15 +30,21 @@ uint32_t frames_append_string(struct frames *frames, const char *string, size_t 
     return frames->strings->len - 1;
 }
 
-uint32_t frames_intern(struct frames *frames, const char *string)
+uint32_t frames_find(struct frames *frames, const char *string)
 {
     if (!string || !*string)
         return 0;
     for (; frames->indexed < frames->strings->len; frames->indexed++)
         g_hash_table_insert(frames->string_index, frames->strings->pdata[frames->indexed],
                             GSIZE_TO_POINTER(frames->indexed));
-    uint32_t index = GPOINTER_TO_UINT(g_hash_table_lookup(frames->string_index, string));
-    return index ? index : frames_append_string(frames, string, strlen(string));
+    return GPOINTER_TO_UINT(g_hash_table_lookup(frames->string_index, string));
+}
+
+uint32_t frames_intern(struct frames *frames, const char *string)
+{
+    uint32_t index = frames_find(frames, string);
+    return index || !string || !*string ? index
+                                        : frames_append_string(frames, string, strlen(string));
 }
 
 uint32_t frames_add_module(struct frames *frames, struct module module)

@@ -63,6 +63,8 @@ void frames_clear(struct frames *frames);
 
 /* The index of this string, which is added if it is new. NULL and "" are 0. */
 uint32_t frames_intern(struct frames *frames, const char *string);
+/* The same, but 0 for a new string, which is not added. */
+uint32_t frames_find(struct frames *frames, const char *string);
 /* Adds a string without looking for an equal one: for a reader that restores the list. */
 uint32_t frames_append_string(struct frames *frames, const char *string, size_t length);
 uint32_t frames_add_module(struct frames *frames, struct module module);

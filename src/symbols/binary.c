@@ -87,6 +87,11 @@ bool binary_defines(struct binary *binary, const char *symbol)
     return resolver_defines(fresh_resolver(binary), symbol);
 }
 
+char *binary_name_variable(struct binary *binary, uint64_t address, uint64_t *offset)
+{
+    return resolver_name_variable(fresh_resolver(binary), address, offset);
+}
+
 static uint32_t intern_address_name(const struct binary *binary, uint64_t address,
                                     struct frames *frames)
 {

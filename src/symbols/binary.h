@@ -33,5 +33,9 @@ void binary_resolve(struct binary *binary, const uint64_t *addresses, size_t cou
  */
 bool binary_defines(struct binary *binary, const char *symbol);
 
+/* The demangled object that holds `address`, to be freed with g_free, and the offset in it; or
+ * NULL. */
+char *binary_name_variable(struct binary *binary, uint64_t address, uint64_t *offset);
+
 /* Frees the symbol tables and DWARF. They are read again if a new address needs them. */
 void binary_trim(struct binary *binary);

@@ -91,6 +91,16 @@ bool resolver_defines(struct resolver *resolver, const char *name)
     return symbols_of(resolver) && symbol_table_named(resolver->symbols, name, &symbol);
 }
 
+char *resolver_name_variable(struct resolver *resolver, uint64_t address, uint64_t *offset)
+{
+    struct symbol symbol;
+    if (!symbols_of(resolver) ||
+        !symbol_table_at(resolver->symbols, SYMBOL_OBJECT, address, &symbol))
+        return NULL;
+    *offset = address - symbol.address;
+    return demangle(symbol.name);
+}
+
 enum module_detail resolver_detail(struct resolver *resolver)
 {
     if (info_of(resolver))

@@ -15,6 +15,7 @@ void resolver_free(struct resolver *resolver);
 bool resolver_is_stale(const struct resolver *resolver);
 
 bool resolver_defines(struct resolver *resolver, const char *symbol);
+char *resolver_name_variable(struct resolver *resolver, uint64_t address, uint64_t *offset);
 
 /* These two need a bus guard. */
 enum module_detail resolver_detail(struct resolver *resolver);

@@ -67,9 +67,10 @@ static uint64_t read_pointer(const struct unwind_table *table, struct cursor *cu
     return base + read_number(cursor, encoding);
 }
 
-/* The address of the FDE of the last function that starts at or before `address`; else 0. */
-static uint64_t search_index(const struct unwind_table *table, uint64_t address)
+static struct cursor index_of(const struct unwind_table *table)
 {
+    if (table->entries)
+        return cursor_over(table->entries, table->entry_count * sizeof *table->entries);
     struct cursor header = cursor_at(table, table->header);
     unsigned version = cursor_unsigned(&header, 1);
     unsigned section_encoding = cursor_unsigned(&header, 1);
@@ -77,17 +78,23 @@ static uint64_t search_index(const struct unwind_table *table, uint64_t address)
     unsigned entry_encoding = cursor_unsigned(&header, 1);
     read_number(&header, section_encoding);
     uint64_t count = read_number(&header, count_encoding);
-    int32_t entry[2]; /* the function and its FDE */
     if (version != 1 || entry_encoding != (POINTER_FROM_HEADER | POINTER_S32) ||
-        count > cursor_left(&header) / sizeof entry)
-        return 0;
+        count > cursor_left(&header) / sizeof *table->entries)
+        count = 0;
+    return cursor_slice(&header, count * sizeof *table->entries);
+}
 
+/* The address of the FDE of the last function that starts at or before `address`; else 0. */
+static uint64_t search_index(const struct unwind_table *table, uint64_t address)
+{
+    struct cursor index = index_of(table);
+    struct unwind_entry entry;
     uint64_t found = 0;
-    for (uint64_t low = 0, high = count; low < high;) {
+    for (uint64_t low = 0, high = cursor_left(&index) / sizeof entry; low < high;) {
         uint64_t middle = low + (high - low) / 2;
-        memcpy(entry, header.at + middle * sizeof entry, sizeof entry);
-        if (table->header + (uint64_t)entry[0] <= address) {
-            found = table->header + (uint64_t)entry[1];
+        memcpy(&entry, index.at + middle * sizeof entry, sizeof entry);
+        if (table->header + (uint64_t)entry.function <= address) {
+            found = table->header + (uint64_t)entry.description;
             low = middle + 1;
         } else {
             high = middle;
@@ -140,22 +147,46 @@ static bool read_common_entry(struct cursor record, struct common_entry *common,
     return !data.failed;
 }
 
-bool eh_frame_find(const struct unwind_table *table, uint64_t address,
-                   struct frame_description *description)
+static bool read_description(const struct unwind_table *table, struct cursor record,
+                             struct frame_description *description)
 {
-    uint64_t place = search_index(table, address);
-    if (!place)
-        return false;
-    struct cursor record = record_at(table, place);
     uint64_t common_place = address_of(table, &record);
     common_place -= cursor_unsigned(&record, 4);
     struct common_entry common;
     if (!read_common_entry(record_at(table, common_place), &common, description))
         return false;
     description->start = read_pointer(table, &record, common.pointer_encoding);
-    uint64_t length = read_number(&record, common.pointer_encoding);
+    description->size = read_number(&record, common.pointer_encoding);
     if (common.augmented)
         cursor_take(&record, cursor_uleb(&record));
     description->own = record;
-    return !record.failed && address - description->start < length;
+    return !record.failed;
+}
+
+bool eh_frame_find(const struct unwind_table *table, uint64_t address,
+                   struct frame_description *description)
+{
+    uint64_t place = search_index(table, address);
+    return place && read_description(table, record_at(table, place), description) &&
+           address - description->start < description->size;
+}
+
+bool eh_frame_next(const struct unwind_table *table, uint64_t size, uint64_t *offset,
+                   struct unwind_entry *entry)
+{
+    while (*offset < size) {
+        uint64_t place = *offset;
+        struct cursor record = record_at(table, table->header + place), id = record;
+        if (record.failed)
+            return false;
+        *offset = address_of(table, &record) + cursor_left(&record) - table->header;
+        struct frame_description description;
+        bool is_common = cursor_unsigned(&id, 4) == 0;
+        if (!is_common && read_description(table, record, &description) && description.size) {
+            *entry =
+                (struct unwind_entry){(int32_t)(description.start - table->header), (int32_t)place};
+            return true;
+        }
+    }
+    return false;
 }

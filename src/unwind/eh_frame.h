@@ -6,6 +6,7 @@
 
 struct frame_description {
     uint64_t start; /* the function's first address */
+    uint64_t size;
     uint64_t code_alignment;
     int64_t data_alignment;
     unsigned return_register;
@@ -15,3 +16,10 @@ struct frame_description {
 
 bool eh_frame_find(const struct unwind_table *table, uint64_t address,
                    struct frame_description *description);
+
+/*
+ * Makes the next row of an index for the `size` bytes of .eh_frame at the table's `header`. The
+ * offset in them starts at 0. False at the end.
+ */
+bool eh_frame_next(const struct unwind_table *table, uint64_t size, uint64_t *offset,
+                   struct unwind_entry *entry);

@@ -49,12 +49,20 @@ struct unwind_rule {
     bool signal : 1; /* the caller was interrupted, so its address is not one after a call */
 };
 
+/* A row of the index in .eh_frame_hdr. Both are addresses, less that of the header. */
+struct unwind_entry {
+    int32_t function, description;
+};
+
 /* Bytes of an ELF file, laid out as in memory, that hold both .eh_frame_hdr and .eh_frame. */
 struct unwind_table {
     const uint8_t *bytes;
     size_t size;
     uint64_t address; /* of the first byte */
     uint64_t header;  /* the address of .eh_frame_hdr */
+    /* For a file without one: an index by rising function, and `header` is then .eh_frame. */
+    const struct unwind_entry *entries;
+    size_t entry_count;
 };
 
 /*

@@ -71,5 +71,5 @@ void wait_ledger_add_thread(struct wait_ledger *ledger, const struct wait_thread
 /* Marks a metric of a profile as not measured; with NULL for the metric, both. */
 void wait_ledger_set_unknown(struct wait_ledger *ledger, const char *profile, const char *metric);
 
-/* Names the stacks, and fills the recording. Every profile is there afterwards, if only empty. */
+/* Names the stacks, and fills the recording. A profile without rows is not stored. */
 void wait_ledger_finish(struct wait_ledger *ledger, struct progress *progress);

@@ -95,7 +95,7 @@ struct unwind_table object_unwind_table(const struct object *object)
             continue;
         /* .eh_frame may be in another segment than its index. */
         return (struct unwind_table){(const uint8_t *)object->span.start, object->span.size,
-                                     object->span.start, object->bias + index->p_vaddr};
+                                     object->span.start, .header = object->bias + index->p_vaddr};
     }
     return (struct unwind_table){.bytes = (const uint8_t *)""};
 }

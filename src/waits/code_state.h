@@ -1,0 +1,28 @@
+/* What the files behind code.h share. */
+#pragma once
+
+#include "waits/code.h"
+#include "waits/code_file.h"
+
+struct code {
+    GHashTable *files;            /* from its number to a struct code_file */
+    GHashTable *rules;            /* from a location to a struct known_rule */
+    struct code_file *last_named; /* the only one whose symbols are in memory; or NULL */
+};
+
+struct known_rule {
+    struct unwind_rule rule;
+    bool is_guess;
+};
+
+struct known_rule code_known_rule(struct code *code, uint64_t location);
+
+struct code_place {
+    struct code_file *file; /* NULL for generated code */
+    uint64_t address;       /* as in the ELF file */
+};
+
+struct code_place code_place_of(struct code *code, uint64_t location);
+
+/* The location of an address; 0 if no region holds it. */
+uint64_t code_locate(const GArray *regions, uint64_t address);

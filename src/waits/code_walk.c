@@ -1,0 +1,152 @@
+/* Walks a stack by the rules of code.h, and finds a frame pointer that the caller could not give.
+ */
+#include "symbols/bus_guard.h"
+#include "waits/code_state.h"
+#include "waits/instructions.h"
+
+#define FARTHEST_SEARCH ((uint64_t)256 * 1024)
+#define MOST_TRIALS 64
+
+/* A frame whose rule needs the frame pointer. */
+struct search {
+    struct code *code;
+    const struct code_walk *walk;
+    struct known_rule known;
+    struct code_place place;
+    bool has_function;
+    uint64_t function; /* its first ELF address */
+};
+
+enum fit {
+    FIT_NONE,
+    FIT_OTHER_CALLEE, /* it follows a call, but one of another function */
+    FIT_GOOD,
+};
+
+static bool needs_frame_pointer(struct unwind_rule rule)
+{
+    return rule.kind >= UNWIND_GENERAL &&
+           (rule.cfa_register == UNWIND_FP || rule.return_base == UNWIND_AT_FP ||
+            rule.saved_base == UNWIND_AT_FP);
+}
+
+/*
+ * Adds frames until the stack ends. It gives UNWIND_GOES_ON if the last frame that it added needs
+ * the frame pointer that the walk lacks, or if the stack is full.
+ */
+static enum unwind_outcome follow(struct code *code, struct code_walk *walk,
+                                  struct code_stack *stack)
+{
+    for (bool is_chained = false; stack->depth < WAIT_DEEPEST_STACK;) {
+        uint64_t location = code_locate(walk->regions, walk->at.pc - 1);
+        if (!location)
+            return UNWIND_CUT;
+        stack->locations[stack->depth++] = location;
+        struct known_rule known = code_known_rule(code, location);
+        bool uses_pointer = needs_frame_pointer(known.rule);
+        if (uses_pointer && walk->lacks_frame_pointer)
+            break;
+        /* A chain of frame pointers ends with 0. Outside a chain, the register can hold anything.
+         */
+        if (known.is_guess && uses_pointer && is_chained && !walk->at.fp)
+            return UNWIND_WHOLE;
+        enum unwind_outcome outcome =
+            unwind_apply(known.rule, &walk->at, walk->read, walk->context);
+        if (outcome != UNWIND_GOES_ON)
+            return outcome == UNWIND_WHOLE && known.is_guess && !is_chained ? UNWIND_CUT : outcome;
+        is_chained = uses_pointer;
+        walk->lacks_frame_pointer &= known.rule.saved_base == UNWIND_UNCHANGED;
+    }
+    return UNWIND_GOES_ON;
+}
+
+static enum fit judge_call(const struct search *search, struct code_place caller, uint64_t pc)
+{
+    uint64_t bytes = 0;
+    if (caller.file) {
+        struct cursor before = code_file_bytes(caller.file, caller.address + 1 - sizeof bytes);
+        bytes = cursor_unsigned(&before, sizeof bytes);
+    } else if (!search->walk->read(search->walk->context, pc - sizeof bytes, &bytes)) {
+        return FIT_NONE;
+    }
+    enum call_form form = instruction_call_form(bytes);
+    if (form != DIRECT_CALL || !caller.file || !search->has_function)
+        return form == NOT_A_CALL ? FIT_NONE : FIT_GOOD;
+    uint64_t target = caller.address + 1 + (uint64_t)(int32_t)(bytes >> 32);
+    uint64_t function = caller.file == search->place.file ? search->function : UINT64_MAX;
+    return instructions_lead_to(caller.file, target, function) ? FIT_GOOD : FIT_OTHER_CALLEE;
+}
+
+/* Takes one step with `pointer` for the frame pointer, and judges the return address. */
+static enum fit step_with(const struct search *search, uint64_t pointer, struct code_walk *caller)
+{
+    *caller = *search->walk;
+    caller->at.fp = pointer;
+    caller->lacks_frame_pointer = false;
+    if (unwind_apply(search->known.rule, &caller->at, caller->read, caller->context) !=
+        UNWIND_GOES_ON)
+        return FIT_NONE;
+    uint64_t location = code_locate(caller->regions, caller->at.pc - 1);
+    /* Code without unwind data may keep no frame pointer at all, so only a chain is believed. */
+    if (!location || (search->known.is_guess && caller->at.fp - pointer - 1 >= FARTHEST_SEARCH))
+        return FIT_NONE;
+    /* No call comes before the place that a signal's handler returns to. */
+    if (code_rule(search->code, location).signal)
+        return FIT_GOOD;
+    struct code_place place = code_place_of(search->code, location);
+    bus_guard_begin();
+    enum fit fit = judge_call(search, place, caller->at.pc);
+    return bus_guard_end() ? fit : FIT_NONE;
+}
+
+static uint64_t least_frame_size(struct search *search)
+{
+    struct code_place place = search->place;
+    uint64_t size = 0, length;
+    bus_guard_begin();
+    search->has_function =
+        place.file && code_file_function(place.file, place.address, &search->function, &length);
+    if (search->has_function)
+        size = instructions_frame_size(place.file, search->function, place.address);
+    return bus_guard_end() ? size : 0;
+}
+
+/*
+ * Variables that are not set yet hold the frames of earlier calls, from which a walk ends whole
+ * too. So the search starts above the variables that the prologue reserves. What it finds right
+ * there is believed; further up, the call must also be one that can lead to this function.
+ */
+static enum unwind_outcome search_and_follow(struct code *code, const struct code_walk *walk,
+                                             struct code_stack *stack)
+{
+    size_t depth = stack->depth;
+    uint64_t location = stack->locations[depth - 1], word;
+    struct search search = {code, walk, code_known_rule(code, location),
+                            .place = code_place_of(code, location)};
+    uint64_t lowest = walk->at.sp + least_frame_size(&search);
+    unsigned trials = 0;
+    for (uint64_t pointer = lowest; pointer - lowest < FARTHEST_SEARCH && trials < MOST_TRIALS &&
+                                    walk->read(walk->context, pointer, &word);
+         pointer += sizeof word) {
+        struct code_walk caller;
+        bool is_expected = search.has_function && pointer == lowest;
+        enum fit fit = step_with(&search, pointer, &caller);
+        if (fit < (is_expected ? FIT_OTHER_CALLEE : FIT_GOOD))
+            continue;
+        trials++;
+        enum unwind_outcome outcome = follow(code, &caller, stack);
+        if (outcome != UNWIND_CUT || (is_expected && fit == FIT_GOOD))
+            return outcome;
+        stack->depth = depth;
+    }
+    return UNWIND_CUT;
+}
+
+void code_unwind(struct code *code, const struct code_walk *walk, struct code_stack *stack)
+{
+    struct code_walk rest = *walk;
+    enum unwind_outcome outcome = follow(code, &rest, stack);
+    if (outcome == UNWIND_GOES_ON && stack->depth < WAIT_DEEPEST_STACK)
+        outcome = search_and_follow(code, &rest, stack);
+    stack->is_whole = outcome == UNWIND_WHOLE;
+}

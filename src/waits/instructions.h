@@ -1,0 +1,26 @@
+/* What a few x86-64 instructions say where unwind data is not enough. Each needs a bus guard. */
+#pragma once
+
+#include "waits/code_file.h"
+
+/* Whether the address is inside a `syscall`. */
+bool instruction_is_system_call(struct code_file *file, uint64_t address);
+
+enum call_form {
+    NOT_A_CALL,
+    INDIRECT_CALL,
+    DIRECT_CALL, /* its last four bytes are the distance */
+};
+
+/* Of the instruction that ends with these eight bytes. */
+enum call_form instruction_call_form(uint64_t last_bytes);
+
+/* Whether a call of `target` can be in `function` with no frame between: by a stub or a tail call.
+ */
+bool instructions_lead_to(struct code_file *file, uint64_t target, uint64_t function);
+
+/*
+ * How far the prologue puts the stack pointer below the frame pointer. The distance at `address` is
+ * larger if the function has aligned its stack, used alloca or pushed arguments.
+ */
+uint64_t instructions_frame_size(struct code_file *file, uint64_t function, uint64_t address);

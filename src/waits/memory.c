@@ -1,0 +1,42 @@
+#include "waits/memory.h"
+
+#include <string.h>
+#include <sys/uio.h>
+
+#include "wire/wait_call.h"
+
+static bool copy(int tid, uint64_t address, void *bytes, size_t size)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it is an address in the other process */
+    struct iovec local = {bytes, size}, remote = {(void *)address, size};
+    return process_vm_readv(tid, &local, 1, &remote, 1, 0) == (ssize_t)size;
+}
+
+bool live_memory_read(void *context, uint64_t address, uint64_t *word)
+{
+    struct live_memory *memory = context;
+    uint64_t offset = address % sizeof memory->words, page = address - offset;
+    if (!page)
+        return false;
+    if (offset > sizeof memory->words - sizeof *word)
+        return copy(memory->tid, address, word, sizeof *word);
+    if (page != memory->page)
+        memory->page = copy(memory->tid, page, memory->words, sizeof memory->words) ? page : 0;
+    memcpy(word, (const char *)memory->words + offset, sizeof *word);
+    return memory->page != 0;
+}
+
+int live_memory_mutex_owner(int tid, uint64_t address)
+{
+    enum {
+        PID_LIMIT = 1 << 22,
+        KIND_BITS = 0x3f3 | 0x7ff80000, /* the type, its flags, and a priority ceiling */
+    };
+    struct {
+        uint32_t lock, count, owner, users, kind;
+    } mutex;
+    _Static_assert(offsetof(__typeof__(mutex), owner) == MUTEX_OWNER_OFFSET, "as in glibc");
+    bool is_held = copy(tid, address, &mutex, sizeof mutex) && mutex.lock && mutex.users &&
+                   mutex.owner < PID_LIMIT && !(mutex.kind & ~KIND_BITS);
+    return is_held ? (int)mutex.owner : 0;
+}
