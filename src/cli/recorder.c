@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/interrupt.h"
+#include "cli/lives.h"
 #include "cli/showing.h"
 #include "cli/terminal.h"
 #include "cli/undeclared.h"
@@ -39,12 +40,16 @@ static int present(struct showing *showing, struct recording *recording,
     g_ptr_array_add(recordings, recording);
     if (showing->wants_undeclared)
         return present_undeclared(showing, recordings, destination, error);
+    OWNED(destination) messages = destination_for_stream(stderr);
+    if (showing->wants_lives)
+        return lives_write(showing, recordings, destination ?: messages, error)
+                   ? 0
+                   : STATUS_RECORDER_FAILED;
     OWNED(view) view = showing->format ? showing_build_view(showing, recordings, error) : NULL;
     if (*error || (view && !write_view(showing, view, destination, error)))
         return STATUS_RECORDER_FAILED;
 
     /* The recording is safe, so a summary that fails does not change the status. */
-    OWNED(destination) messages = destination_for_stream(stderr);
     g_autoptr(GError) failure = NULL;
     if (!showing_write_overview(showing, recordings, messages, &failure))
         terminal_say("%s", failure->message);

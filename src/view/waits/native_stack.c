@@ -14,7 +14,7 @@ enum {
 };
 
 /* Each list has the starts of labels, and ends with NULL. */
-static const char *const locks[] = {"[mutex", "[rwlock", "[flock]", "[fcntl", NULL};
+static const char *const locks[] = {"[mutex", "[rwlock", "[once", "[flock]", "[fcntl", NULL};
 static const char *const signalled[] = {"[futex", "[semop]", "[semtimedop", NULL};
 static const char *const polls[] = {"[epoll_", "[poll]", "[ppoll", "[select]", "[pselect", NULL};
 static const char *const reads[] = {"[read", "[recv", NULL};
@@ -150,6 +150,8 @@ static enum wait_topic judge_topic(const struct reading *reading)
         return TOPIC_LOCK;
     if (g_str_has_prefix(reading->object, "[join"))
         return TOPIC_PARENT;
+    if (g_str_has_prefix(reading->object, "[barrier"))
+        return TOPIC_OTHER;
     if (has_any_prefix(call, child_waits))
         return reading->stack->children_are_recorded ? TOPIC_PARENT : TOPIC_OTHER;
     if (has_any_prefix(call, work_waits) ||
