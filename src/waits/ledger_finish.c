@@ -81,15 +81,13 @@ static void add_profiles(struct wait_ledger *ledger, struct ledger_paths *paths,
     }
 }
 
-static int find_holder(const struct wait_ledger *ledger, GHashTable *tids,
-                       const struct wait_thread *waiter)
+static int find_holder(GHashTable *tids, const struct wait_thread *waiter)
 {
     int tid =
         GPOINTER_TO_INT(g_hash_table_lookup(tids, hash_key_of_pair(waiter->image, waiter->owner)));
-    /* A thread that was merged has no row, but in our own namespace its id needs no translation. */
-    bool may_be_merged =
-        g_hash_table_size(ledger->merged_threads) && waiter->tid == waiter->own_tid;
-    return !tid && may_be_merged ? waiter->owner : tid;
+    /* A thread that was merged, or gone before we came, has no row. In our own namespace its id
+       needs no translation. */
+    return !tid && waiter->tid == waiter->own_tid ? waiter->owner : tid;
 }
 
 static void add_threads(struct wait_ledger *ledger, struct ledger_paths *paths,
@@ -118,7 +116,7 @@ static void add_threads(struct wait_ledger *ledger, struct ledger_paths *paths,
             life.tree = trees[thread->site.image];
             life.node = open_wait_row(ledger, thread)->node;
             if (thread->owner && ledger_paths_is_mutex(paths, thread->site))
-                life.holder_tid = find_holder(ledger, tids, thread);
+                life.holder_tid = find_holder(tids, thread);
         }
         g_array_append_val(ledger->recording->thread_lives, life);
     }
