@@ -12,7 +12,7 @@ include_directories(src)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-    glib-2.0 jansson libdeflate libdw libelf libprotobuf-c libseccomp libzstd sqlite3 zlib)
+    glib-2.0 jansson libbpf libdeflate libdw libelf libprotobuf-c libseccomp libzstd sqlite3 zlib)
 
 # Files that ASSET() puts into the program. `user` is the source file that names the asset.
 set(ASSETS ${CMAKE_BINARY_DIR}/assets)
@@ -61,6 +61,20 @@ function(add_preloaded name user)
 endfunction()
 add_preloaded(heap src/heap/collector.c src/unwind/*.c src/probe/program.c)
 add_preloaded(files src/files/collector.c src/probe/file_calls.c)
+
+# The BPF programs keep their BTF, and lose their DWARF.
+set(BPF_OPTIONS -target bpf -mcpu=v3 -O2 -g -ffreestanding -fno-strict-aliasing -Wall -Wextra -Werror
+    -D__TARGET_ARCH_x86 -I${CMAKE_SOURCE_DIR}/src -I/usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
+    -ffile-prefix-map=${CMAKE_SOURCE_DIR}/=)
+list(JOIN BPF_OPTIONS "\n" lines)
+file(WRITE ${CMAKE_BINARY_DIR}/bpf/compile_flags.txt "${lines}\n")
+add_custom_command(OUTPUT ${ASSETS}/waits.bpf
+    COMMAND clang ${BPF_OPTIONS} -MD -MF waits.d -MT ${ASSETS}/waits.bpf -o waits.o
+        -c ${CMAKE_SOURCE_DIR}/src/target/waits/waits.c
+    COMMAND llvm-strip --strip-debug -o ${ASSETS}/waits.bpf waits.o
+    WORKING_DIRECTORY ${CMAKE_BINARY_DIR}/bpf
+    DEPFILE ${CMAKE_BINARY_DIR}/bpf/waits.d)
+add_asset(waits.bpf src/waits/tracer_programs.c)
 
 file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS src/*.c)
 list(FILTER CORE_SOURCES EXCLUDE REGEX "/src/(cli|target)/")

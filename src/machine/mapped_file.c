@@ -22,27 +22,34 @@ static bool appears_as(int fd, const struct mapping *mapping)
     return own && own->inode == mapping->inode && own->device == mapping->device;
 }
 
-static int open_if_mapped(int process_fd, const char *path, const struct mapping *mapping)
+static bool has_number_of(int fd, const struct stat *status, const void *context)
 {
-    struct stat status;
-    int fd = file_open_located(openat(process_fd, path, O_PATH | O_CLOEXEC), &status);
-    if (fd < 0 || (status.st_ino == mapping->inode && status.st_dev == mapping->device) ||
-        appears_as(fd, mapping))
-        return fd;
-    close(fd);
-    return -1;
+    const struct mapping *mapping = context;
+    return (status->st_ino == mapping->inode && status->st_dev == mapping->device) ||
+           appears_as(fd, mapping);
 }
 
-int mapped_file_open(int process_fd, const struct mapping *mapping)
+int mapped_file_search(int process_fd, const struct mapping *mapping, mapped_file_test *is_it,
+                       const void *context)
 {
     g_autofree char *link =
         g_strdup_printf("map_files/%" PRIx64 "-%" PRIx64, mapping->start, mapping->end);
     g_autofree char *in_root = g_strconcat("root/", mapping->name, NULL);
     const char *const ways[] = {link, in_root, mapping->name, "exe"};
-    int fd = -1;
-    for (size_t i = 0; fd < 0 && i < G_N_ELEMENTS(ways); i++)
-        fd = open_if_mapped(process_fd, ways[i], mapping);
-    return fd;
+    for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
+        struct stat status;
+        int fd = file_open_located(openat(process_fd, ways[i], O_PATH | O_CLOEXEC), &status);
+        if (fd >= 0 && is_it(fd, &status, context))
+            return fd;
+        if (fd >= 0)
+            close(fd);
+    }
+    return -1;
+}
+
+int mapped_file_open(int process_fd, const struct mapping *mapping)
+{
+    return mapped_file_search(process_fd, mapping, has_number_of, mapping);
 }
 
 int mapped_file_foreign_root(int process_fd)

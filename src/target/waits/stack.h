@@ -1,0 +1,266 @@
+/*
+ * Walks the current thread's stack by the rules that the tracer has put in a table. Where a rule is
+ * missing, the stack's bytes go to the tracer, which walks on and adds the rules that it used.
+ */
+#pragma once
+
+#include "target/waits/regions.h"
+
+#define LONGEST_COPY (128 << 10)
+#define RED_ZONE 128
+#define CALL_VFORK 58
+
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(map_flags, BPF_F_MMAPABLE);
+    __uint(max_entries, 1 << RULE_BUCKET_BITS);
+    __type(key, uint32_t);
+    __type(value, struct rule_bucket);
+} rules SEC(".maps");
+
+/* One read of many words costs little more than that of one. A window never spans two pages. */
+INLINE bool stack_read(void *context, uint64_t address, uint64_t *word)
+{
+    struct scratch *scratch = context;
+    uint64_t start = address & -(uint64_t)WINDOW_SIZE;
+    if (start != scratch->window_start) {
+        scratch->window_start = 1;
+        if (bpf_probe_read_user(scratch->window, WINDOW_SIZE, (const void *)start))
+            return false;
+        scratch->window_start = start;
+    }
+    *word = scratch->window[address % WINDOW_SIZE / 8];
+    return address % 8 == 0;
+}
+
+/* Puts the region of an address into `scratch->raw`, if it is in code. */
+GLOBAL int stack_find_region(struct scratch *scratch, struct thread *thread, uint64_t address)
+{
+    if (!scratch || !thread)
+        return false;
+    for (size_t i = 0; i < CACHED_REGIONS; i++) {
+        if (code_region_holds(&thread->regions[i], address)) {
+            scratch->raw.region = thread->regions[i];
+            return true;
+        }
+    }
+    if (!region_find(scratch, address))
+        return false;
+    scratch->raw.region = thread->regions[thread->next_region++ % CACHED_REGIONS] = scratch->region;
+    return true;
+}
+
+INLINE bool stack_find_rule(uint64_t location, struct unwind_rule *rule)
+{
+    if (location & LOCATION_GENERATED) {
+        *rule = UNWIND_BY_FRAME_POINTER;
+        return true;
+    }
+    uint32_t index = rule_bucket_of(location);
+    const struct rule_bucket *bucket = bpf_map_lookup_elem(&rules, &index);
+    if (!bucket)
+        return false;
+    uint64_t way = 0;
+    for (size_t i = 1; i < RULE_WAYS; i++)
+        way |= i & -(uint64_t)(bucket->locations[i] == location);
+    way = at_most(way, RULE_WAYS - 1);
+    *rule = bucket->rules[way];
+    barrier();
+    return bucket->locations[way] == location;
+}
+
+/* The location of the frame at `scratch->raw.at`, or 0 if that is not in code. */
+INLINE uint64_t stack_locate(struct scratch *scratch, struct thread *thread)
+{
+    uint64_t address = scratch->raw.at.pc - 1;
+    if (!code_region_holds(&scratch->raw.region, address) &&
+        !stack_find_region(scratch, thread, address))
+        return 0;
+    return code_region_locate(&scratch->raw.region, address);
+}
+
+INLINE void stack_push(struct scratch *scratch, uint64_t location)
+{
+    scratch->raw.walked.locations[scratch->depth++ % WAIT_DEEPEST_STACK] = location;
+    scratch->hash = trace_mix(scratch->hash, location);
+}
+
+/* Returns whether the walk goes on. */
+GLOBAL int stack_step(struct scratch *scratch, struct thread *thread)
+{
+    if (!scratch || !thread)
+        return false;
+    uint64_t location = stack_locate(scratch, thread);
+    if (!location)
+        return false;
+    struct unwind_rule rule;
+    if (!stack_find_rule(location, &rule)) {
+        scratch->lacks_rule = true;
+        return false;
+    }
+    stack_push(scratch, location);
+    enum unwind_outcome outcome = unwind_apply(rule, &scratch->raw.at, stack_read, scratch);
+    scratch->raw.walked.is_whole = outcome == UNWIND_WHOLE;
+    return outcome == UNWIND_GOES_ON;
+}
+
+struct stack_walk {
+    struct scratch *scratch;
+    struct thread *thread;
+};
+
+static long stack_walk_step(uint32_t index __attribute__((unused)), struct stack_walk *walk)
+{
+    return !stack_step(walk->scratch, walk->thread);
+}
+
+struct stack_copy {
+    uint64_t stack, start;
+};
+
+/* A page that is not in memory holds no frame that the thread could return to without a fault. */
+static long stack_send_piece(uint32_t index, struct stack_copy *copy)
+{
+    struct piece_event *piece = bpf_ringbuf_reserve(&ring, sizeof *piece, 0);
+    if (!piece)
+        return 1;
+    piece->type = EVENT_PIECE;
+    piece->stack = copy->stack;
+    piece->address = copy->start + (uint64_t)index * PIECE_SIZE;
+    if (bpf_probe_read_user(piece->words, PIECE_SIZE, (const void *)piece->address))
+        bpf_ringbuf_discard(piece, BPF_RB_NO_WAKEUP);
+    else
+        bpf_ringbuf_submit(piece, BPF_RB_NO_WAKEUP);
+    return 0;
+}
+
+INLINE uint64_t stack_event_size(const struct scratch *scratch)
+{
+    return offsetof(struct stack_event, locations) +
+           at_most(scratch->depth, WAIT_DEEPEST_STACK) * sizeof(uint64_t);
+}
+
+/* Numbers the raw stack. The caller sends its pieces, if it can read them, and then the event. */
+INLINE void raw_stack_begin(struct scratch *scratch, const struct thread *thread,
+                            struct task_struct *task)
+{
+    struct raw_stack_event *raw = &scratch->raw;
+    raw->type = EVENT_RAW_STACK;
+    raw->image = thread->life.image;
+    raw->tid = thread->life.tid;
+    raw->turns = bpf_core_field_exists(task->sched_info.pcount) ? task->sched_info.pcount : 0;
+    raw->code_pages = task->mm->exec_vm;
+    raw->walked.stack = __sync_fetch_and_add(&control.last_stack, 1) + STACK_FIRST_NUMBERED;
+}
+
+INLINE void raw_stack_send(struct scratch *scratch)
+{
+    uint64_t size = offsetof(struct raw_stack_event, walked) + stack_event_size(scratch);
+    if (!send(&scratch->raw, size, true))
+        scratch->raw.walked.stack = STACK_LOST;
+}
+
+GLOBAL int stack_hand_over(struct scratch *scratch, struct thread *thread)
+{
+    if (!scratch || !thread)
+        return 0;
+    /* The rest of the ring is for events that cannot be made up for. */
+    if (ring_backlog() > TRACE_RING_SIZE / 4 * 3) {
+        scratch->raw.walked.stack = STACK_LOST;
+        return 0;
+    }
+    struct task_struct *task = bpf_get_current_task_btf();
+    /* An interrupted thread is anywhere in its code, so such misses are many, and must be cheap. */
+    scratch->raw.lacks_regions = !regions_update(scratch, thread, !scratch->is_preempted);
+    raw_stack_begin(scratch, thread, task);
+
+    /* A thread's stack ends below its control block, and the first one's below the arguments. */
+    uint64_t start = (scratch->raw.at.sp - RED_ZONE) & -(uint64_t)PIECE_SIZE, size = LONGEST_COPY;
+    if (task->thread.fsbase - start < size)
+        size = task->thread.fsbase - start;
+    if (task->mm->start_stack - start < size)
+        size = task->mm->start_stack - start;
+    bpf_loop(size / PIECE_SIZE + 1, stack_send_piece,
+             &(struct stack_copy){scratch->raw.walked.stack, start}, 0);
+    raw_stack_send(scratch);
+    return 0;
+}
+
+/* A label if the task has no stack that can be walked; else STACK_NONE. */
+INLINE enum trace_stack stack_obstacle(const struct thread *thread, struct task_struct *task,
+                                       const struct pt_regs *registers)
+{
+    if (!task->mm)
+        return STACK_EXITING;
+    if ((uint64_t)task->mm != thread->mm)
+        return STACK_EXEC;
+    if (!registers->ip)
+        return STACK_KERNEL;
+    return registers->cs == USER_32_BIT_CODE ? STACK_32_BIT : STACK_NONE;
+}
+
+INLINE void stack_begin(struct scratch *scratch, struct thread *thread,
+                        const struct pt_regs *registers)
+{
+    int call = (int)registers->orig_ax;
+    scratch->raw.at =
+        (struct unwind_registers){registers->ip + (call < 0), registers->sp, registers->bp};
+    scratch->raw.region = (struct code_region){0};
+    scratch->raw.walked.is_whole = scratch->lacks_rule = false;
+    scratch->window_start = 1;
+    scratch->hash = scratch->depth = 0;
+    /* The child uses the stack meanwhile, so glibc keeps the return address in a register. */
+    uint64_t location = call == CALL_VFORK ? stack_locate(scratch, thread) : 0;
+    if (location) {
+        stack_push(scratch, location);
+        scratch->raw.at.pc = registers->di;
+    }
+}
+
+/* Leaves the stack's number in `scratch->raw.walked`. */
+GLOBAL int stack_walk(struct scratch *scratch, struct thread *thread)
+{
+    if (!scratch || !thread)
+        return 0;
+    struct task_struct *task = bpf_get_current_task_btf();
+    const struct pt_regs *registers = (const struct pt_regs *)bpf_task_pt_regs(task);
+    struct stack_event *event = &scratch->raw.walked;
+    if ((event->stack = stack_obstacle(thread, task, registers)))
+        return 0;
+    uint64_t version = mappings_version(task->mm);
+    if (thread->regions_version != version) {
+        thread->regions_version = version;
+        __builtin_memset(thread->regions, 0, sizeof thread->regions);
+    }
+    stack_begin(scratch, thread, registers);
+    bpf_loop(WAIT_DEEPEST_STACK - scratch->depth, stack_walk_step,
+             &(struct stack_walk){scratch, thread}, 0);
+    if (scratch->lacks_rule)
+        return stack_hand_over(scratch, thread);
+
+    event->type = EVENT_STACK;
+    event->stack = number_from_hash(trace_mix(scratch->hash, event->is_whole));
+    uint64_t *slot = known_slot(event->stack);
+    if (!slot || *slot == event->stack)
+        return 0;
+    if (send(event, stack_event_size(scratch), false))
+        *slot = event->stack;
+    else
+        event->stack = STACK_LOST;
+    return 0;
+}
+
+enum stack_occasion {
+    AT_CALL,
+    AT_WAIT,
+    AT_INTERRUPT,
+};
+
+INLINE uint64_t stack_take(struct scratch *scratch, struct thread *thread,
+                           enum stack_occasion occasion)
+{
+    scratch->raw.is_asleep = occasion == AT_WAIT;
+    scratch->is_preempted = occasion == AT_INTERRUPT;
+    stack_walk(scratch, thread);
+    return scratch->raw.walked.stack;
+}
