@@ -64,7 +64,7 @@ add_preloaded(files src/files/collector.c src/probe/file_calls.c)
 
 # The BPF programs keep their BTF, and lose their DWARF.
 set(BPF_OPTIONS -target bpf -mcpu=v3 -O2 -g -ffreestanding -fno-strict-aliasing -Wall -Wextra -Werror
-    -D__TARGET_ARCH_x86 -I${CMAKE_SOURCE_DIR}/src -I/usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
+    -Wno-unused-parameter -D__TARGET_ARCH_x86 -I${CMAKE_SOURCE_DIR}/src -I/usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
     -ffile-prefix-map=${CMAKE_SOURCE_DIR}/=)
 list(JOIN BPF_OPTIONS "\n" lines)
 file(WRITE ${CMAKE_BINARY_DIR}/bpf/compile_flags.txt "${lines}\n")

@@ -13,7 +13,10 @@
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
-/* The verifier checks such a function once, whoever calls it. It must test its pointers. */
+/*
+ * The verifier checks a global function once, whoever calls it, and it must test its pointers. Calls
+ * nest at most eight deep, those of bpf_loop included.
+ */
 #define GLOBAL __noinline
 #define INLINE static __always_inline
 
@@ -240,6 +243,15 @@ INLINE uint64_t kernel_word(const void *address)
     uint64_t word;
     bpf_probe_read_kernel(&word, sizeof word, address);
     return word;
+}
+
+/* The compiler would test two pointers at once with an OR, which the verifier forbids. */
+INLINE bool either_is_null(const void *a, const void *b)
+{
+    if (!a)
+        return true;
+    barrier();
+    return !b;
 }
 
 /* A value that the verifier knows to be at most `most`, whatever the compiler makes of it. */

@@ -5,10 +5,16 @@
 
 #define DEEPEST_PATH 256
 
-GLOBAL int path_climb(struct scratch *scratch, struct trace_path *path)
+struct path_search {
+    struct scratch *scratch;
+    struct trace_path *path;
+};
+
+static long path_step(uint32_t index, struct path_search *search)
 {
-    if (!scratch || !path ||
-        (scratch->dentry == control.root_dentry && scratch->mount == control.root_mount))
+    struct scratch *scratch = search->scratch;
+    struct trace_path *path = search->path;
+    if (scratch->dentry == control.root_dentry && scratch->mount == control.root_mount)
         return 1;
     struct dentry *dentry = (struct dentry *)scratch->dentry;
     struct vfsmount *inner = (struct vfsmount *)scratch->mount;
@@ -25,16 +31,6 @@ GLOBAL int path_climb(struct scratch *scratch, struct trace_path *path)
     path->size += size > 0 ? size : 0;
     scratch->dentry = (uint64_t)BPF_CORE_READ(dentry, d_parent);
     return size <= 0 || path->size > TRACE_TEXT_SIZE || scratch->dentry == (uint64_t)dentry;
-}
-
-struct path_search {
-    struct scratch *scratch;
-    struct trace_path *path;
-};
-
-static long path_step(uint32_t index __attribute__((unused)), struct path_search *search)
-{
-    return path_climb(search->scratch, search->path) != 0;
 }
 
 INLINE void path_read(struct scratch *scratch, const struct file *file, struct trace_path *path)

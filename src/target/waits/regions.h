@@ -127,7 +127,7 @@ INLINE void regions_flush(struct scratch *scratch)
     scratch->region_count = 0;
 }
 
-static long regions_step(uint32_t index __attribute__((unused)), struct scratch **context)
+static long regions_step(uint32_t index, struct scratch **context)
 {
     struct scratch *scratch = *context;
     uint64_t address = scratch->last + 1;
@@ -147,7 +147,8 @@ GLOBAL int regions_send(struct scratch *scratch, uint32_t image)
     scratch->regions.type = EVENT_REGIONS;
     scratch->regions.image = image;
     scratch->region_count = scratch->last = 0;
-    uint32_t mappings = BPF_CORE_READ((struct mm_struct *)scratch->mm, map_count);
+    const struct mm_struct *mm = (const struct mm_struct *)scratch->mm;
+    uint32_t mappings = BPF_CORE_READ(mm, map_count);
     struct scratch *context = scratch;
     bpf_loop(2 * mappings + 16, regions_step, &context, 0);
     regions_flush(scratch);

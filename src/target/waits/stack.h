@@ -36,7 +36,7 @@ INLINE bool stack_read(void *context, uint64_t address, uint64_t *word)
 /* Puts the region of an address into `scratch->raw`, if it is in code. */
 GLOBAL int stack_find_region(struct scratch *scratch, struct thread *thread, uint64_t address)
 {
-    if (!scratch || !thread)
+    if (either_is_null(scratch, thread))
         return false;
     for (size_t i = 0; i < CACHED_REGIONS; i++) {
         if (code_region_holds(&thread->regions[i], address)) {
@@ -88,7 +88,7 @@ INLINE void stack_push(struct scratch *scratch, uint64_t location)
 /* Returns whether the walk goes on. */
 GLOBAL int stack_step(struct scratch *scratch, struct thread *thread)
 {
-    if (!scratch || !thread)
+    if (either_is_null(scratch, thread))
         return false;
     uint64_t location = stack_locate(scratch, thread);
     if (!location)
@@ -109,7 +109,7 @@ struct stack_walk {
     struct thread *thread;
 };
 
-static long stack_walk_step(uint32_t index __attribute__((unused)), struct stack_walk *walk)
+static long stack_walk_step(uint32_t index, struct stack_walk *walk)
 {
     return !stack_step(walk->scratch, walk->thread);
 }
@@ -162,7 +162,7 @@ INLINE void raw_stack_send(struct scratch *scratch)
 
 GLOBAL int stack_hand_over(struct scratch *scratch, struct thread *thread)
 {
-    if (!scratch || !thread)
+    if (either_is_null(scratch, thread))
         return 0;
     /* The rest of the ring is for events that cannot be made up for. */
     if (ring_backlog() > TRACE_RING_SIZE / 4 * 3) {
@@ -220,7 +220,7 @@ INLINE void stack_begin(struct scratch *scratch, struct thread *thread,
 /* Leaves the stack's number in `scratch->raw.walked`. */
 GLOBAL int stack_walk(struct scratch *scratch, struct thread *thread)
 {
-    if (!scratch || !thread)
+    if (either_is_null(scratch, thread))
         return 0;
     struct task_struct *task = bpf_get_current_task_btf();
     const struct pt_regs *registers = (const struct pt_regs *)bpf_task_pt_regs(task);

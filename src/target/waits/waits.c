@@ -25,11 +25,11 @@ INLINE bool is_being_killed(struct task_struct *task)
     return task->pending.signal.sig[0] & 1 << (SIGKILL - 1);
 }
 
-GLOBAL int switch_out(struct thread *thread, uint32_t state)
+INLINE void switch_out(struct thread *thread, uint32_t state)
 {
-    struct scratch *scratch = thread ? scratch_for(FOR_SCHEDULER, thread) : NULL;
+    struct scratch *scratch = scratch_for(FOR_SCHEDULER, thread);
     if (!scratch)
-        return 0;
+        return;
     struct trace_key *key = &thread->wait;
     wait_describe(scratch, bpf_get_current_task_btf(), state, key);
     key->image = thread->life.image;
@@ -37,24 +37,22 @@ GLOBAL int switch_out(struct thread *thread, uint32_t state)
     /* The tracer names a lock by the files around it. */
     if (key->subject >= SUBJECT_FUTEX && key->stack >= STACK_FIRST_NUMBERED)
         regions_update(scratch, thread, false);
-    return 0;
 }
 
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempted, struct task_struct *from, struct task_struct *to,
              uint32_t state)
 {
-    struct thread *leaving = thread_of(from), *coming = thread_of(to);
-    if (!leaving && !coming)
-        return 0;
-    uint64_t now = bpf_ktime_get_ns();
+    struct thread *leaving = thread_of(from);
+    uint64_t now = 0;
     if (leaving && leaving->phase != PHASE_IGNORED) {
-        life_leave_cpu(leaving, now);
+        life_leave_cpu(leaving, now = bpf_ktime_get_ns());
         leaving->phase = PHASE_OFF_CPU;
         switch_out(leaving, preempted ? 0 : state);
     }
+    struct thread *coming = thread_of(to);
     if (coming && coming->phase != PHASE_IGNORED) {
-        life_settle(coming, now, is_being_killed(to));
+        life_settle(coming, now ?: bpf_ktime_get_ns(), is_being_killed(to));
         coming->phase = PHASE_ON_CPU;
     }
     return 0;
@@ -107,7 +105,7 @@ int BPF_PROG(on_waking, struct task_struct *task)
 }
 
 SEC("perf_event")
-int on_sample(void *context __attribute__((unused)))
+int on_sample(void *context)
 {
     struct task_struct *task = bpf_get_current_task_btf();
     struct thread *thread = thread_of(task);
@@ -124,7 +122,7 @@ int on_sample(void *context __attribute__((unused)))
 }
 
 SEC("tp_btf/sys_enter")
-int BPF_PROG(on_call, struct pt_regs *registers __attribute__((unused)), long number)
+int BPF_PROG(on_call, struct pt_regs *registers, long number)
 {
     struct task_struct *task = bpf_get_current_task_btf();
     struct thread *thread = thread_of(task);
