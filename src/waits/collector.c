@@ -4,10 +4,9 @@
 #include "base/error.h"
 #include "waits/source.h"
 
-#pragma weak wait_tracer
 #pragma weak wait_sampler
 
-#define EXACT_NEEDS "exact figures need root, or CAP_BPF and CAP_PERFMON, and a kernel with BTF"
+#define EXACT_NEEDS "exact figures need root, or CAP_BPF and CAP_PERFMON, and Linux 6.1 with BTF"
 
 struct waits_collector {
     struct collector common;

@@ -17,27 +17,15 @@
 
 ASSET(waits_object, "waits.bpf");
 
-static gboolean fail_with_remedy(GError **error, const char *action)
-{
-    if (errno == EPERM || errno == EACCES)
-        return fail(error, ERROR_FAILED,
-                    "%s is not permitted (it takes root, or CAP_BPF and CAP_PERFMON, and no "
-                    "seccomp filter against it)",
-                    action);
-    return fail(error, ERROR_FAILED, "%s failed: %s (it takes Linux 6.1 or later, with BPF events)",
-                action, g_strerror(errno));
-}
-
 /* It takes a tenth of a second to learn this from libbpf. */
 static gboolean check_kernel(GError **error)
 {
     int fd = bpf_map_create(BPF_MAP_TYPE_LRU_HASH, NULL, 4, 4, 1, NULL);
     if (fd < 0)
-        return fail_with_remedy(error, "loading BPF");
+        return fail_errno(error, "the kernel refuses to load it");
     close(fd);
     return access(KERNEL_TYPES, R_OK) == 0 ||
-           fail(error, ERROR_FAILED,
-                "this kernel shows no BTF at " KERNEL_TYPES " (it takes CONFIG_DEBUG_INFO_BTF)");
+           fail(error, ERROR_FAILED, "this kernel shows no BTF at " KERNEL_TYPES);
 }
 
 static int map_fd(const struct programs *programs, const char *name)
@@ -60,7 +48,7 @@ static gboolean load(struct programs *programs, GError **error)
     if (!programs->object || bpf_object__load(programs->object) ||
         !(programs->control = map_memory(programs, ".bss", sizeof *programs->control)) ||
         !(programs->rules = map_memory(programs, "rules", RULES_SIZE)))
-        return fail_with_remedy(error, "loading BPF");
+        return fail_errno(error, "the kernel refuses to load it");
     programs->ring_fd = map_fd(programs, "ring");
     for (unsigned call = 0; call < CALL_COUNT; call++)
         programs->control->classes[call] = call_class_of(call);
@@ -85,7 +73,7 @@ static gboolean attach_timers(struct programs *programs, const struct bpf_progra
             continue; /* it is offline */
         struct bpf_link *link = fd < 0 ? NULL : bpf_program__attach_perf_event(program, fd);
         if (!link) {
-            fail_with_remedy(error, "attaching BPF to a perf event");
+            fail_errno(error, "the kernel refuses to attach it to a perf event");
             if (fd >= 0)
                 close(fd);
             return FALSE;
@@ -102,7 +90,7 @@ static gboolean attach(struct programs *programs, const struct bpf_program *prog
     struct bpf_link *link = bpf_program__attach(program);
     const char *section = bpf_program__section_name(program);
     if (!link)
-        return fail_with_remedy(error, "attaching BPF to a tracepoint");
+        return fail_errno(error, "the kernel refuses to attach it to %s", section);
     if (g_str_has_prefix(section, "iter/"))
         programs->iterator = link;
     else
