@@ -25,7 +25,7 @@ void catalogue_add_promised(struct recording *recording)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(promises); i++)
         if (g_str_equal(promises[i].recorder, recording->recorder))
-            recording_add_profile(recording, profile_make(promises[i].profile, NO_IMAGE, 0, 0));
+            recording_add_unknown_profile(recording, promises[i].profile);
 }
 
 static gboolean same_name(const void *a, const void *b)

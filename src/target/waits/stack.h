@@ -194,6 +194,8 @@ INLINE enum trace_stack stack_obstacle(const struct thread *thread, struct task_
         return STACK_EXITING;
     if ((uint64_t)task->mm != thread->mm)
         return STACK_EXEC;
+    if (registers->sp == task->mm->start_stack)
+        return STACK_STARTING;
     if (!registers->ip)
         return STACK_KERNEL;
     return registers->cs == USER_32_BIT_CODE ? STACK_32_BIT : STACK_NONE;
