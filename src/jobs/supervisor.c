@@ -88,11 +88,12 @@ void supervisor_wait(struct supervisor *supervisor)
 
 static void add_children(int pid, int helper_pid, GArray *pids, GString *names)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/children", pid, pid), *list = NULL;
-    g_file_get_contents(path, &list, NULL, NULL);
-    char *at = list;
-    for (int child; at && (child = (int)strtol(at, &at, 10)) > 0;) {
-        int process_fd = process_open(child);
+    g_autoptr(GArray) children = g_array_new(FALSE, FALSE, sizeof(int));
+    int parent_fd = process_open(pid);
+    process_add_children(parent_fd, pid, children);
+    close(parent_fd);
+    for (size_t i = 0; i < children->len; i++) {
+        int child = g_array_index(children, int, i), process_fd = process_open(child);
         struct process_stat stat;
         if (child != helper_pid && process_read_stat(process_fd, &stat) &&
             g_array_append_val(pids, child)->len <= MOST_NAMED)

@@ -55,9 +55,13 @@ enum stat_field {
     STAT_MAJOR_FAULTS = 12,
     STAT_USER_TICKS = 14,
     STAT_SYSTEM_TICKS = 15,
+    STAT_CHILDREN_USER_TICKS = 16,
+    STAT_CHILDREN_SYSTEM_TICKS = 17,
     STAT_THREADS = 20,
     STAT_START = 22,
     STAT_VM = 23,
+    STAT_CODE_START = 26,
+    STAT_STACK_START = 28,
 };
 
 #define PF_KTHREAD 0x00200000
@@ -68,9 +72,9 @@ bool process_stat_parse(const char *text, struct process_stat *stat)
     const char *open = strchr(text, '('), *close = strrchr(text, ')');
     if (!open || !close || close < open || close[1] != ' ' || !close[2])
         return false;
-    int64_t values[STAT_VM + 1];
+    int64_t values[STAT_STACK_START + 1];
     const char *at = close + strlen(") S");
-    for (enum stat_field field = STAT_PARENT; field <= STAT_VM; field++) {
+    for (enum stat_field field = STAT_PARENT; field <= STAT_STACK_START; field++) {
         char *end;
         values[field] = strtoll(at, &end, 10);
         if (end == at)
@@ -85,8 +89,12 @@ bool process_stat_parse(const char *text, struct process_stat *stat)
         .major_faults = values[STAT_MAJOR_FAULTS],
         .threads = values[STAT_THREADS],
         .cpu_ticks = metric_add(values[STAT_USER_TICKS], values[STAT_SYSTEM_TICKS]),
+        .children_ticks =
+            metric_add(values[STAT_CHILDREN_USER_TICKS], values[STAT_CHILDREN_SYSTEM_TICKS]),
         .start_ticks = (uint64_t)values[STAT_START],
         .vm = values[STAT_VM],
+        .stack_start = (uint64_t)values[STAT_STACK_START],
+        .code_start = (uint64_t)values[STAT_CODE_START],
     };
     g_strlcpy(stat->name, open + 1, MIN((size_t)(close - open), sizeof stat->name));
     return true;
@@ -122,6 +130,15 @@ GArray *process_list(void)
 GArray *process_threads(int process_fd)
 {
     return list_numbers(process_fd, "task");
+}
+
+void process_add_children(int process_fd, int tid, GArray *pids)
+{
+    g_autofree char *name = g_strdup_printf("task/%d/children", tid);
+    g_autofree char *list = process_read(process_fd, name, NULL);
+    char *at = list;
+    for (int child; at && (child = (int)strtol(at, &at, 10)) > 0;)
+        g_array_append_val(pids, child);
 }
 
 int process_open_living_thread(int process_fd)

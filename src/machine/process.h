@@ -23,9 +23,12 @@ struct process_stat {
     int parent_pid;
     bool is_kernel_thread;
     int64_t minor_faults, major_faults, threads;
-    int64_t cpu_ticks; /* user and system time of all its threads, dead ones included */
+    int64_t cpu_ticks;      /* user and system time of all its threads, dead ones included */
+    int64_t children_ticks; /* the same, of the children that it has waited for */
     uint64_t start_ticks;
     int64_t vm; /* in bytes; 0 once the main thread has exited */
+    /* Set by exec, in this order. If the process is not ours to read, they are 0 and 1. */
+    uint64_t stack_start, code_start;
 };
 
 bool process_stat_parse(const char *text, struct process_stat *stat);
@@ -40,6 +43,9 @@ static inline bool process_has_exited(const struct process_stat *stat)
 /* Both give an array of int, which is empty on failure: every pid, and one process's tids. */
 GArray *process_list(void);
 GArray *process_threads(int process_fd);
+
+/* Adds the children of one of its threads to an array of int. */
+void process_add_children(int process_fd, int tid, GArray *pids);
 
 /*
  * For a process whose main thread has exited: /proc/TID of a thread that lives, or -1. Unlike

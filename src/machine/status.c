@@ -22,9 +22,19 @@ static int64_t effective_id(struct span value)
     return amount_of(effective);
 }
 
+/* NSpid: one id for each PID namespace, the innermost last */
+static int64_t innermost_id(struct span value)
+{
+    struct span last = value;
+    for (struct span word; span_take_word(&value, &word);)
+        last = word;
+    return amount_of(last);
+}
+
 bool process_status_parse(const char *text, struct process_status *status)
 {
     *status = (struct process_status){METRIC_UNKNOWN, METRIC_UNKNOWN, METRIC_UNKNOWN,
+                                      METRIC_UNKNOWN, METRIC_UNKNOWN, METRIC_UNKNOWN,
                                       METRIC_UNKNOWN, METRIC_UNKNOWN, METRIC_UNKNOWN};
     struct span rest = {text, text + strlen(text)}, line, name;
     while (span_take_line(&rest, &line)) {
@@ -42,6 +52,12 @@ bool process_status_parse(const char *text, struct process_status *status)
             status->swap = amount_of(line);
         else if (span_is(name, "HugetlbPages"))
             status->hugetlb = amount_of(line);
+        else if (span_is(name, "PPid"))
+            status->parent_pid = amount_of(line);
+        else if (span_is(name, "NSpid"))
+            status->own_tid = innermost_id(line);
+        else if (span_is(name, "voluntary_ctxt_switches"))
+            status->waits = amount_of(line);
     }
     return status->pid > 0;
 }

@@ -10,6 +10,9 @@ struct process_status {
     int64_t user;          /* the effective uid */
     int64_t vm, rss, swap; /* in bytes. Unlike that of smaps, `swap` leaves out shared memory */
     int64_t hugetlb;
+    int64_t parent_pid;
+    int64_t own_tid; /* the thread's id in its own PID namespace */
+    int64_t waits;   /* the thread's voluntary context switches */
 };
 
 /* False if it names no process. */

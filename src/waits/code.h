@@ -17,6 +17,9 @@ void code_add_file(struct code *code, uint32_t file, const char *path, int fd, i
 /* Where there is no unwind data, it is the best guess. It reads no symbols, so it is quick. */
 struct unwind_rule code_rule(struct code *code, uint64_t location);
 
+/* The location of an address; 0 if no region holds it. */
+uint64_t code_locate(const GArray *regions, uint64_t address);
+
 struct code_stack {
     uint64_t locations[WAIT_DEEPEST_STACK]; /* the leaf first */
     size_t depth;

@@ -24,5 +24,3 @@ struct code_place {
 
 struct code_place code_place_of(struct code *code, uint64_t location);
 
-/* The location of an address; 0 if no region holds it. */
-uint64_t code_locate(const GArray *regions, uint64_t address);

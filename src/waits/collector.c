@@ -4,8 +4,6 @@
 #include "base/error.h"
 #include "waits/source.h"
 
-#pragma weak wait_sampler
-
 #define EXACT_NEEDS "exact figures need root, or CAP_BPF and CAP_PERFMON, and Linux 6.1 with BTF"
 
 struct waits_collector {
@@ -24,8 +22,6 @@ static gboolean open_source(struct waits_collector *collector, const struct wait
         collector->type->free(collector->source);
     collector->type = type;
     collector->source = NULL;
-    if (!type)
-        return fail(error, ERROR_FAILED, "this source of waits is not built");
     collector->source = type->open(error);
     return collector->source != NULL;
 }

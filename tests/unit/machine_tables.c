@@ -7,12 +7,14 @@ static void test_stat_fields(void)
 {
     struct process_stat stat;
     g_assert_true(process_stat_parse("9 (a) S 1\n() R 4 5 6 7 -1 2097152 10 11 12 13 14 15 16 17 "
-                                     "-18 19 20 21 22 23 24 18446744073709551615\n",
+                                     "-18 19 20 21 22 23 24 18446744073709551615 26 27 28\n",
                                      &stat));
     g_assert_cmpstr(stat.name, ==, "a) S 1\n(");
     g_assert_true(stat.state == 'R' && stat.parent_pid == 4 && stat.is_kernel_thread);
     g_assert_true(stat.minor_faults == 10 && stat.major_faults == 12 && stat.cpu_ticks == 14 + 15);
     g_assert_true(stat.threads == 20 && stat.start_ticks == 22 && stat.vm == 23);
+    g_assert_true(stat.children_ticks == 16 + 17 && stat.code_start == 26 &&
+                  stat.stack_start == 28);
     g_assert_false(process_stat_parse("9 (a) S 4 5", &stat));
     g_assert_false(process_stat_parse("9 (a)", &stat));
 }

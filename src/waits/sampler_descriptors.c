@@ -1,0 +1,162 @@
+#include "waits/sampler_descriptors.h"
+
+#include <arpa/inet.h>
+#include <netinet/tcp.h>
+#include <stdio.h>
+#include <sys/xattr.h>
+
+#include "machine/fields.h"
+#include "machine/process.h"
+#include "waits/sampler_allowance.h"
+
+#define MOST_SOCKETS 100000
+
+struct fd_objects {
+    struct wait_ledger *ledger;
+    GHashTable *sockets;   /* from an inode to an object */
+    GHashTable *listening; /* the TCP ports that were seen to */
+    struct allowance allowance;
+};
+
+struct fd_objects *fd_objects_new(struct wait_ledger *ledger)
+{
+    struct fd_objects *objects = g_new0(struct fd_objects, 1);
+    objects->ledger = ledger;
+    objects->sockets = g_hash_table_new(NULL, NULL);
+    objects->listening = g_hash_table_new(NULL, NULL);
+    return objects;
+}
+
+void fd_objects_free(struct fd_objects *objects)
+{
+    g_hash_table_unref(objects->sockets);
+    g_hash_table_unref(objects->listening);
+    g_free(objects);
+}
+
+/* Takes words, up to and with the one of this index, and returns that. */
+static struct span take_word_at(struct span *line, unsigned index)
+{
+    struct span word = {line->end, line->end};
+    for (unsigned i = 0; i <= index; i++)
+        span_take_word(line, &word);
+    return word;
+}
+
+static uint64_t number_in(struct span word, unsigned base)
+{
+    uint64_t number;
+    return span_take_number(&word, base, &number) ? number : 0;
+}
+
+static unsigned port_in(struct span endpoint)
+{
+    const char *colon = memchr(endpoint.at, ':', span_length(endpoint));
+    return colon ? number_in((struct span){colon + 1, endpoint.end}, 16) : 0;
+}
+
+/* "0100007F:1538": the address is one word of 32 bits or four, each as it lies in memory. */
+static char *name_peer(struct span endpoint)
+{
+    struct in6_addr address = {0};
+    size_t words = MIN(span_length(endpoint) / 8, 4);
+    for (size_t i = 0; i < words; i++)
+        address.s6_addr32[i] =
+            number_in((struct span){endpoint.at + 8 * i, endpoint.at + 8 * i + 8}, 16);
+    char text[INET6_ADDRSTRLEN];
+    if (words == 4 && !IN6_IS_ADDR_V4MAPPED(&address))
+        return g_strdup_printf("to [%s]:%u", inet_ntop(AF_INET6, &address, text, sizeof text),
+                               port_in(endpoint));
+    return g_strdup_printf(
+        "to %s:%u", inet_ntop(AF_INET, &address.s6_addr32[words == 4 ? 3 : 0], text, sizeof text),
+        port_in(endpoint));
+}
+
+/* 0: 0100007F:1538 00000000:0000 0A 00000000:00000000 00:00000000 00000000 104 0 31337 …
+ * The kernel lists the sockets that listen first. */
+static char *name_inet(struct fd_objects *objects, struct span line, uint64_t inode, bool is_tcp)
+{
+    unsigned port = port_in(take_word_at(&line, 1));
+    struct span peer = take_word_at(&line, 0);
+    if (number_in(take_word_at(&line, 0), 16) == TCP_LISTEN)
+        g_hash_table_add(objects->listening, GUINT_TO_POINTER(port));
+    if (number_in(take_word_at(&line, 5), 10) != inode)
+        return NULL;
+    bool serves = !port_in(peer) ||
+                  (is_tcp && g_hash_table_contains(objects->listening, GUINT_TO_POINTER(port)));
+    return serves ? g_strdup_printf(":%u", port) : name_peer(peer);
+}
+
+/* 0000000000000000: 00000002 00000000 00010000 0001 01 31337 /run/x.sock */
+static char *name_unix(struct span line, uint64_t inode)
+{
+    if (number_in(take_word_at(&line, 6), 10) != inode || !span_take_byte(&line, ' '))
+        return NULL;
+    return g_strndup(line.at, span_length(line));
+}
+
+static char *name_socket(struct fd_objects *objects, int process_fd, int tid, const char *type,
+                         bool is_version_6, uint64_t inode)
+{
+    int64_t began = allowance_clock();
+    size_t size = 0;
+    g_autofree char *path = g_strdup_printf("task/%d/net/%s%s", tid, type, is_version_6 ? "6" : "");
+    g_autofree char *table = process_read(process_fd, path, &size) ?: g_strdup("");
+    char *name = NULL;
+    for (struct span rest = {table, table + size}, line; !name && span_take_line(&rest, &line);)
+        name = g_str_equal(type, "unix")
+                   ? name_unix(line, inode)
+                   : name_inet(objects, line, inode, g_str_equal(type, "tcp"));
+    allowance_spend(&objects->allowance, began);
+    return name;
+}
+
+static uint32_t find_socket(struct fd_objects *objects, int process_fd, int tid, int fd,
+                            uint64_t inode, bool *is_put_off)
+{
+    uint32_t object = GPOINTER_TO_UINT(g_hash_table_lookup(objects->sockets, (void *)inode));
+    if (object)
+        return object;
+    /* Such as "TCP", "UDPv6", "UNIX-STREAM" or "NETLINK". */
+    char protocol[32] = "";
+    g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", tid, fd);
+    getxattr(path, "system.sockprotoname", protocol, sizeof protocol - 1);
+    const char *type = g_str_has_prefix(protocol, "TCP")    ? "tcp"
+                       : g_str_has_prefix(protocol, "UDP")  ? "udp"
+                       : g_str_has_prefix(protocol, "UNIX") ? "unix"
+                                                            : NULL;
+    if (!type)
+        return wait_ledger_file(objects->ledger, "socket", NULL);
+    *is_put_off = !allowance_is_left(&objects->allowance, clock_now());
+    if (*is_put_off)
+        return wait_ledger_file(objects->ledger, type, NULL);
+    g_autofree char *name =
+        name_socket(objects, process_fd, tid, type, g_str_has_suffix(protocol, "v6"), inode);
+    object = wait_ledger_file(objects->ledger, type, name);
+    if (g_hash_table_size(objects->sockets) == MOST_SOCKETS)
+        g_hash_table_remove_all(objects->sockets);
+    g_hash_table_insert(objects->sockets, (void *)inode, GUINT_TO_POINTER(object));
+    return object;
+}
+
+/* A link is a path, "pipe:[31337]", "socket:[31337]", "anon_inode:[eventfd]" or
+ * "anon_inode:inotify". */
+uint32_t fd_objects_find(struct fd_objects *objects, int process_fd, int tid, int fd,
+                         bool *is_put_off)
+{
+    char name[48];
+    snprintf(name, sizeof name, "task/%d/fd/%d", tid, fd);
+    g_autofree char *link = process_read_link(process_fd, name);
+    char *detail = link ? strchr(link, ':') : NULL;
+    if (link && *link == '/')
+        return wait_ledger_file(objects->ledger, "file", link);
+    if (!detail)
+        return 0;
+    *detail++ = '\0';
+    detail += *detail == '[';
+    detail[strcspn(detail, "]")] = '\0';
+    if (g_str_equal(link, "socket"))
+        return find_socket(objects, process_fd, tid, fd, strtoull(detail, NULL, 10), is_put_off);
+    const char *type = g_str_equal(link, "anon_inode") ? detail : link;
+    return wait_ledger_file(objects->ledger, g_str_equal(type, "eventpoll") ? "epoll" : type, NULL);
+}
