@@ -49,6 +49,14 @@ struct unwind_rule {
     bool signal : 1; /* the caller was interrupted, so its address is not one after a call */
 };
 
+/* For a function that has put `size` bytes on the stack, and leaves the frame pointer alone. */
+#define UNWIND_BY_FRAME_SIZE(size)                                                                 \
+    ((struct unwind_rule){.kind = UNWIND_PLAIN,                                                    \
+                          .cfa_register = UNWIND_SP,                                               \
+                          .cfa_offset = (size) + 8,                                                \
+                          .return_base = UNWIND_AT_CFA,                                            \
+                          .return_offset = -8})
+
 /* A row of the index in .eh_frame_hdr. Both are addresses, less that of the header. */
 struct unwind_entry {
     int32_t function, description;

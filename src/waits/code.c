@@ -66,16 +66,11 @@ uint64_t code_locate(const GArray *regions, uint64_t address)
 
 static struct known_rule find_rule(struct code_place place)
 {
-    static const struct unwind_rule without_frame = {.kind = UNWIND_PLAIN,
-                                                     .cfa_register = UNWIND_SP,
-                                                     .cfa_offset = 8,
-                                                     .return_base = UNWIND_AT_CFA,
-                                                     .return_offset = -8};
     struct unwind_rule rule = code_file_rule(place.file, place.address, UNWIND_FP);
     if (rule.kind != UNWIND_NO_DATA)
         return (struct known_rule){rule, false};
     bool is_stub = instruction_is_system_call(place.file, place.address);
-    return (struct known_rule){is_stub ? without_frame : UNWIND_BY_FRAME_POINTER, true};
+    return (struct known_rule){is_stub ? UNWIND_BY_FRAME_SIZE(0) : UNWIND_BY_FRAME_POINTER, true};
 }
 
 struct known_rule code_known_rule(struct code *code, uint64_t location)

@@ -4,8 +4,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "symbols/bus_guard.h"
 #include "symbols/elf_file.h"
 #include "unwind/eh_frame.h"
+#include "unwind/go_table.h"
 
 struct code_file {
     struct binary *binary;
@@ -18,6 +20,7 @@ struct code_file {
     GArray *index; /* of struct unwind_entry, for a file without .eh_frame_hdr; else NULL */
     bool lacks_index;
     uint64_t frames_size;
+    struct go_table go;
 };
 
 struct code_file *code_file_new(const char *path, int fd, int root_fd)
@@ -68,11 +71,43 @@ static const GElf_Phdr *load_at(const struct code_file *file, uint64_t address)
     return NULL;
 }
 
+static struct cursor bytes_at(const struct code_file *file, uint64_t address)
+{
+    const GElf_Phdr *load = load_at(file, address);
+    if (!load)
+        return cursor_over("", 0);
+    uint64_t skipped = address - load->p_vaddr;
+    return cursor_over(file->bytes + load->p_offset + skipped, load->p_filesz - skipped);
+}
+
+/* The size and the address are 0 if there is none. */
+static GElf_Shdr section_named(const struct elf_file *elf, const char *name)
+{
+    GElf_Shdr section = {0};
+    gelf_getshdr(elf_file_section_named(elf, name), &section);
+    return section;
+}
+
+static struct cursor section_bytes(const struct code_file *file, const struct elf_file *elf,
+                                   const char *name)
+{
+    GElf_Shdr section = section_named(elf, name);
+    struct cursor bytes = bytes_at(file, section.sh_addr);
+    return cursor_slice(&bytes, section.sh_size);
+}
+
+static void find_go_table(struct code_file *file, const struct elf_file *elf)
+{
+    struct cursor table = section_bytes(file, elf, ".gopclntab");
+    if (!cursor_left(&table))
+        table = section_bytes(file, elf, ".data.rel.ro.gopclntab");
+    file->go = go_table_make(table, section_bytes(file, elf, ".go.module"));
+}
+
 static void find_table(struct code_file *file, const struct elf_file *elf)
 {
     const GElf_Phdr *header = elf_file_segment_of_type(elf, PT_GNU_EH_FRAME);
-    GElf_Shdr frames = {0};
-    gelf_getshdr(elf_file_section_named(elf, ".eh_frame"), &frames);
+    GElf_Shdr frames = section_named(elf, ".eh_frame");
     uint64_t address = header ? header->p_vaddr : frames.sh_addr;
     const GElf_Phdr *load = address ? load_at(file, address) : NULL;
     if (!load)
@@ -106,6 +141,9 @@ static void read_layout(struct code_file *file)
     GElf_Ehdr header;
     file->is_native = gelf_getehdr(elf->elf, &header) && header.e_machine == EM_X86_64;
     find_table(file, elf);
+    bus_guard_begin();
+    find_go_table(file, elf);
+    bus_guard_end();
 }
 
 /* A mapping starts at a page, which may be before its segment does. */
@@ -134,12 +172,7 @@ bool code_file_has_variable(struct code_file *file, uint64_t address)
 
 struct cursor code_file_bytes(struct code_file *file, uint64_t address)
 {
-    read_layout(file);
-    const GElf_Phdr *load = load_at(file, address);
-    if (!load)
-        return cursor_over("", 0);
-    uint64_t skipped = address - load->p_vaddr;
-    return cursor_over(file->bytes + load->p_offset + skipped, load->p_filesz - skipped);
+    return bytes_at(file, address);
 }
 
 static int by_function(const void *a, const void *b)
@@ -151,7 +184,6 @@ static int by_function(const void *a, const void *b)
 
 static const struct unwind_table *table_of(struct code_file *file)
 {
-    read_layout(file);
     if (file->lacks_index && !file->index) {
         file->index = g_array_new(FALSE, FALSE, sizeof(struct unwind_entry));
         struct unwind_entry entry;
@@ -169,8 +201,8 @@ struct unwind_rule code_file_rule(struct code_file *file, uint64_t address, unsi
     const struct unwind_table *table = table_of(file);
     if (file->bytes && !file->is_native)
         return (struct unwind_rule){.kind = UNWIND_UNREADABLE};
-    return table ? unwind_find_rule(table, address, saved)
-                 : (struct unwind_rule){.kind = UNWIND_NO_DATA};
+    struct unwind_rule rule = go_table_find_rule(&file->go, address);
+    return table && rule.kind == UNWIND_NO_DATA ? unwind_find_rule(table, address, saved) : rule;
 }
 
 bool code_file_function(struct code_file *file, uint64_t address, uint64_t *start, uint64_t *size)

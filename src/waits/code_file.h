@@ -19,7 +19,8 @@ uint64_t code_file_address(struct code_file *file, uint64_t offset);
 /* Whether an ELF address is in a segment of variables. */
 bool code_file_has_variable(struct code_file *file, uint64_t address);
 
-/* The rest take ELF addresses. They read the mapped file, and so need a bus guard. */
+/* The rest take an ELF address from code_file_address. They read the mapped file, and so need a bus
+ * guard. */
 
 /* From `address` to the end of its segment. */
 struct cursor code_file_bytes(struct code_file *file, uint64_t address);
