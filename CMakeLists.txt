@@ -95,7 +95,7 @@ endif()
 file(GLOB CLI_SOURCES CONFIGURE_DEPENDS src/cli/*.c)
 if(CLI_SOURCES)
     add_executable(proclens ${CLI_SOURCES})
-    target_link_libraries(proclens PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,core>)
+    target_link_libraries(proclens PRIVATE core)
 endif()
 
 # Each file in tests/unit is a GLib test program, which tests/test_unit.py runs.

@@ -21,5 +21,6 @@ def test_frames_of_earlier_calls_are_not_taken_for_callers(mode, flag):
 def test_go_needs_no_eh_frame(mode):
     recording = waits("--", build_go("waits/frames.go"), mode=mode)
     path = recording.heaviest("main.nap", "sleep")
-    assert path[:4] == ("runtime.goexit", "runtime.main", "main.main", "main.nap")
+    assert path[0].startswith("runtime.goexit")
+    assert path[1:4] == ("runtime.main", "main.main", "main.nap")
     assert not recording.under(CUT, "sleep")

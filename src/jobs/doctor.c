@@ -14,7 +14,7 @@ static const struct capability {
     {"files", "files: every path that a command touches", probe_files,
      "docker run --cap-add SYS_PTRACE ...  # or: sudo sysctl kernel.yama.ptrace_scope=1"},
     {"exact-waits", "waits: exact figures from BPF, and not samples", probe_exact_waits,
-     AS_ROOT "  # or CAP_BPF and CAP_PERFMON; the kernel needs BTF"},
+     AS_ROOT "  # or CAP_BPF and CAP_PERFMON; needs Linux 6.1 with BTF"},
     {"pagemap", "snapshot, pages and maps of your own processes", probe_pagemap,
      "# needs /proc, and a kernel with CONFIG_PROC_PAGE_MONITOR"},
     {"other-users", "the same, and pss in ps, for everyone's processes", probe_other_users,

@@ -14,12 +14,12 @@ struct search {
     struct known_rule known;
     struct code_place place;
     bool has_function;
-    uint64_t function; /* its first ELF address */
+    uint64_t function, function_size; /* its first ELF address */
 };
 
 enum fit {
     FIT_NONE,
-    FIT_OTHER_CALLEE, /* it follows a call, but one of another function */
+    FIT_DOUBTFUL, /* it follows a call, but more likely one of another function */
     FIT_GOOD,
 };
 
@@ -70,11 +70,19 @@ static enum fit judge_call(const struct search *search, struct code_place caller
         return FIT_NONE;
     }
     enum call_form form = instruction_call_form(bytes);
-    if (form != DIRECT_CALL || !caller.file || !search->has_function)
-        return form == NOT_A_CALL ? FIT_NONE : FIT_GOOD;
+    if (form == NOT_A_CALL)
+        return FIT_NONE;
+    if (!caller.file || !search->has_function)
+        return FIT_GOOD;
+    bool is_local = caller.file == search->place.file;
+    /* The function's own earlier calls are the likeliest to have left a frame here. */
+    if (form == INDIRECT_CALL)
+        return is_local && caller.address - search->function < search->function_size ? FIT_DOUBTFUL
+                                                                                     : FIT_GOOD;
     uint64_t target = caller.address + 1 + (uint64_t)(int32_t)(bytes >> 32);
-    uint64_t function = caller.file == search->place.file ? search->function : UINT64_MAX;
-    return instructions_lead_to(caller.file, target, function) ? FIT_GOOD : FIT_OTHER_CALLEE;
+    bool leads_here = is_local ? instructions_lead_to(caller.file, target, search->function)
+                               : instruction_is_stub(caller.file, target);
+    return leads_here ? FIT_GOOD : FIT_DOUBTFUL;
 }
 
 /* Takes one step with `pointer` for the frame pointer, and judges the return address. */
@@ -102,19 +110,28 @@ static enum fit step_with(const struct search *search, uint64_t pointer, struct 
 static uint64_t least_frame_size(struct search *search)
 {
     struct code_place place = search->place;
-    uint64_t size = 0, length;
+    uint64_t size = 0;
     bus_guard_begin();
     search->has_function =
-        place.file && code_file_function(place.file, place.address, &search->function, &length);
+        place.file &&
+        code_file_function(place.file, place.address, &search->function, &search->function_size);
     if (search->has_function)
         size = instructions_frame_size(place.file, search->function, place.address);
     return bus_guard_end() ? size : 0;
 }
 
+static bool has_fixed_frame(const struct search *search)
+{
+    bus_guard_begin();
+    bool varies =
+        instructions_vary_frame(search->place.file, search->function, search->function_size);
+    return bus_guard_end() && !varies;
+}
+
 /*
  * Variables that are not set yet hold the frames of earlier calls, from which a walk ends whole
  * too. So the search starts above the variables that the prologue reserves. What it finds right
- * there is believed; further up, the call must also be one that can lead to this function.
+ * there is believed if the frame has a fixed size; else the call must be one that leads here.
  */
 static enum unwind_outcome search_and_follow(struct code *code, const struct code_walk *walk,
                                              struct code_stack *stack)
@@ -131,7 +148,7 @@ static enum unwind_outcome search_and_follow(struct code *code, const struct cod
         struct code_walk caller;
         bool is_expected = search.has_function && pointer == lowest;
         enum fit fit = step_with(&search, pointer, &caller);
-        if (fit < (is_expected ? FIT_OTHER_CALLEE : FIT_GOOD))
+        if (fit == FIT_NONE || (fit == FIT_DOUBTFUL && !(is_expected && has_fixed_frame(&search))))
             continue;
         trials++;
         enum unwind_outcome outcome = follow(code, &caller, stack);

@@ -36,9 +36,10 @@ enum call_form instruction_call_form(uint64_t last_bytes)
     return end[-5] == 0xe8 ? DIRECT_CALL : NOT_A_CALL;
 }
 
-/* An entry of the PLT jumps through memory, perhaps after `endbr64` and with a `bnd` prefix. */
-static bool is_stub(struct cursor bytes)
+/* It jumps through memory, perhaps after `endbr64` and with a `bnd` prefix. */
+bool instruction_is_stub(struct code_file *file, uint64_t address)
 {
+    struct cursor bytes = code_file_bytes(file, address);
     if (starts_with(bytes, "\xf3\x0f\x1e\xfa"))
         cursor_take(&bytes, 4);
     return starts_with(bytes, "\xff\x25") || starts_with(bytes, "\xf2\xff\x25");
@@ -48,7 +49,7 @@ bool instructions_lead_to(struct code_file *file, uint64_t target, uint64_t func
 {
     struct cursor bytes = code_file_bytes(file, target);
     uint64_t start, size;
-    if (target == function || is_stub(bytes))
+    if (target == function)
         return true;
     if (!code_file_function(file, target, &start, &size))
         return false;
@@ -58,6 +59,21 @@ bool instructions_lead_to(struct code_file *file, uint64_t target, uint64_t func
         size_t width = opcode == 0xe9 ? 4 : 1;
         if ((opcode == 0xe9 || opcode == 0xeb) &&
             address + 1 + width + (uint64_t)cursor_signed(&operand, width) == function)
+            return true;
+    }
+    return false;
+}
+
+/* A `sub` or `mov` from a register other than %rbp to %rsp, or an `and` on that. */
+bool instructions_vary_frame(struct code_file *file, uint64_t function, uint64_t size)
+{
+    struct cursor bytes = code_file_bytes(file, function);
+    for (; size && cursor_left(&bytes) >= 3; size--, cursor_take(&bytes, 1)) {
+        const uint8_t *at = bytes.at;
+        bool sets_from_register = (at[0] == 0x48 || at[0] == 0x4c) &&
+                                  (at[1] == 0x29 || at[1] == 0x89) && (at[2] & 0xc7) == 0xc4;
+        if ((sets_from_register && !starts_with(bytes, "\x48\x89\xec")) ||
+            starts_with(bytes, "\x48\x83\xe4"))
             return true;
     }
     return false;

@@ -15,9 +15,14 @@ enum call_form {
 /* Of the instruction that ends with these eight bytes. */
 enum call_form instruction_call_form(uint64_t last_bytes);
 
-/* Whether a call of `target` can be in `function` with no frame between: by a stub or a tail call.
- */
+/* Whether this is an entry of the PLT. */
+bool instruction_is_stub(struct code_file *file, uint64_t address);
+
+/* Whether a call of `target` can be in `function` with no frame between, if only by a tail call. */
 bool instructions_lead_to(struct code_file *file, uint64_t target, uint64_t function);
+
+/* Whether these bytes may move the stack pointer by an amount that is not fixed, as alloca does. */
+bool instructions_vary_frame(struct code_file *file, uint64_t function, uint64_t size);
 
 /*
  * How far the prologue puts the stack pointer below the frame pointer. The distance at `address` is
