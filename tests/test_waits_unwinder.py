@@ -18,6 +18,12 @@ def test_frames_of_earlier_calls_are_not_taken_for_callers(mode, flag):
     assert not recording.under("litter", "sleep") and not recording.under(CUT, "sleep")
 
 
+def test_a_wrong_guess_is_marked_as_cut(mode):
+    recording = waits("--", build("waits/frames.c", "-static", compiler="musl-gcc"), mode=mode)
+    paths = recording.paths("sleep")
+    assert paths and all(path[0] in (CUT, "_start") for path in paths)
+
+
 def test_go_needs_no_eh_frame(mode):
     recording = waits("--", build_go("waits/frames.go"), mode=mode)
     path = recording.heaviest("main.nap", "sleep")

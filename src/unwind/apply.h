@@ -10,7 +10,7 @@ struct unwind_registers {
 
 /* For code without unwind data. */
 #define UNWIND_BY_FRAME_POINTER                                                                    \
-    ((struct unwind_rule){.kind = UNWIND_GENERAL,                                                  \
+    ((struct unwind_rule){.kind = UNWIND_GUESSED,                                                  \
                           .cfa_register = UNWIND_FP,                                               \
                           .cfa_offset = 16,                                                        \
                           .return_base = UNWIND_AT_CFA,                                            \
@@ -56,8 +56,8 @@ unwind_apply(struct unwind_rule rule, struct unwind_registers *at, unwind_word_r
          !read(context, unwind_place(rule.saved_base, rule.saved_offset, at, cfa), &fp)) ||
         !read(context, unwind_place(rule.return_base, rule.return_offset, at, cfa), &pc))
         return UNWIND_CUT;
-    if (!pc)
-        return UNWIND_WHOLE;
+    if (!pc) /* a wrong guess finds zeros everywhere */
+        return rule.kind == UNWIND_GUESSED ? UNWIND_CUT : UNWIND_WHOLE;
     *at = (struct unwind_registers){pc + rule.signal, cfa, fp};
     return UNWIND_GOES_ON;
 }

@@ -84,5 +84,5 @@ struct unwind_rule go_table_find_rule(const struct go_table *table, uint64_t add
         runs ? value_at(rest_from(table->values, runs), address - start_of(table, row)) : -1;
     if (size < 0 || size > INT32_MAX - 8)
         return (struct unwind_rule){.kind = UNWIND_NO_DATA};
-    return UNWIND_BY_FRAME_SIZE((int32_t)size);
+    return UNWIND_BY_FRAME_SIZE(UNWIND_PLAIN, (int32_t)size);
 }

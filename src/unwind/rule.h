@@ -23,6 +23,7 @@ enum unwind_kind {
     UNWIND_GENERAL,    /* every field counts */
     /* The CFA is SP or FP plus cfa_offset, and what is saved lies at offsets from the CFA. */
     UNWIND_PLAIN,
+    UNWIND_GUESSED, /* as UNWIND_GENERAL, for code that nothing describes */
 };
 
 /* What the place of a saved register is relative to. */
@@ -50,8 +51,8 @@ struct unwind_rule {
 };
 
 /* For a function that has put `size` bytes on the stack, and leaves the frame pointer alone. */
-#define UNWIND_BY_FRAME_SIZE(size)                                                                 \
-    ((struct unwind_rule){.kind = UNWIND_PLAIN,                                                    \
+#define UNWIND_BY_FRAME_SIZE(rule_kind, size)                                                      \
+    ((struct unwind_rule){.kind = (rule_kind),                                                     \
                           .cfa_register = UNWIND_SP,                                               \
                           .cfa_offset = (size) + 8,                                                \
                           .return_base = UNWIND_AT_CFA,                                            \

@@ -64,35 +64,30 @@ uint64_t code_locate(const GArray *regions, uint64_t address)
     return code_region_holds(region, address) ? code_region_locate(region, address) : 0;
 }
 
-static struct known_rule find_rule(struct code_place place)
+static struct unwind_rule find_rule(struct code_place place)
 {
     struct unwind_rule rule = code_file_rule(place.file, place.address, UNWIND_FP);
     if (rule.kind != UNWIND_NO_DATA)
-        return (struct known_rule){rule, false};
+        return rule;
     bool is_stub = instruction_is_system_call(place.file, place.address);
-    return (struct known_rule){is_stub ? UNWIND_BY_FRAME_SIZE(0) : UNWIND_BY_FRAME_POINTER, true};
-}
-
-struct known_rule code_known_rule(struct code *code, uint64_t location)
-{
-    struct known_rule *known = g_hash_table_lookup(code->rules, GSIZE_TO_POINTER(location));
-    if (known)
-        return *known;
-    struct code_place place = code_place_of(code, location);
-    if (!place.file)
-        return (struct known_rule){UNWIND_BY_FRAME_POINTER, true};
-    known = g_new(struct known_rule, 1);
-    bus_guard_begin();
-    *known = find_rule(place);
-    if (!bus_guard_end())
-        known->rule = (struct unwind_rule){.kind = UNWIND_UNREADABLE};
-    g_hash_table_insert(code->rules, GSIZE_TO_POINTER(location), known);
-    return *known;
+    return is_stub ? UNWIND_BY_FRAME_SIZE(UNWIND_GUESSED, 0) : UNWIND_BY_FRAME_POINTER;
 }
 
 struct unwind_rule code_rule(struct code *code, uint64_t location)
 {
-    return code_known_rule(code, location).rule;
+    struct unwind_rule *known = g_hash_table_lookup(code->rules, GSIZE_TO_POINTER(location));
+    if (known)
+        return *known;
+    struct code_place place = code_place_of(code, location);
+    if (!place.file)
+        return UNWIND_BY_FRAME_POINTER;
+    known = g_new(struct unwind_rule, 1);
+    bus_guard_begin();
+    *known = find_rule(place);
+    if (!bus_guard_end())
+        *known = (struct unwind_rule){.kind = UNWIND_UNREADABLE};
+    g_hash_table_insert(code->rules, GSIZE_TO_POINTER(location), known);
+    return *known;
 }
 
 static struct binary *binary_to_name(struct code *code, struct code_file *file)

@@ -6,16 +6,9 @@
 
 struct code {
     GHashTable *files;            /* from its number to a struct code_file */
-    GHashTable *rules;            /* from a location to a struct known_rule */
+    GHashTable *rules;            /* from a location to a struct unwind_rule */
     struct code_file *last_named; /* the only one whose symbols are in memory; or NULL */
 };
-
-struct known_rule {
-    struct unwind_rule rule;
-    bool is_guess;
-};
-
-struct known_rule code_known_rule(struct code *code, uint64_t location);
 
 struct code_place {
     struct code_file *file; /* NULL for generated code */
@@ -23,4 +16,3 @@ struct code_place {
 };
 
 struct code_place code_place_of(struct code *code, uint64_t location);
-

@@ -11,7 +11,7 @@
 struct search {
     struct code *code;
     const struct code_walk *walk;
-    struct known_rule known;
+    struct unwind_rule rule;
     struct code_place place;
     bool has_function;
     uint64_t function, function_size; /* its first ELF address */
@@ -42,20 +42,19 @@ static enum unwind_outcome follow(struct code *code, struct code_walk *walk,
         if (!location)
             return UNWIND_CUT;
         stack->locations[stack->depth++] = location;
-        struct known_rule known = code_known_rule(code, location);
-        bool uses_pointer = needs_frame_pointer(known.rule);
+        struct unwind_rule rule = code_rule(code, location);
+        bool uses_pointer = needs_frame_pointer(rule);
         if (uses_pointer && walk->lacks_frame_pointer)
             break;
         /* A chain of frame pointers ends with 0. Outside a chain, the register can hold anything.
          */
-        if (known.is_guess && uses_pointer && is_chained && !walk->at.fp)
+        if (rule.kind == UNWIND_GUESSED && uses_pointer && is_chained && !walk->at.fp)
             return UNWIND_WHOLE;
-        enum unwind_outcome outcome =
-            unwind_apply(known.rule, &walk->at, walk->read, walk->context);
+        enum unwind_outcome outcome = unwind_apply(rule, &walk->at, walk->read, walk->context);
         if (outcome != UNWIND_GOES_ON)
-            return outcome == UNWIND_WHOLE && known.is_guess && !is_chained ? UNWIND_CUT : outcome;
+            return outcome;
         is_chained = uses_pointer;
-        walk->lacks_frame_pointer &= known.rule.saved_base == UNWIND_UNCHANGED;
+        walk->lacks_frame_pointer &= rule.saved_base == UNWIND_UNCHANGED;
     }
     return UNWIND_GOES_ON;
 }
@@ -91,12 +90,12 @@ static enum fit step_with(const struct search *search, uint64_t pointer, struct 
     *caller = *search->walk;
     caller->at.fp = pointer;
     caller->lacks_frame_pointer = false;
-    if (unwind_apply(search->known.rule, &caller->at, caller->read, caller->context) !=
-        UNWIND_GOES_ON)
+    if (unwind_apply(search->rule, &caller->at, caller->read, caller->context) != UNWIND_GOES_ON)
         return FIT_NONE;
     uint64_t location = code_locate(caller->regions, caller->at.pc - 1);
     /* Code without unwind data may keep no frame pointer at all, so only a chain is believed. */
-    if (!location || (search->known.is_guess && caller->at.fp - pointer - 1 >= FARTHEST_SEARCH))
+    if (!location ||
+        (search->rule.kind == UNWIND_GUESSED && caller->at.fp - pointer - 1 >= FARTHEST_SEARCH))
         return FIT_NONE;
     /* No call comes before the place that a signal's handler returns to. */
     if (code_rule(search->code, location).signal)
@@ -138,7 +137,7 @@ static enum unwind_outcome search_and_follow(struct code *code, const struct cod
 {
     size_t depth = stack->depth;
     uint64_t location = stack->locations[depth - 1], word;
-    struct search search = {code, walk, code_known_rule(code, location),
+    struct search search = {code, walk, code_rule(code, location),
                             .place = code_place_of(code, location)};
     uint64_t lowest = walk->at.sp + least_frame_size(&search);
     unsigned trials = 0;
