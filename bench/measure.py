@@ -41,7 +41,7 @@ class Command:
         self.folder.mkdir(parents=True)
 
     @contextmanager
-    def running(self, stdout=subprocess.DEVNULL):
+    def running(self, stdout=subprocess.DEVNULL, stdin=subprocess.DEVNULL):
         words = [str(word) for word in self.words]
         # Neither side may spend its time on the network.
         environment = {**os.environ, "DEBUGINFOD_URLS": "", **self.environment}
@@ -52,7 +52,7 @@ class Command:
                 words,
                 cwd=self.folder,
                 env=environment,
-                stdin=subprocess.DEVNULL,
+                stdin=stdin,
                 stdout=stdout,
                 stderr=errors,
             ) as process:

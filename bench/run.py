@@ -16,11 +16,12 @@ import go
 import heap
 import pages
 import snapshot
+import waits
 from measure import PROCLENS, CommandFailed
 from table import Selection, print_table
 
 # Each has rows(selection, folder), which yields a table.Row for each row that is selected.
-MODULES = [heap, snapshot, pages, files, go]
+MODULES = [heap, snapshot, pages, files, go, waits]
 
 
 def measure_rows(selection):

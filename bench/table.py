@@ -35,6 +35,10 @@ def mebibytes(value):
     return f"{value / 2**20:,.1f} MiB"
 
 
+def percent(value):
+    return f"{value:.1%}"
+
+
 def count(value):
     return f"{value:,}"
 
