@@ -111,7 +111,7 @@ def add_frame(frames, frame):
     return index(frames, frame)
 
 
-def content(stacks, metrics=("peak",), notes=(), command=("program",)):
+def content(stacks, metrics=("peak",), notes=(), command=("program",), recorder="heap"):
     """A heap profile from {path: value or values}, where a path has names or Frames."""
     frames, nodes, leaves = {None: 0}, {None: 0}, [0]
     for path in stacks:
@@ -134,7 +134,7 @@ def content(stacks, metrics=("peak",), notes=(), command=("program",)):
     words = uint(len(command)) + b"".join(map(text, command))
     return b"".join(
         [
-            batch(HEADER, 0, [{1: text("heap"), 2: words}]),
+            batch(HEADER, 0, [{1: text(recorder), 2: words}]),
             frame_batches(frames),
             batch(IMAGES, 0, [{2: integer(42), 6: text("program"), 8: words}]),
             batch(SNAPSHOTS, 0, [{2: text("exit")}]),
