@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "view/waits/false_idle.h"
+
 static const char *const profiles[] = {"block", "io", "sleep", "sched", "partial", "cpu", NULL};
 
 /*
@@ -121,18 +123,17 @@ struct wait_findings *wait_findings_new(const GPtrArray *recordings, GError **er
             topic, .sites = g_array_new(FALSE, FALSE, sizeof(struct ranked_wait))};
     for (size_t i = 0; i < recordings->len; i++)
         add_extent(findings, recordings->pdata[i]);
-    int64_t largest[TOPIC_COUNT] = {0};
-    for (const char *const *profile = profiles; *profile; profile++) {
-        const struct wait_ranking *ranking =
-            add_ranking(findings, recordings, *profile, native_stack_read, error);
-        if (!ranking)
+    for (const char *const *profile = profiles; *profile; profile++)
+        if (!add_ranking(findings, recordings, *profile, native_stack_read, error))
             return NULL;
-        add_sites(findings, ranking, largest);
-    }
     const struct wait_ranking *handover =
         add_ranking(findings, recordings, "handover", NULL, error);
     if (!handover)
         return NULL;
+    false_idle_correct(findings->rankings, handover->view);
+    int64_t largest[TOPIC_COUNT] = {0};
+    for (size_t i = 0; i < findings->rankings->len; i++)
+        add_sites(findings, findings->rankings->pdata[i], largest);
     findings->is_exact = handover->view->metrics[0].total[0] != METRIC_UNKNOWN;
     gather_notes(findings, findings->rankings->len - !findings->is_exact);
     rank(findings, handover->view);

@@ -54,7 +54,8 @@ static void print_parties(struct output *output, const char *lead, const GArray 
         if (i && !output->limit && site->delay < whole / SMALL_PART)
             break;
         style_print(output, STYLE_FAINT, "%*s%*s ", STYLE_FIGURES_WIDTH - 2,
-                    sites->len > 1 ? style_share(site->delay, whole).text : "",
+                    site->delay < whole - whole / SMALL_PART ? style_share(site->delay, whole).text
+                                                             : "",
                     (int)strlen(lead) + 2, lead);
         style_frame(output, site->verdict.site, style_room(output, (size_t)column));
         g_string_append_c(output->text, '\n');
@@ -124,7 +125,7 @@ static void print_held_up(struct output *output, const struct wait_findings *fin
                                    wait_time_text(finding->delay).text);
     }
     if (small->len)
-        style_paragraph(output, STYLE_STRONG, lists ? "Smaller" : "Other time", small->str);
+        style_paragraph(output, STYLE_STRONG, lists ? "Smaller" : "In all", small->str);
     if (small->len || lists)
         g_string_append_c(output->text, '\n');
 }
