@@ -39,12 +39,15 @@ def run_next_command(text):
 @both_modes
 def test_a_mutex_leads_and_idle_workers_are_set_apart(mode):
     text = scene("contend", mode=mode).stderr
-    assert re.search("^Exact: 11 threads" if mode == "exact" else "^Sampled: ", text, re.M)
+    assert re.search("^Exact: 12 threads" if mode == "exact" else "^Sampled: ", text, re.M)
     assert headings(text)[0] == "Locks"
     busy, idle = text.split("Idle, set apart: ")
     assert re.search(r"Locks: .*\n.*%  mutex accounts.*\n +wanted in transfer  overview.c:", busy)
     assert bool(re.search(r"held by +audit  overview.c:", busy)) == (mode == "exact")
     assert re.match(r".*\n.*%  idle_worker .*\[condition", idle)
+    assert "await_orders" in idle and "idle_worker" not in busy and "audit" not in idle
+    top = report("--format", "top")
+    assert top.index("transfer") < top.index("[futex]")
     assert "Deadlock" not in text and len(text.splitlines()) <= 32
 
 
@@ -70,9 +73,18 @@ def test_attaching_to_a_thread_that_waits_for_itself(mode):
     with started(*user_of(mode), build("waits/overview.c"), "itself") as program:
         while "futex" not in Path(f"/proc/{program.pid}/wchan").read_text():
             time.sleep(0.01)
-        text = waits("-p", program.pid, "--duration", "200ms", mode=mode).stderr
+        text = waits("-p", program.pid, "--duration", "200ms", mode=mode).stdout
     assert "Deadlock: a thread waits for itself\n" in text
     assert f"overview ({program.pid}): wants mutex accounts, held by itself\n    in main " in text
+
+
+@both_modes
+def test_attaching_to_a_program_that_is_stuck_without_a_cycle(mode):
+    with started(*user_of(mode), "cat") as program:
+        program.stdin.write("ready\n")
+        program.stdout.readline()
+        text = waits("-p", program.pid, "--duration", "200ms", mode=mode).stdout
+    assert re.search(rf"\n\nBlocked: cat \({program.pid}\), for .*: read on pipe\n    \S", text)
 
 
 @both_modes

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "view/roles.h"
 #include "view/waits/false_idle.h"
 
 static const char *const profiles[] = {"block", "io", "sleep", "sched", "partial", "cpu", NULL};
@@ -17,7 +18,8 @@ static const int discounts[TOPIC_COUNT] = {
 
 enum {
     /* Idle waits lead if nothing else took this part of the recording. */
-    QUIET_PART = 20
+    QUIET_PART = 20,
+    BUSY_PART = 10,
 };
 
 static void add_extent(struct wait_findings *findings, const struct recording *recording)
@@ -45,6 +47,39 @@ static const struct wait_ranking *add_ranking(struct wait_findings *findings,
     if (ranking)
         g_ptr_array_add(findings->rankings, ranking);
     return ranking;
+}
+
+static bool is_partial(const struct wait_ranking *ranking)
+{
+    return g_str_equal(ranking->query.profile, "partial");
+}
+
+static bool is_busy(const struct wait_findings *findings)
+{
+    int64_t time = findings->running;
+    for (size_t i = 0; i < findings->rankings->len; i++) {
+        const struct wait_ranking *ranking = findings->rankings->pdata[i];
+        for (size_t j = 0; !is_partial(ranking) && j < ranking->list->len; j++) {
+            const struct ranked_wait *site = &g_array_index(ranking->list, struct ranked_wait, j);
+            if (site->verdict.topic == TOPIC_LOCK || site->verdict.topic == TOPIC_IO)
+                time = metric_add(time, site->delay);
+        }
+    }
+    return time > findings->duration / BUSY_PART;
+}
+
+/* A busy program does not depend on a pipe from which nothing comes, such as its own stdin. */
+static void set_silent_pipes_apart(const struct wait_ranking *partial)
+{
+    static const char *const pipes[] = {"[pipe", "[unix", NULL};
+    for (size_t i = 0; i < partial->list->len; i++) {
+        struct wait_verdict *verdict = &g_array_index(partial->list, struct ranked_wait, i).verdict;
+        if (verdict->topic == TOPIC_IO && has_any_prefix(verdict->cause, pipes) &&
+            wait_call_reads(verdict->call)) {
+            verdict->topic = TOPIC_IDLE;
+            verdict->purpose = WAIT_IDLE;
+        }
+    }
 }
 
 /* `largest` has, for each topic, the most that one profile gave it so far. */
@@ -132,8 +167,13 @@ struct wait_findings *wait_findings_new(const GPtrArray *recordings, GError **er
         return NULL;
     false_idle_correct(findings->rankings, handover->view);
     int64_t largest[TOPIC_COUNT] = {0};
-    for (size_t i = 0; i < findings->rankings->len; i++)
-        add_sites(findings, findings->rankings->pdata[i], largest);
+    findings->is_busy = is_busy(findings);
+    for (size_t i = 0; i < findings->rankings->len; i++) {
+        const struct wait_ranking *ranking = findings->rankings->pdata[i];
+        if (findings->is_busy && is_partial(ranking))
+            set_silent_pipes_apart(ranking);
+        add_sites(findings, ranking, largest);
+    }
     findings->is_exact = handover->view->metrics[0].total[0] != METRIC_UNKNOWN;
     gather_notes(findings, findings->rankings->len - !findings->is_exact);
     rank(findings, handover->view);

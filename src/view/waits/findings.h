@@ -17,6 +17,7 @@ struct wait_findings {
     /* All of those, by how well they explain why the program took its time. */
     const struct wait_finding *order[TOPIC_COUNT];
     bool is_exact;
+    bool is_busy; /* it ran, or got through waits for locks and I/O, for a fair part of the time */
     size_t processes;
     int64_t duration, threads, running;
     GArray *notes;       /* of struct view_note */

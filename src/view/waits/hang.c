@@ -52,15 +52,25 @@ GPtrArray *deadlocks_find(const struct thread_list *list)
     return deadlocks;
 }
 
-bool threads_are_stuck(const struct thread_list *list)
+/* One that ended in no wait was running then, unless its life was too short for that. */
+static bool may_have_gone_on(const struct thread_row *row)
 {
-    bool all_wait = list->rows->len > 0;
+    if (row->stack)
+        return !has_waited(row, SHORTEST_HANG);
+    return thread_row_life(row) >= row->recording->duration / 2;
+}
+
+bool threads_are_stuck(const struct thread_list *list, bool is_busy)
+{
+    bool some_wait = false, some_go_on = false;
     for (size_t i = 0; i < list->rows->len; i++) {
         const struct thread_row *row = list->rows->pdata[i];
         bool waits = has_waited(row, SHORTEST_HANG);
-        if (waits && row->stack->verdict.purpose == WAIT_HELD_UP)
+        if (waits && !is_busy && row->stack->verdict.purpose == WAIT_HELD_UP)
             return true;
-        all_wait &= waits;
+        /* A command that succeeded may have left idle threads behind, but it did not hang. */
+        some_wait |= waits && row->recording->wait_status != 0;
+        some_go_on |= may_have_gone_on(row);
     }
-    return all_wait;
+    return some_wait && !some_go_on;
 }

@@ -15,5 +15,8 @@ struct deadlock {
 /* An array that owns them, cycles first. */
 GPtrArray *deadlocks_find(const struct thread_list *list);
 
-/* Whether a thread had been held up for long at the end, or every thread had been waiting. */
-bool threads_are_stuck(const struct thread_list *list);
+/*
+ * Whether every thread had been waiting for long at the end, or, in a program that was not busy,
+ * one had been held up for long.
+ */
+bool threads_are_stuck(const struct thread_list *list, bool is_busy);

@@ -43,6 +43,11 @@ struct reading {
     size_t own_count;
 };
 
+bool wait_call_reads(const char *call)
+{
+    return has_any_prefix(call, reads);
+}
+
 static bool is_own(const struct view_frame *frame)
 {
     /* Names with two underscores are the implementation's, also where libc is linked statically. */
@@ -88,12 +93,23 @@ static size_t find_wording(const struct reading *reading, enum wording wording)
     return end;
 }
 
+/* In a thread of an allocator, say, the first frame outside the C library says most. */
+static const struct view_frame *find_library_site(const struct reading *reading)
+{
+    const struct wait_stack *stack = reading->stack;
+    const struct view_frame *leaf = stack->frames[MIN(reading->code, stack->depth - 1)];
+    for (size_t i = reading->code; i < stack->depth; i++)
+        if (stack->frames[i]->kind != FRAME_LABEL &&
+            !g_str_equal(stack->frames[i]->module, leaf->module))
+            return stack->frames[i];
+    return leaf;
+}
+
 /* It looks at the own frames from `first` on. */
 static const struct view_frame *find_site(const struct reading *reading, size_t first)
 {
-    const struct wait_stack *stack = reading->stack;
     if (!reading->own_count)
-        return stack->frames[MIN(reading->code, stack->depth - 1)];
+        return find_library_site(reading);
     size_t site = MIN(first, reading->own_count - 1);
     for (size_t i = site, steps = 0; i < reading->own_count && steps <= STEPS_TO_A_NAME; i++) {
         if (reading->own[i]->kind == FRAME_ADDRESS) {
@@ -155,7 +171,7 @@ static enum wait_topic judge_topic(const struct reading *reading)
     if (has_any_prefix(call, child_waits))
         return reading->stack->children_are_recorded ? TOPIC_PARENT : TOPIC_OTHER;
     if (has_any_prefix(call, work_waits) ||
-        (has_any_prefix(call, reads) && has_any_prefix(reading->object, work_sources)))
+        (wait_call_reads(call) && has_any_prefix(reading->object, work_sources)))
         return TOPIC_IDLE;
     if (g_str_equal(profile, "sleep") || has_any_prefix(call, sleeps))
         return judge_sleep(reading);

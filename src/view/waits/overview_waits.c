@@ -159,11 +159,6 @@ static void print_threads(struct output *output, const struct thread_list *threa
     g_string_append_c(output->text, '\n');
 }
 
-static bool is_hung(const struct thread_list *threads, const GPtrArray *deadlocks)
-{
-    return deadlocks->len || threads_are_stuck(threads);
-}
-
 gboolean waits_overview_write(const struct query *query, struct output *output, GError **error)
 {
     OWNED(wait_findings) findings = wait_findings_new(query->shown.recordings, error);
@@ -175,7 +170,7 @@ gboolean waits_overview_write(const struct query *query, struct output *output, 
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
     bool is_idle = findings->order[0]->topic == TOPIC_IDLE;
     print_extent(output, findings);
-    if (is_hung(threads, deadlocks)) {
+    if (deadlocks->len || threads_are_stuck(threads, findings->is_busy)) {
         deadlocks_print(deadlocks, output);
         open_stacks_print_some(threads, output);
         g_string_append_c(output->text, '\n');
@@ -200,7 +195,7 @@ char *waits_overview_suggest(const GPtrArray *recordings)
     if (!findings || !threads || !findings->order[0]->profile)
         return NULL;
     g_autoptr(GPtrArray) deadlocks = deadlocks_find(threads);
-    if (is_hung(threads, deadlocks))
+    if (deadlocks->len || threads_are_stuck(threads, findings->is_busy))
         return g_strdup("--threads --format tree");
     const struct wait_finding *leader = findings->order[0];
     GString *options = g_string_new(NULL);

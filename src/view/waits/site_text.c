@@ -63,7 +63,7 @@ void wait_append_subject(GString *text, const struct wait_verdict *verdict)
         wait_append_label(text, verdict->call);
         g_string_append(text, " on ");
     } else if (verdict->topic == TOPIC_LOCK && *verdict->cause != '[') {
-        g_string_append(text, "the lock of ");
+        g_string_append(text, "lock in ");
     }
     wait_append_label(text, *verdict->cause ? verdict->cause : "unknown");
 }

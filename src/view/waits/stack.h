@@ -53,5 +53,8 @@ typedef struct wait_verdict wait_stack_reader(const struct wait_stack *stack);
 
 wait_stack_reader go_stack_read, native_stack_read;
 
+/* Whether the label is that of a system call which reads or receives. */
+bool wait_call_reads(const char *call);
+
 /* Whether a goroutine with this entry function is one of the runtime's own. */
 bool go_entry_is_runtime(const char *name);

@@ -50,7 +50,8 @@ static void add_holder(GHashTable *by_identity, const struct view *handover, uin
     g_autofree char *identity = identify(&wait);
     struct ranked_subject *subject = g_hash_table_lookup(by_identity, identity);
     struct wait_stack waker = {"waker", frames + start, G_N_ELEMENTS(frames) - start, false};
-    if (subject && wait.topic == TOPIC_LOCK)
+    /* A wait that timed out had no holder to end it. */
+    if (subject && wait.topic == TOPIC_LOCK && !g_str_has_prefix(frames[start]->name, "[timer"))
         add_site(subject->holders, (struct ranked_wait){native_stack_read(&waker),
                                                         handover->metrics[0].self[leaf], 0});
 }

@@ -76,15 +76,21 @@ static gboolean add_open_wait(struct gathering *gathering, struct thread_row *ro
     return TRUE;
 }
 
+int64_t thread_row_life(const struct thread_row *row)
+{
+    int64_t life = 0;
+    for (size_t i = 0; i < ACTIVITY_COUNT; i++)
+        life = metric_add(life, row->life->times[i]);
+    return life;
+}
+
 /* A holder that was still there would have lived at least as long as the wait for it. */
 static bool holder_is_gone(const struct thread_row *row)
 {
     if (!row->holder)
         return row->life->holder_tid != 0;
-    int64_t lived = 0;
-    for (size_t i = 0; i < ACTIVITY_COUNT; i++)
-        lived = metric_add(lived, row->holder->life->times[i]);
-    return row->holder->life->waited <= 0 && lived < row->life->waited - row->life->waited / 10;
+    return row->holder->life->waited <= 0 &&
+           thread_row_life(row->holder) < row->life->waited - row->life->waited / 10;
 }
 
 static gboolean add_threads(struct gathering *gathering, const struct recording *recording,

@@ -19,6 +19,8 @@ struct thread_row {
     bool holder_is_gone;            /* it had exited, or is no thread of the recording */
 };
 
+int64_t thread_row_life(const struct thread_row *row);
+
 /* It borrows from the recordings. */
 struct thread_list {
     GPtrArray *rows;     /* of struct thread_row; those that ran longest come first */

@@ -65,6 +65,7 @@ static void contend(void)
 {
     for (int i = 0; i < 8; i++)
         start(idle_worker, NULL);
+    start(await_orders, NULL);
     pthread_t holder = start(audit, NULL), waiter = start(transfer, NULL);
     pthread_join(holder, NULL);
     pthread_join(waiter, NULL);
@@ -103,6 +104,15 @@ FUNCTION void *lock_twice(void *unused)
     prctl(PR_SET_NAME, HOSTILE);
     for (int i = 0; i < 2; i++)
         flock(open(HOSTILE, O_RDWR | O_CREAT, 0666), LOCK_EX);
+    return unused;
+}
+
+FUNCTION void *await_orders(void *unused)
+{
+    int ends[2];
+    char order;
+    if (pipe(ends) || read(ends[0], &order, 1))
+        abort();
     return unused;
 }
 
