@@ -45,7 +45,8 @@ def test_a_mutex_leads_and_idle_workers_are_set_apart(mode):
     assert re.search(r"Locks: .*\n.*%  mutex accounts.*\n +wanted in transfer  overview.c:", busy)
     assert bool(re.search(r"held by +audit  overview.c:", busy)) == (mode == "exact")
     assert re.match(r".*\n.*%  idle_worker .*\[condition", idle)
-    assert "await_orders" in idle and "idle_worker" not in busy and "audit" not in idle
+    assert "read on pipe" not in busy
+    assert mode == "sample" or re.search(r"Sleep: .*\n.*%  audit ", busy)
     top = report("--format", "top")
     assert top.index("transfer") < top.index("[futex]")
     assert "Deadlock" not in text and len(text.splitlines()) <= 32
@@ -71,7 +72,8 @@ def test_a_killed_command_shows_its_cycle(mode):
 @both_modes
 def test_attaching_to_a_thread_that_waits_for_itself(mode):
     with started(*user_of(mode), build("waits/overview.c"), "itself") as program:
-        while "futex" not in Path(f"/proc/{program.pid}/wchan").read_text():
+        while "(overview) S" not in Path(f"/proc/{program.pid}/stat").read_text():
+            assert program.poll() is None
             time.sleep(0.01)
         text = waits("-p", program.pid, "--duration", "200ms", mode=mode).stdout
     assert "Deadlock: a thread waits for itself\n" in text

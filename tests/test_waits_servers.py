@@ -41,4 +41,4 @@ def test_postgres_waits_for_the_lock_on_a_row():
     sections = overview_of(Postgres())
     assert first_cause(sections) == "Locks"
     _, subject, site = sections["Locks"].splitlines()[:3]
-    assert "XactLockTableWait" in subject and "wanted in heap_update" in site
+    assert "lock in XactLockTableWait" in subject and "wanted in heap_update" in site

@@ -15,7 +15,7 @@ enum {
     OTHER_ROWS = 2,
     MOST_LISTS = 3,
     MOST_THREADS = 3,
-    /* A topic with less than this part of the leader, or such a site of a subject, gets no line. */
+    /* Less than this part of the whole gets no line. Locks and I/O get a list with less. */
     SMALL_PART = 20,
     LONGEST_FOCUS = 40,
 };
@@ -111,13 +111,14 @@ static void print_held_up(struct output *output, const struct wait_findings *fin
                           size_t most_lists, GPtrArray *shown)
 {
     g_autoptr(GString) small = g_string_new(NULL);
-    int64_t least = findings->order[0]->delay / SMALL_PART;
     size_t lists = 0;
     for (size_t i = 0; i < TOPIC_COUNT; i++) {
         const struct wait_finding *finding = findings->order[i];
         const char *brief = headings[finding->topic].brief;
         if (!brief || !finding->sites->len)
             continue;
+        int64_t least =
+            findings->order[0]->delay / (finding->subjects ? WAIT_SMALLEST_PART : SMALL_PART);
         if (output->limit || (lists < most_lists && finding->delay >= least))
             print_finding(output, finding, !lists++, shown);
         else

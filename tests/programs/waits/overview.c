@@ -39,6 +39,15 @@ FUNCTION void *idle_worker(void *unused)
     return unused;
 }
 
+FUNCTION void *await_orders(void *unused)
+{
+    int ends[2];
+    char order;
+    if (pipe(ends) || read(ends[0], &order, 1))
+        abort();
+    return unused;
+}
+
 FUNCTION void my_mutex_lock(pthread_mutex_t *mutex)
 {
     pthread_mutex_lock(mutex);
@@ -104,15 +113,6 @@ FUNCTION void *lock_twice(void *unused)
     prctl(PR_SET_NAME, HOSTILE);
     for (int i = 0; i < 2; i++)
         flock(open(HOSTILE, O_RDWR | O_CREAT, 0666), LOCK_EX);
-    return unused;
-}
-
-FUNCTION void *await_orders(void *unused)
-{
-    int ends[2];
-    char order;
-    if (pipe(ends) || read(ends[0], &order, 1))
-        abort();
     return unused;
 }
 
