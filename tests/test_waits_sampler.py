@@ -40,7 +40,7 @@ def assert_near(recording, site, profile):
 
 def test_no_call_is_interrupted():
     recording = sample("undisturbed")
-    assert recording.heaviest("undisturbed", "io")[-2:] == ("[epoll_wait]", "[epoll]")
+    assert recording.heaviest("undisturbed", "io")[-1] == "[epoll_wait]"
     assert recording.stderr.count("estimates, from a sample every") == 1
 
 

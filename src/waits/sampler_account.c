@@ -145,13 +145,13 @@ void account_see_running(struct account *account, uint32_t stack, int64_t time)
 
 void account_close(struct account *account, int64_t end, bool is_cut)
 {
-    int64_t rest = rest_until(account, end), *running = &account->life.times[STATE_RUNNING];
+    int64_t rest = rest_until(account, end), running = account->life.times[STATE_RUNNING];
     if (account->is_waiting) {
         account->waited.delay += take(&rest, rest);
     } else {
-        /* The counters lag, or the thread took its last ones with it. */
+        /* The counters lag, or the thread took its last ones with it: its life ends with them. */
         int64_t beyond_claim = MAX(rest - account->wait_claim - account->withheld, 0);
-        *running += take(&rest, MIN(beyond_claim, LONGEST_TICK / 2));
+        take(&rest, MIN(beyond_claim, LONGEST_TICK / 2));
     }
     if (is_cut)
         account->wait.state = STATE_PARTIAL;
@@ -160,12 +160,12 @@ void account_close(struct account *account, int64_t end, bool is_cut)
                   account->checked_waits == account->waits_counted);
     account->life.waited = is_cut ? account->waited.delay : 0;
     account->life.site = account->wait.site;
-    if (*running > account->cpu_placed)
+    if (running > account->cpu_placed)
         wait_ledger_add_running(
             account->ledger,
             labelled(account,
                      account->cpu_placed ? "[in the kernel, or not sampled]" : "[not sampled]",
                      CALL_NONE),
-            (struct wait_amount){*running - account->cpu_placed, 0});
+            (struct wait_amount){running - account->cpu_placed, 0});
     wait_ledger_add_thread(account->ledger, &account->life);
 }

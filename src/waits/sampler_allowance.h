@@ -13,7 +13,7 @@ struct allowance {
 
 static inline bool allowance_is_left(const struct allowance *allowance, int64_t now)
 {
-    return allowance->paid_off < now + SECOND / 2;
+    return allowance->paid_off < now + 2 * SECOND;
 }
 
 /* Time in which we were preempted is no work, and must not put off the next. */

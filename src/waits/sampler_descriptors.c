@@ -13,7 +13,7 @@
 
 struct fd_objects {
     struct wait_ledger *ledger;
-    GHashTable *sockets;   /* from an inode to an object */
+    GHashTable *sockets;   /* from an inode to a name, or to NULL */
     GHashTable *listening; /* the TCP ports that were seen to */
     struct allowance allowance;
 };
@@ -22,7 +22,7 @@ struct fd_objects *fd_objects_new(struct wait_ledger *ledger)
 {
     struct fd_objects *objects = g_new0(struct fd_objects, 1);
     objects->ledger = ledger;
-    objects->sockets = g_hash_table_new(NULL, NULL);
+    objects->sockets = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     objects->listening = g_hash_table_new(NULL, NULL);
     return objects;
 }
@@ -72,51 +72,55 @@ static char *name_peer(struct span endpoint)
         port_in(endpoint));
 }
 
-/* 0: 0100007F:1538 00000000:0000 0A 00000000:00000000 00:00000000 00000000 104 0 31337 …
- * The kernel lists the sockets that listen first. */
-static char *name_inet(struct fd_objects *objects, struct span line, uint64_t inode, bool is_tcp)
+static void learn(struct fd_objects *objects, uint64_t inode, char *name)
+{
+    g_hash_table_insert(objects->sockets, (void *)inode, name);
+}
+
+/*
+ * 0: 0100007F:1538 00000000:0000 0A 00000000:00000000 00:00000000 00000000 104 0 31337 …
+ * The kernel lists the sockets that listen first.
+ */
+static void learn_inet(struct fd_objects *objects, struct span line, bool is_tcp)
 {
     unsigned port = port_in(take_word_at(&line, 1));
     struct span peer = take_word_at(&line, 0);
     if (number_in(take_word_at(&line, 0), 16) == TCP_LISTEN)
         g_hash_table_add(objects->listening, GUINT_TO_POINTER(port));
-    if (number_in(take_word_at(&line, 5), 10) != inode)
-        return NULL;
     bool serves = !port_in(peer) ||
                   (is_tcp && g_hash_table_contains(objects->listening, GUINT_TO_POINTER(port)));
-    return serves ? g_strdup_printf(":%u", port) : name_peer(peer);
+    uint64_t inode = number_in(take_word_at(&line, 5), 10);
+    if (inode)
+        learn(objects, inode, serves ? g_strdup_printf(":%u", port) : name_peer(peer));
 }
 
 /* 0000000000000000: 00000002 00000000 00010000 0001 01 31337 /run/x.sock */
-static char *name_unix(struct span line, uint64_t inode)
+static void learn_unix(struct fd_objects *objects, struct span line)
 {
-    if (number_in(take_word_at(&line, 6), 10) != inode || !span_take_byte(&line, ' '))
-        return NULL;
-    return g_strndup(line.at, span_length(line));
+    uint64_t inode = number_in(take_word_at(&line, 6), 10);
+    learn(objects, inode,
+          span_take_byte(&line, ' ') ? g_strndup(line.at, span_length(line)) : NULL);
 }
 
-static char *name_socket(struct fd_objects *objects, int process_fd, int tid, const char *type,
-                         bool is_version_6, uint64_t inode)
+/* The kernel takes milliseconds for a table of TCP sockets, however few it lists. */
+static void learn_table(struct fd_objects *objects, int process_fd, int tid, const char *type,
+                        bool is_version_6)
 {
     int64_t began = allowance_clock();
     size_t size = 0;
     g_autofree char *path = g_strdup_printf("task/%d/net/%s%s", tid, type, is_version_6 ? "6" : "");
     g_autofree char *table = process_read(process_fd, path, &size) ?: g_strdup("");
-    char *name = NULL;
-    for (struct span rest = {table, table + size}, line; !name && span_take_line(&rest, &line);)
-        name = g_str_equal(type, "unix")
-                   ? name_unix(line, inode)
-                   : name_inet(objects, line, inode, g_str_equal(type, "tcp"));
+    for (struct span rest = {table, table + size}, line; span_take_line(&rest, &line);)
+        if (g_str_equal(type, "unix"))
+            learn_unix(objects, line);
+        else
+            learn_inet(objects, line, g_str_equal(type, "tcp"));
     allowance_spend(&objects->allowance, began);
-    return name;
 }
 
 static uint32_t find_socket(struct fd_objects *objects, int process_fd, int tid, int fd,
                             uint64_t inode, bool *is_put_off)
 {
-    uint32_t object = GPOINTER_TO_UINT(g_hash_table_lookup(objects->sockets, (void *)inode));
-    if (object)
-        return object;
     /* Such as "TCP", "UDPv6", "UNIX-STREAM" or "NETLINK". */
     char protocol[32] = "";
     g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", tid, fd);
@@ -125,18 +129,16 @@ static uint32_t find_socket(struct fd_objects *objects, int process_fd, int tid,
                        : g_str_has_prefix(protocol, "UDP")  ? "udp"
                        : g_str_has_prefix(protocol, "UNIX") ? "unix"
                                                             : NULL;
-    if (!type)
-        return wait_ledger_file(objects->ledger, "socket", NULL);
-    *is_put_off = !allowance_is_left(&objects->allowance, clock_now());
-    if (*is_put_off)
-        return wait_ledger_file(objects->ledger, type, NULL);
-    g_autofree char *name =
-        name_socket(objects, process_fd, tid, type, g_str_has_suffix(protocol, "v6"), inode);
-    object = wait_ledger_file(objects->ledger, type, name);
-    if (g_hash_table_size(objects->sockets) == MOST_SOCKETS)
-        g_hash_table_remove_all(objects->sockets);
-    g_hash_table_insert(objects->sockets, (void *)inode, GUINT_TO_POINTER(object));
-    return object;
+    bool is_new = type && !g_hash_table_contains(objects->sockets, (void *)inode);
+    *is_put_off = is_new && !allowance_is_left(&objects->allowance, clock_now());
+    if (is_new && !*is_put_off) {
+        if (g_hash_table_size(objects->sockets) > MOST_SOCKETS)
+            g_hash_table_remove_all(objects->sockets);
+        learn(objects, inode, NULL);
+        learn_table(objects, process_fd, tid, type, g_str_has_suffix(protocol, "v6"));
+    }
+    return wait_ledger_file(objects->ledger, type ?: "socket",
+                            g_hash_table_lookup(objects->sockets, (void *)inode));
 }
 
 /* A link is a path, "pipe:[31337]", "socket:[31337]", "anon_inode:[eventfd]" or

@@ -55,21 +55,32 @@ static void read_clock(struct sampled_process *process)
     process->clock_read_at = clock_now();
 }
 
+/* False if no thread has the process's memory any more. `about` may be NULL. */
+static bool read_living(const struct sampled_process *process, struct process_stat *stat,
+                        struct image *about)
+{
+    *stat = (struct process_stat){0};
+    process_read_stat(process->fd, stat);
+    int living_fd = stat->vm ? -1 : process_open_living_thread(process->fd);
+    if (about)
+        *about = process_describe(process->pid, living_fd < 0 ? process->fd : living_fd);
+    if (living_fd >= 0) {
+        process_read_stat(living_fd, stat);
+        close(living_fd);
+    }
+    return stat->vm;
+}
+
 /* Reads what the process runs now. */
 static struct image describe(struct sampled_process *process)
 {
     struct sampled_image *image = &process->image;
-    process_read_stat(process->fd, &image->stat);
-    int living_fd = image->stat.vm ? -1 : process_open_living_thread(process->fd);
-    if (living_fd >= 0)
-        process_read_stat(living_fd, &image->stat);
-    struct image about = process_describe(process->pid, living_fd < 0 ? process->fd : living_fd);
-    if (living_fd >= 0)
-        close(living_fd);
+    struct image about;
+    read_living(process, &image->stat, &about);
     image_code_clear(&image->code);
     image->code = image_code_make(&process->sampling->files,
                                   image->stat.stack_start && image->stat.stack_start <= UINT32_MAX);
-    image->was_refused = false;
+    image->was_refused = image->main_joins = false;
     return about;
 }
 
@@ -100,7 +111,8 @@ struct sampled_process *sampled_process_new(struct sampling *sampling, int pid, 
     *process = (struct sampled_process){.sampling = sampling,
                                         .pid = pid,
                                         .fd = fd,
-                                        .image = {.ledger = sampling->task.ledger,
+                                        .image = {.pid = pid,
+                                                  .ledger = sampling->task.ledger,
                                                   .objects = sampling->objects,
                                                   .has_events = sampling->has_events},
                                         .threads = g_ptr_array_new(),
@@ -140,7 +152,7 @@ static void end_thread(struct sampled_process *process, size_t index, enum threa
 {
     struct sampled_thread *thread = g_ptr_array_steal_index_fast(process->threads, index);
     g_hash_table_remove(process->tids, GINT_TO_POINTER(thread->files.tid));
-    int64_t running = sampled_thread_end(thread, how, thread->files.tid == process->pid);
+    int64_t running = sampled_thread_end(thread, how);
     process->running += running;
     process->sampling->running += running;
 }
@@ -177,7 +189,7 @@ static void follow_exec(struct sampled_process *process)
 static bool await_exec(struct sampled_process *process)
 {
     struct process_stat stat;
-    if (!process_read_stat(process->fd, &stat) || process_has_exited(&stat))
+    if (!read_living(process, &stat, NULL))
         return false;
     if (stat.code_start != 1 && !sampled_image_is_replaced(&process->image, &stat))
         return true;
@@ -203,23 +215,12 @@ static bool is_due(struct sampling *sampling, const struct sampled_thread *threa
     return !is_idle || (sampling->round + thread->files.tid) % sampling->idle_stride == 0;
 }
 
-/* One thread is gone. If the others are going too, it may have been killed. */
-static bool is_exiting(const struct sampled_process *process)
-{
-    struct process_stat stat;
-    if (!process_read_stat(process->fd, &stat))
-        return true;
-    int living_fd = stat.vm ? -1 : process_open_living_thread(process->fd);
-    if (living_fd >= 0)
-        close(living_fd);
-    return !stat.vm && living_fd < 0;
-}
-
 bool sampled_process_look(struct sampled_process *process)
 {
     if (process->awaits_exec)
         return await_exec(process);
-    bool has_changed = false;
+    bool has_changed = false, is_alive = false;
+    struct process_stat stat;
     for (size_t i = process->threads->len; i-- > 0;) {
         struct sampled_thread *thread = process->threads->pdata[i];
         enum look look =
@@ -229,13 +230,16 @@ bool sampled_process_look(struct sampled_process *process)
             follow_exec(process);
             return true;
         }
-        if (look == LOOK_GONE && is_exiting(process)) {
+        if (look != LOOK_GONE)
+            continue;
+        /* Once a round, since a process's stat takes longer with each thread that it has. */
+        is_alive = is_alive || read_living(process, &stat, NULL);
+        if (!is_alive) {
             while (process->threads->len)
                 end_thread(process, process->threads->len - 1, END_WITH_OTHERS);
             return false;
         }
-        if (look == LOOK_GONE)
-            end_thread(process, i, END_ALONE);
+        end_thread(process, i, END_ALONE);
     }
     if (has_changed && clock_now() - process->clock_read_at > CLOCK_INTERVAL)
         read_clock(process);

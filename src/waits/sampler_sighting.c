@@ -5,6 +5,8 @@
 #include "waits/calls.h"
 #include "waits/memory.h"
 
+#define MOST_MISSES 4
+
 /* Returns whether the thread has had no turn since `sighting->counters`, and fills `after`. */
 static bool walk_stack(struct sampled_thread *thread, struct sighting *sighting,
                        struct task_counters *after)
@@ -36,6 +38,19 @@ bool sighting_take(struct sampled_thread *thread, struct sighting *sighting)
     return true;
 }
 
+static void *key_of(const struct task_call *call)
+{
+    return (void *)(call->sp ^ call->pc << 24);
+}
+
+bool sighting_is_usable(struct sampled_thread *thread, const struct sighting *sighting)
+{
+    if (sighting->is_sound)
+        thread->misses = 0;
+    return sighting->is_sound || g_hash_table_contains(thread->stacks, key_of(&sighting->call)) ||
+           ++thread->misses > MOST_MISSES;
+}
+
 static uint32_t find_stack(struct sampled_thread *thread, struct sighting *sighting, int64_t vm)
 {
     struct sampled_image *image = thread->image;
@@ -48,7 +63,7 @@ static uint32_t find_stack(struct sampled_thread *thread, struct sighting *sight
     bool is_sound = sighting->is_sound;
     if (image_code_refresh(&image->code, thread->files.tid, vm, has_doubt) && is_sound)
         is_sound = walk_stack(thread, sighting, &(struct task_counters){0});
-    void *key = (void *)(call->sp ^ call->pc << 24);
+    void *key = key_of(call);
     if (is_sound) {
         uint32_t stack = wait_ledger_stack(image->ledger, &sighting->stack);
         thread->is_doubtful = image_code_doubts(&image->code, &sighting->stack);
@@ -127,6 +142,8 @@ struct seen_wait sighting_name(struct sampled_thread *thread, struct sighting *s
     if (call != CALL_STOPPED)
         thread->interrupted = wait;
     thread->is_on_lock = reading.subject == SUBJECT_LOCK && !thread->image->code.is_32_bit;
+    if (thread->files.tid == thread->image->pid)
+        thread->image->main_joins = reading.subject == SUBJECT_THREAD;
     thread->account.life.owner = 0;
     sighting_read_owner(thread);
     wait.is_over = !sighting->is_sound;

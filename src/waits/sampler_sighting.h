@@ -17,6 +17,9 @@ struct sighting {
  */
 bool sighting_take(struct sampled_thread *thread, struct sighting *sighting);
 
+/* False if it is better to wait for a reading in which the thread holds still. */
+bool sighting_is_usable(struct sampled_thread *thread, const struct sighting *sighting);
+
 /* Makes it the wait that the thread was last seen in. */
 struct seen_wait sighting_name(struct sampled_thread *thread, struct sighting *sighting,
                                const struct process_stat *stat);

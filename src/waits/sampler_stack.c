@@ -7,6 +7,8 @@
 #include "machine/process.h"
 #include "machine/smaps.h"
 
+#define LONGEST_TRUST (200 * MILLISECOND)
+
 struct code_files code_files_make(struct code *code)
 {
     return (struct code_files){code, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
@@ -67,10 +69,10 @@ static bool adopt_mappings(struct image_code *image, int process_fd, const GArra
 
 bool image_code_refresh(struct image_code *image, int tid, int64_t vm, bool has_cause)
 {
-    /* A library may have replaced another at the same address, and then no stack gives cause. */
     int64_t now = clock_now();
+    bool seems_fresh = vm == image->vm && now - image->read_at < LONGEST_TRUST;
     if (has_cause ? !allowance_is_left(&image->allowance, now)
-                  : vm == image->vm || image->allowance.paid_off > now)
+                  : seems_fresh || image->allowance.paid_off > now)
         return false;
     int process_fd = process_open(tid);
     if (process_fd < 0)
@@ -80,6 +82,8 @@ bool image_code_refresh(struct image_code *image, int tid, int64_t vm, bool has_
     allowance_spend(&image->allowance, began);
     image->vm = vm;
     bool differs = mappings && adopt_mappings(image, process_fd, mappings);
+    image->read_at = now;
+    image->changed_at = differs ? now : image->changed_at;
     close(process_fd);
     return differs;
 }

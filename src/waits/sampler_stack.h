@@ -17,6 +17,7 @@ struct image_code {
     struct code_files *files;
     GArray *regions; /* of struct code_region */
     int64_t vm;      /* the size of its memory when they were read */
+    int64_t read_at, changed_at;
     bool is_32_bit;
     struct allowance allowance;
 };
@@ -25,8 +26,8 @@ struct image_code image_code_make(struct code_files *files, bool is_32_bit);
 void image_code_clear(struct image_code *image);
 
 /*
- * Reads the mappings through a living thread, if the size of the memory has changed, the last stack
- * gives cause, and there is time. Returns whether the regions differ now.
+ * Reads the mappings through a living thread, if there is time, and they are old, the memory has
+ * another size, or the caller has cause. Returns whether the regions differ now.
  */
 bool image_code_refresh(struct image_code *image, int tid, int64_t vm, bool has_cause);
 

@@ -18,7 +18,8 @@ struct sampled_thread *sampled_thread_new(struct sampled_image *image, int proce
     struct process_status status;
     struct process_stat stat;
     if (!task_read_counters(&files, &counters) || !task_read_status(&files, &status) ||
-        !task_read_stat(&files, &stat) || stat.state == 'Z') {
+        !task_read_stat(&files, &stat) || stat.state == 'Z' ||
+        sampled_image_is_replaced(image, &stat)) {
         task_files_close(&files);
         return NULL;
     }
@@ -130,6 +131,8 @@ static enum look look_at_blocked(struct sampled_thread *thread, struct sighting 
         return look;
     if (sighting->call.pc != thread->call.pc)
         drop_tripwire(thread);
+    if (!sighting_is_usable(thread, sighting))
+        return look;
     thread->image->was_refused |= sighting->is_refused;
     struct seen_wait wait = sighting_name(thread, sighting, &stat);
     if (thread->is_first_look)
@@ -150,6 +153,11 @@ static void review(struct sampled_thread *thread)
     sighting_read_owner(thread);
     struct sighting sighting = {.counters = account->counters};
     struct process_stat stat;
+    struct image_code *code = &thread->image->code;
+    /* A library may have replaced another at the same address, and the stack look right. */
+    thread->is_doubtful |= code->read_at < account->wait_seen
+                               ? image_code_refresh(code, thread->files.tid, code->vm, true)
+                               : code->changed_at > account->wait_seen;
     if (thread->is_doubtful && sighting_take(thread, &sighting) && sighting.is_sound &&
         read_stat(thread, &stat) == LOOK_CHANGED)
         account->wait.site = sighting_name(thread, &sighting, &stat).site;
@@ -191,16 +199,17 @@ enum look sampled_thread_look(struct sampled_thread *thread)
     return look;
 }
 
-static bool dies_in_wait(const struct sampled_thread *thread, enum thread_end how, bool is_main)
+static bool dies_in_wait(const struct sampled_thread *thread, enum thread_end how)
 {
     const struct account *account = &thread->account;
     if (thread->tripwire >= 0)
         return !tripwire_was_hit(thread->tripwire);
-    /* A guess: the main thread is the one to call exit, unless it waits for a mutex. */
-    return account->is_waiting && how == END_WITH_OTHERS && (!is_main || account->life.owner);
+    /* A guess: the main thread came back and called exit, and so did the threads that it joins. */
+    bool came_back = thread->files.tid == thread->image->pid || thread->image->main_joins;
+    return account->is_waiting && how == END_WITH_OTHERS && (!came_back || account->life.owner);
 }
 
-int64_t sampled_thread_end(struct sampled_thread *thread, enum thread_end how, bool is_main)
+int64_t sampled_thread_end(struct sampled_thread *thread, enum thread_end how)
 {
     struct account *account = &thread->account;
     take_cpu_samples(thread);
@@ -211,7 +220,7 @@ int64_t sampled_thread_end(struct sampled_thread *thread, enum thread_end how, b
         account_close(account, now, account->is_waiting);
     else
         account_close(account, account->looked + (now - account->looked) / 2,
-                      dies_in_wait(thread, how, is_main));
+                      dies_in_wait(thread, how));
     int64_t running = account->life.times[STATE_RUNNING];
     drop_tripwire(thread);
     g_clear_pointer(&thread->cpu, cpu_samples_free);

@@ -8,11 +8,13 @@
 /* What the threads of one image share. */
 struct sampled_image {
     uint32_t index;
+    int pid;
     struct wait_ledger *ledger;
     struct fd_objects *objects;
     struct image_code code;
     struct process_stat stat; /* from any of its threads, when it began */
     bool has_events;          /* perf events are allowed */
+    bool main_joins;          /* the main thread's last wait was for another thread */
     bool was_refused;         /* a thread's call could not be read */
 };
 
@@ -27,6 +29,8 @@ struct sampled_thread {
     struct cpu_samples *cpu;
     GHashTable *stacks; /* the last sound one for each SP and PC */
 
+    unsigned misses; /* readings in a row that gave no stack to trust */
+
     /* About the wait that it was last seen in. */
     struct task_call call;
     struct seen_wait
@@ -37,7 +41,8 @@ struct sampled_thread {
     int tripwire;
 };
 
-/* With `is_new`, all that the kernel has counted for it lies after `born`. NULL if it is gone. */
+/* With `is_new`, all that the kernel has counted for it lies after `born`. NULL if it is gone, or
+ * another image's. */
 struct sampled_thread *sampled_thread_new(struct sampled_image *image, int process_fd, int tid,
                                           int64_t born, bool is_new);
 
@@ -60,4 +65,4 @@ enum thread_end {
 };
 
 /* Adds it to the ledger, frees it, and returns its running time. */
-int64_t sampled_thread_end(struct sampled_thread *thread, enum thread_end how, bool is_main);
+int64_t sampled_thread_end(struct sampled_thread *thread, enum thread_end how);
