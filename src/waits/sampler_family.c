@@ -222,8 +222,8 @@ void family_end(struct family *family)
     for (void *process; g_hash_table_iter_next(&each, NULL, &process);)
         sampled_process_end(process);
     if (family->first_image < sampling->task.recording->images->len && !has_lost_elder(family))
-        sampling_add_missed(sampling, family->first_image, "[short-lived processes]",
-                            total - sampling->running);
+        sampling_add_missed(sampling, family->first_image, "[short-lived processes]", total,
+                            sampling->running);
     g_hash_table_unref(family->processes);
     g_hash_table_unref(family->elders);
     g_array_unref(family->absent);

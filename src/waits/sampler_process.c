@@ -131,9 +131,11 @@ struct sampled_process *sampled_process_new(struct sampling *sampling, int pid, 
     return process;
 }
 
-void sampling_add_missed(struct sampling *sampling, uint32_t image, const char *label, int64_t time)
+void sampling_add_missed(struct sampling *sampling, uint32_t image, const char *label,
+                         int64_t total, int64_t seen)
 {
-    if (time < LEAST_MISSED)
+    int64_t time = total - seen;
+    if (time < LEAST_MISSED + seen / 50)
         return;
     struct wait_ledger *ledger = sampling->task.ledger;
     wait_ledger_add_running(
@@ -164,7 +166,7 @@ static void end_image(struct sampled_process *process, enum thread_end how)
         end_thread(process, process->threads->len - 1, how);
     read_clock(process);
     sampling_add_missed(sampling, process->image.index, "[short-lived threads]",
-                        process->clock_last - process->clock_start - process->running);
+                        process->clock_last - process->clock_start, process->running);
     process->clock_start = process->clock_last;
     process->running = 0;
     described(process)->ended = clock_now() - sampling->task.origin;

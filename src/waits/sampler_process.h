@@ -49,6 +49,6 @@ bool sampled_process_look(struct sampled_process *process);
 /* Adds the rest to the ledger, and frees it. */
 void sampled_process_end(struct sampled_process *process);
 
-/* Gives running time that only a total of the kernel's shows a row of its own, if it is enough. */
+/* Gives a row to what a `total` of running time has beyond what was `seen`, if that is enough. */
 void sampling_add_missed(struct sampling *sampling, uint32_t image, const char *label,
-                         int64_t time);
+                         int64_t total, int64_t seen);
