@@ -14,8 +14,8 @@
 #include <bpf/bpf_helpers.h>
 
 /*
- * The verifier checks a global function once, whoever calls it, and it must test its pointers. Calls
- * nest at most eight deep, those of bpf_loop included.
+ * The verifier checks a global function once, whoever calls it, and it must test its pointers.
+ * Calls nest at most eight deep, those of bpf_loop included.
  */
 #define GLOBAL __noinline
 #define INLINE static __always_inline
@@ -237,6 +237,12 @@ struct bpf_iter__task {
 };
 
 #pragma clang attribute pop
+
+/* As they were when the task last entered the kernel. */
+INLINE const struct pt_regs *user_registers(struct task_struct *task)
+{
+    return (const struct pt_regs *)bpf_task_pt_regs(task);
+}
 
 INLINE uint64_t kernel_word(const void *address)
 {

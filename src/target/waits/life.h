@@ -104,10 +104,9 @@ INLINE enum call_class class_of(uint16_t call)
 }
 
 /* Fills the key, but for the stacks, of a task that has left the processor in `state`. */
-INLINE void wait_describe(struct scratch *scratch, struct task_struct *task, uint32_t state,
-                          struct trace_key *key)
+INLINE void wait_describe(struct scratch *scratch, struct task_struct *task,
+                          const struct pt_regs *registers, uint32_t state, struct trace_key *key)
 {
-    const struct pt_regs *registers = (const struct pt_regs *)bpf_task_pt_regs(task);
     const uint64_t arguments[] = {registers->di, registers->si, registers->dx};
     key->call = call_of(task, (int)registers->orig_ax);
     struct wait_reading reading = wait_read(class_of(key->call), arguments);

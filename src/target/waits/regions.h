@@ -7,7 +7,6 @@
 
 #include "target/waits/paths.h"
 
-#define PAGE_BITS 12
 #define DEEPEST_TREE 8
 /* More than this would keep interrupts off for too long, so the tracer asks for them instead. */
 #define MOST_MAPPINGS_ON_THE_SPOT 512
@@ -58,7 +57,7 @@ GLOBAL int file_number(struct scratch *scratch, uint64_t address)
     path_read(scratch, file, &event->path);
     if (event->file >= CODE_FILE_LIMIT || !send(event, SIZE_WITH_PATH(event), true))
         return CODE_GENERATED;
-    bpf_map_update_elem(&files, &identity, &event->file, BPF_NOEXIST);
+    bpf_map_update_elem(&files, &identity, &(uint32_t){event->file}, BPF_NOEXIST);
     return (int)event->file;
 }
 
@@ -171,9 +170,9 @@ INLINE uint64_t mappings_version(struct mm_struct *mm)
  * Sends the current thread's regions if the amount of code has changed since it last did, or with
  * `is_strict` if anything has. Returns false if they are too many.
  */
-INLINE bool regions_update(struct scratch *scratch, struct thread *thread, bool is_strict)
+INLINE bool regions_update(struct scratch *scratch, struct thread *thread, struct mm_struct *mm,
+                           bool is_strict)
 {
-    struct mm_struct *mm = bpf_get_current_task_btf()->mm;
     uint64_t version = mappings_version(mm);
     if (is_strict ? thread->sent_version == version : thread->sent_code_pages == mm->exec_vm)
         return true;

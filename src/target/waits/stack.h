@@ -8,6 +8,8 @@
 
 #define LONGEST_COPY (128 << 10)
 #define RED_ZONE 128
+#define WINDOW_STEP 64
+#define STEPS_PER_CALL 8
 #define CALL_VFORK 58
 
 struct {
@@ -18,36 +20,51 @@ struct {
     __type(value, struct rule_bucket);
 } rules SEC(".maps");
 
-/* One read of many words costs little more than that of one. A window never spans two pages. */
+/*
+ * One read of many words costs little more than that of one. So a window goes on to where the
+ * thread's last walk ended, but never into another page, which may be absent.
+ */
+GLOBAL int stack_move_window(struct scratch *scratch, uint64_t address)
+{
+    if (!scratch)
+        return false;
+    uint64_t start = address & -(uint64_t)WINDOW_STEP, room = PAGE_SIZE - start % PAGE_SIZE;
+    uint64_t size = scratch->last_top > address ? scratch->last_top - start + WINDOW_STEP : room;
+    size = at_most(size < room ? size : room, PAGE_SIZE);
+    bool is_read = !bpf_probe_read_user(scratch->window, size, (const void *)start);
+    scratch->window_start = start;
+    scratch->window_size = is_read ? size : 0;
+    return is_read;
+}
+
 INLINE bool stack_read(void *context, uint64_t address, uint64_t *word)
 {
     struct scratch *scratch = context;
-    uint64_t start = address & -(uint64_t)WINDOW_SIZE;
-    if (start != scratch->window_start) {
-        scratch->window_start = 1;
-        if (bpf_probe_read_user(scratch->window, WINDOW_SIZE, (const void *)start))
-            return false;
-        scratch->window_start = start;
-    }
-    *word = scratch->window[address % WINDOW_SIZE / 8];
-    return address % 8 == 0;
+    if (address - scratch->window_start >= scratch->window_size &&
+        !stack_move_window(scratch, address))
+        return false;
+    *word = scratch->window[(address - scratch->window_start) % PAGE_SIZE / 8];
+    return true;
+}
+
+GLOBAL int stack_cache_region(struct scratch *scratch, struct thread *thread, uint64_t address)
+{
+    if (either_is_null(scratch, thread) || !region_find(scratch, address))
+        return false;
+    scratch->raw.region = thread->regions[thread->next_region++ % CACHED_REGIONS] = scratch->region;
+    return true;
 }
 
 /* Puts the region of an address into `scratch->raw`, if it is in code. */
-GLOBAL int stack_find_region(struct scratch *scratch, struct thread *thread, uint64_t address)
+INLINE bool stack_find_region(struct scratch *scratch, struct thread *thread, uint64_t address)
 {
-    if (either_is_null(scratch, thread))
-        return false;
     for (size_t i = 0; i < CACHED_REGIONS; i++) {
         if (code_region_holds(&thread->regions[i], address)) {
             scratch->raw.region = thread->regions[i];
             return true;
         }
     }
-    if (!region_find(scratch, address))
-        return false;
-    scratch->raw.region = thread->regions[thread->next_region++ % CACHED_REGIONS] = scratch->region;
-    return true;
+    return stack_cache_region(scratch, thread, address);
 }
 
 INLINE bool stack_find_rule(uint64_t location, struct unwind_rule *rule)
@@ -86,9 +103,9 @@ INLINE void stack_push(struct scratch *scratch, uint64_t location)
 }
 
 /* Returns whether the walk goes on. */
-GLOBAL int stack_step(struct scratch *scratch, struct thread *thread)
+INLINE bool stack_step(struct scratch *scratch, struct thread *thread)
 {
-    if (either_is_null(scratch, thread))
+    if (scratch->depth >= WAIT_DEEPEST_STACK)
         return false;
     uint64_t location = stack_locate(scratch, thread);
     if (!location)
@@ -109,9 +126,21 @@ struct stack_walk {
     struct thread *thread;
 };
 
-static long stack_walk_step(uint32_t index, struct stack_walk *walk)
+/* A function's return is dear where the kernel guards against speculation. */
+GLOBAL int stack_steps(struct scratch *scratch, struct thread *thread)
 {
-    return !stack_step(walk->scratch, walk->thread);
+    if (either_is_null(scratch, thread))
+        return false;
+#pragma clang loop unroll(disable)
+    for (int i = 0; i < STEPS_PER_CALL; i++)
+        if (!stack_step(scratch, thread))
+            return false;
+    return true;
+}
+
+static long stack_walk_on(uint32_t index, struct stack_walk *walk)
+{
+    return !stack_steps(walk->scratch, walk->thread);
 }
 
 struct stack_copy {
@@ -160,7 +189,13 @@ INLINE void raw_stack_send(struct scratch *scratch)
         scratch->raw.walked.stack = STACK_LOST;
 }
 
-GLOBAL int stack_hand_over(struct scratch *scratch, struct thread *thread)
+enum stack_occasion {
+    AT_CALL,
+    AT_WAIT,
+    AT_INTERRUPT,
+};
+
+GLOBAL int stack_hand_over(struct scratch *scratch, struct thread *thread, uint32_t occasion)
 {
     if (either_is_null(scratch, thread))
         return 0;
@@ -171,7 +206,9 @@ GLOBAL int stack_hand_over(struct scratch *scratch, struct thread *thread)
     }
     struct task_struct *task = bpf_get_current_task_btf();
     /* An interrupted thread is anywhere in its code, so such misses are many, and must be cheap. */
-    scratch->raw.lacks_regions = !regions_update(scratch, thread, !scratch->is_preempted);
+    scratch->raw.lacks_regions =
+        !regions_update(scratch, thread, task->mm, occasion != AT_INTERRUPT);
+    scratch->raw.is_asleep = occasion == AT_WAIT;
     raw_stack_begin(scratch, thread, task);
 
     /* A thread's stack ends below its control block, and the first one's below the arguments. */
@@ -209,8 +246,8 @@ INLINE void stack_begin(struct scratch *scratch, struct thread *thread,
         (struct unwind_registers){registers->ip + (call < 0), registers->sp, registers->bp};
     scratch->raw.region = (struct code_region){0};
     scratch->raw.walked.is_whole = scratch->lacks_rule = false;
-    scratch->window_start = 1;
-    scratch->hash = scratch->depth = 0;
+    scratch->last_top = thread->stack_top;
+    scratch->window_size = scratch->hash = scratch->depth = 0;
     /* The child uses the stack meanwhile, so glibc keeps the return address in a register. */
     uint64_t location = call == CALL_VFORK ? stack_locate(scratch, thread) : 0;
     if (location) {
@@ -219,50 +256,33 @@ INLINE void stack_begin(struct scratch *scratch, struct thread *thread,
     }
 }
 
-/* Leaves the stack's number in `scratch->raw.walked`. */
-GLOBAL int stack_walk(struct scratch *scratch, struct thread *thread)
+/* The number of the current thread's stack. */
+INLINE uint64_t stack_take(struct scratch *scratch, struct thread *thread, struct task_struct *task,
+                           const struct pt_regs *registers, enum stack_occasion occasion)
 {
-    if (either_is_null(scratch, thread))
-        return 0;
-    struct task_struct *task = bpf_get_current_task_btf();
-    const struct pt_regs *registers = (const struct pt_regs *)bpf_task_pt_regs(task);
-    struct stack_event *event = &scratch->raw.walked;
-    if ((event->stack = stack_obstacle(thread, task, registers)))
-        return 0;
+    enum trace_stack label = stack_obstacle(thread, task, registers);
+    if (label)
+        return label;
     uint64_t version = mappings_version(task->mm);
     if (thread->regions_version != version) {
         thread->regions_version = version;
         __builtin_memset(thread->regions, 0, sizeof thread->regions);
     }
     stack_begin(scratch, thread, registers);
-    bpf_loop(WAIT_DEEPEST_STACK - scratch->depth, stack_walk_step,
-             &(struct stack_walk){scratch, thread}, 0);
-    if (scratch->lacks_rule)
-        return stack_hand_over(scratch, thread);
-
+    if (stack_steps(scratch, thread))
+        bpf_loop(WAIT_DEEPEST_STACK / STEPS_PER_CALL, stack_walk_on,
+                 &(struct stack_walk){scratch, thread}, 0);
+    thread->stack_top = scratch->raw.at.sp;
+    struct stack_event *event = &scratch->raw.walked;
+    if (scratch->lacks_rule) {
+        stack_hand_over(scratch, thread, occasion);
+        return event->stack;
+    }
+    uint64_t number = number_from_hash(trace_mix(scratch->hash, event->is_whole));
+    uint64_t *slot = known_slot(number);
+    if (!slot || *slot == number)
+        return number;
     event->type = EVENT_STACK;
-    event->stack = number_from_hash(trace_mix(scratch->hash, event->is_whole));
-    uint64_t *slot = known_slot(event->stack);
-    if (!slot || *slot == event->stack)
-        return 0;
-    if (send(event, stack_event_size(scratch), false))
-        *slot = event->stack;
-    else
-        event->stack = STACK_LOST;
-    return 0;
-}
-
-enum stack_occasion {
-    AT_CALL,
-    AT_WAIT,
-    AT_INTERRUPT,
-};
-
-INLINE uint64_t stack_take(struct scratch *scratch, struct thread *thread,
-                           enum stack_occasion occasion)
-{
-    scratch->raw.is_asleep = occasion == AT_WAIT;
-    scratch->is_preempted = occasion == AT_INTERRUPT;
-    stack_walk(scratch, thread);
-    return scratch->raw.walked.stack;
+    event->stack = number;
+    return send(event, stack_event_size(scratch), false) ? *slot = number : STACK_LOST;
 }

@@ -24,6 +24,7 @@ struct thread {
     uint16_t call, call_count;
 
     uint64_t mm; /* the address space of its image, which an exec replaces before it is over */
+    uint64_t stack_top; /* where its last walk ended */
     uint64_t regions_version;
     uint32_t next_region;
     struct code_region regions[CACHED_REGIONS];
@@ -42,18 +43,20 @@ enum scratch_user {
     SCRATCH_COUNT,
 };
 
-#define WINDOW_SIZE 512
+#define PAGE_BITS 12
+#define PAGE_SIZE (1 << PAGE_BITS)
 
 /* A BPF stack has 512 bytes, for all the frames together. */
 struct scratch {
     /* Of the task that is being looked at. */
     uint64_t mm;
     int32_t pid;
+    volatile uint64_t number; /* a pointer that is stored here comes back as a number */
 
     /* A walk. */
-    uint64_t window_start, window[WINDOW_SIZE / 8];
+    uint64_t window_start, window_size, last_top, window[PAGE_SIZE / 8];
     uint64_t hash, depth;
-    bool lacks_rule, is_preempted;
+    bool lacks_rule;
     struct raw_stack_event raw;
 
     /* A search among mappings. */
@@ -107,14 +110,21 @@ INLINE struct thread *thread_of(struct task_struct *task)
     return control.is_stopped ? NULL : bpf_task_storage_get(&threads, task, NULL, 0);
 }
 
+/* The thread is the one whose stack and mappings are to be read, if any. */
 INLINE struct scratch *scratch_for(uint32_t user, const struct thread *thread)
 {
     struct scratch *scratch = bpf_map_lookup_elem(&scratches, &user);
-    if (scratch) {
+    if (!either_is_null(scratch, thread)) {
         scratch->mm = thread->mm;
         scratch->pid = thread->life.pid;
     }
     return scratch;
+}
+
+INLINE uint64_t pointer_value(struct scratch *scratch, const void *pointer)
+{
+    scratch->number = (uint64_t)pointer;
+    return scratch->number;
 }
 
 INLINE uint64_t ring_backlog(void)

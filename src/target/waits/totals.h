@@ -34,10 +34,8 @@ GLOBAL int total_evict(struct trace_total *total)
     return 0;
 }
 
-GLOBAL int total_add(const struct trace_key *key, uint64_t delay, uint64_t ready)
+INLINE int total_add(const struct trace_key *key, uint64_t delay, uint64_t ready)
 {
-    if (!key)
-        return 0;
     uint64_t hash = 0;
     for (size_t i = 0; i < KEY_WORDS; i++)
         hash = trace_mix(hash, ((const uint64_t *)key)[i]);

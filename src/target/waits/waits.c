@@ -25,18 +25,19 @@ INLINE bool is_being_killed(struct task_struct *task)
     return task->pending.signal.sig[0] & 1 << (SIGKILL - 1);
 }
 
-INLINE void switch_out(struct thread *thread, uint32_t state)
+INLINE void switch_out(struct thread *thread, struct task_struct *task, uint32_t state)
 {
     struct scratch *scratch = scratch_for(FOR_SCHEDULER, thread);
     if (!scratch)
         return;
     struct trace_key *key = &thread->wait;
-    wait_describe(scratch, bpf_get_current_task_btf(), state, key);
+    const struct pt_regs *registers = user_registers(task);
+    wait_describe(scratch, task, registers, state, key);
     key->image = thread->life.image;
-    key->stack = stack_take(scratch, thread, state ? AT_WAIT : AT_INTERRUPT);
+    key->stack = stack_take(scratch, thread, task, registers, state ? AT_WAIT : AT_INTERRUPT);
     /* The tracer names a lock by the files around it. */
     if (key->subject >= SUBJECT_FUTEX && key->stack >= STACK_FIRST_NUMBERED)
-        regions_update(scratch, thread, false);
+        regions_update(scratch, thread, task->mm, false);
 }
 
 SEC("tp_btf/sched_switch")
@@ -48,7 +49,7 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *from, struct task_st
     if (leaving && leaving->phase != PHASE_IGNORED) {
         life_leave_cpu(leaving, now = bpf_ktime_get_ns());
         leaving->phase = PHASE_OFF_CPU;
-        switch_out(leaving, preempted ? 0 : state);
+        switch_out(leaving, from, preempted ? 0 : state);
     }
     struct thread *coming = thread_of(to);
     if (coming && coming->phase != PHASE_IGNORED) {
@@ -60,7 +61,7 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *from, struct task_st
 
 INLINE bool awaits_packet(struct task_struct *task)
 {
-    const struct pt_regs *registers = (const struct pt_regs *)bpf_task_pt_regs(task);
+    const struct pt_regs *registers = user_registers(task);
     return !(task->__state & TASK_UNINTERRUPTIBLE) &&
            class_of(call_of(task, (int)registers->orig_ax)) < CLASS_BLOCK;
 }
@@ -69,16 +70,15 @@ INLINE bool awaits_packet(struct task_struct *task)
  * Whether the current thread's own call is what wakes. An interrupt of a call runs on a stack of
  * its own. So does the delivery of a packet over loopback, which is the sender's doing.
  */
-INLINE bool is_own_doing(const void *context, struct task_struct *task, struct task_struct *woken)
+INLINE bool is_own_doing(struct scratch *scratch, const void *context, struct task_struct *task,
+                         const struct pt_regs *registers, struct task_struct *woken)
 {
-    const struct pt_regs *registers = (const struct pt_regs *)bpf_task_pt_regs(task);
     uint16_t call = call_of(task, (int)registers->orig_ax);
-    uint64_t bottom = (uint64_t)BPF_CORE_READ(task, stack), here, top;
-    bpf_probe_read_kernel(&here, sizeof here, &context);
-    bpf_probe_read_kernel(&top, sizeof top, &registers);
-    bool is_on_own_stack = here - bottom < top - bottom;
-    return call != CALL_NONE &&
-           (is_on_own_stack || (class_of(call) == CLASS_DESCRIPTOR && awaits_packet(woken)));
+    if (call == CALL_NONE || task->flags & PF_KTHREAD)
+        return false;
+    uint64_t bottom = pointer_value(scratch, task->stack);
+    return pointer_value(scratch, context) - bottom < pointer_value(scratch, registers) - bottom ||
+           (class_of(call) == CLASS_DESCRIPTOR && awaits_packet(woken));
 }
 
 SEC("tp_btf/sched_waking")
@@ -88,18 +88,19 @@ int BPF_PROG(on_waking, struct task_struct *task)
     if (!woken || woken->phase == PHASE_IGNORED)
         return 0;
     woken->woken = bpf_ktime_get_ns();
-    struct trace_key *key = &woken->wait;
     struct task_struct *current = bpf_get_current_task_btf();
+    const struct pt_regs *registers = user_registers(current);
     struct thread *waker = thread_of(current);
-    struct scratch *scratch = waker ? scratch_for(FOR_SCHEDULER, waker) : NULL;
+    struct scratch *scratch = scratch_for(FOR_SCHEDULER, waker);
+    struct trace_key *key = &woken->wait;
     key->waker_image = woken->life.image;
-    if (current->flags & PF_KTHREAD || !is_own_doing(ctx, current, task)) {
+    if (!scratch || !is_own_doing(scratch, ctx, current, registers, task)) {
         key->waker_stack = STACK_INTERRUPT;
-    } else if (!scratch) {
+    } else if (!waker) {
         key->waker_stack = STACK_STRANGER;
     } else {
         key->waker_image = waker->life.image;
-        key->waker_stack = stack_take(scratch, waker, AT_CALL);
+        key->waker_stack = stack_take(scratch, waker, current, registers, AT_CALL);
     }
     return 0;
 }
@@ -112,11 +113,11 @@ int on_sample(void *context)
     struct scratch *scratch = thread ? scratch_for(FOR_SCHEDULER, thread) : NULL;
     if (!scratch || thread->phase == PHASE_IGNORED)
         return 0;
-    const struct pt_regs *registers = (const struct pt_regs *)bpf_task_pt_regs(task);
+    const struct pt_regs *registers = user_registers(task);
     struct trace_key key = {.image = thread->life.image,
                             .call = call_of(task, (int)registers->orig_ax)};
     key.kind = key.call == CALL_NONE || control.times_calls ? STATE_RUNNING : TOTAL_SAMPLED_CALLS;
-    key.stack = stack_take(scratch, thread, AT_INTERRUPT);
+    key.stack = stack_take(scratch, thread, task, registers, AT_INTERRUPT);
     total_add(&key, TRACE_SAMPLE_PERIOD, 0);
     return 0;
 }
@@ -135,9 +136,10 @@ int BPF_PROG(on_call, struct pt_regs *registers, long number)
 }
 
 SEC("tp_btf/sys_exit")
-int BPF_PROG(on_return)
+int BPF_PROG(on_return, const struct pt_regs *registers)
 {
-    struct thread *thread = thread_of(bpf_get_current_task_btf());
+    struct task_struct *task = bpf_get_current_task_btf();
+    struct thread *thread = thread_of(task);
     if (!thread || !thread->ran_before_call)
         return 0;
     uint64_t ran = life_running_time(thread, bpf_ktime_get_ns()) - thread->ran_before_call;
@@ -146,7 +148,7 @@ int BPF_PROG(on_return)
     if (!scratch)
         return 0;
     struct trace_key key = {.image = thread->life.image, .call = thread->call, .kind = TOTAL_CALLS};
-    key.stack = stack_take(scratch, thread, AT_CALL);
+    key.stack = stack_take(scratch, thread, task, registers, AT_CALL);
     total_add(&key, ran, 0);
     if (thread->call_count++ % CALLS_PER_STEP == CALLS_PER_STEP / 2)
         __sync_fetch_and_add(&control.timed_calls, CALLS_PER_STEP);
@@ -188,7 +190,7 @@ int BPF_PROG(on_fork, struct task_struct *parent_task, struct task_struct *task)
         return 0;
     }
     /* Once here, and not by each child. */
-    regions_update(scratch, parent, false);
+    regions_update(scratch, parent, parent_task->mm, false);
     thread->sent_code_pages = parent->sent_code_pages;
 
     bool is_process = task->tgid != parent_task->tgid;
@@ -266,14 +268,14 @@ int BPF_PROG(on_end, struct task_struct *task)
 INLINE void describe_first_wait(struct scratch *scratch, struct thread *thread,
                                 struct task_struct *task)
 {
-    const struct pt_regs *registers = (const struct pt_regs *)bpf_task_pt_regs(task);
+    const struct pt_regs *registers = user_registers(task);
     struct trace_key key = {stack_obstacle(thread, task, registers), .image = thread->life.image};
     if (!key.stack) {
         raw_stack_begin(scratch, thread, task);
         barrier();
         stack_begin(scratch, thread, registers);
     }
-    wait_describe(scratch, task, task->__state, &key);
+    wait_describe(scratch, task, registers, task->__state, &key);
     barrier();
     if (task->on_cpu || *(volatile enum thread_phase *)&thread->phase != PHASE_UNSEEN)
         return;
