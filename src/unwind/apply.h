@@ -6,6 +6,7 @@
 /* `pc` is one past the address whose rule applies, as a return address is. */
 struct unwind_registers {
     uint64_t pc, sp, fp;
+    bool is_chained; /* the frame that this one called had a frame pointer */
 };
 
 /* For code without unwind data. */
@@ -42,7 +43,11 @@ unwind_apply(struct unwind_rule rule, struct unwind_registers *at, unwind_word_r
     if (rule.kind < UNWIND_GENERAL ||
         (rule.cfa_register != UNWIND_SP && rule.cfa_register != UNWIND_FP))
         return UNWIND_CUT;
-    uint64_t cfa = (rule.cfa_register == UNWIND_SP ? at->sp : at->fp) + rule.cfa_offset;
+    bool is_chained = rule.cfa_register == UNWIND_FP;
+    /* A chain of frame pointers ends with 0. Outside a chain, the register can hold anything. */
+    if (rule.kind == UNWIND_GUESSED && is_chained && at->is_chained && !at->fp)
+        return UNWIND_WHOLE;
+    uint64_t cfa = (is_chained ? at->fp : at->sp) + rule.cfa_offset;
     if (rule.cfa_indirect) {
         if (!read(context, cfa, &cfa))
             return UNWIND_CUT;
@@ -58,6 +63,6 @@ unwind_apply(struct unwind_rule rule, struct unwind_registers *at, unwind_word_r
         return UNWIND_CUT;
     if (!pc) /* a wrong guess finds zeros everywhere */
         return rule.kind == UNWIND_GUESSED ? UNWIND_CUT : UNWIND_WHOLE;
-    *at = (struct unwind_registers){pc + rule.signal, cfa, fp};
+    *at = (struct unwind_registers){pc + rule.signal, cfa, fp, is_chained};
     return UNWIND_GOES_ON;
 }

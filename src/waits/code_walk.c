@@ -37,23 +37,17 @@ static bool needs_frame_pointer(struct unwind_rule rule)
 static enum unwind_outcome follow(struct code *code, struct code_walk *walk,
                                   struct code_stack *stack)
 {
-    for (bool is_chained = false; stack->depth < WAIT_DEEPEST_STACK;) {
+    while (stack->depth < WAIT_DEEPEST_STACK) {
         uint64_t location = code_locate(walk->regions, walk->at.pc - 1);
         if (!location)
             return UNWIND_CUT;
         stack->locations[stack->depth++] = location;
         struct unwind_rule rule = code_rule(code, location);
-        bool uses_pointer = needs_frame_pointer(rule);
-        if (uses_pointer && walk->lacks_frame_pointer)
+        if (needs_frame_pointer(rule) && walk->lacks_frame_pointer)
             break;
-        /* A chain of frame pointers ends with 0. Outside a chain, the register can hold anything.
-         */
-        if (rule.kind == UNWIND_GUESSED && uses_pointer && is_chained && !walk->at.fp)
-            return UNWIND_WHOLE;
         enum unwind_outcome outcome = unwind_apply(rule, &walk->at, walk->read, walk->context);
         if (outcome != UNWIND_GOES_ON)
             return outcome;
-        is_chained = uses_pointer;
         walk->lacks_frame_pointer &= rule.saved_base == UNWIND_UNCHANGED;
     }
     return UNWIND_GOES_ON;

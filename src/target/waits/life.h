@@ -104,11 +104,16 @@ INLINE enum call_class class_of(uint16_t call)
 }
 
 /* Fills the key, but for the stacks, of a task that has left the processor in `state`. */
-INLINE void wait_describe(struct scratch *scratch, struct task_struct *task,
+INLINE void wait_describe(struct scratch *scratch, struct thread *thread, struct task_struct *task,
                           const struct pt_regs *registers, uint32_t state, struct trace_key *key)
 {
     const uint64_t arguments[] = {registers->di, registers->si, registers->dx};
     key->call = call_of(task, (int)registers->orig_ax);
+    /* A call that a stop interrupted goes on under another number, with the same arguments. */
+    if (class_of(key->call) != CLASS_RESTART)
+        thread->last_waiting_call = key->call + 1;
+    else if (thread->last_waiting_call)
+        key->call = thread->last_waiting_call - 1;
     struct wait_reading reading = wait_read(class_of(key->call), arguments);
     if (!state) {
         reading = (struct wait_reading){STATE_SCHED, SUBJECT_NONE};

@@ -243,7 +243,7 @@ INLINE void stack_begin(struct scratch *scratch, struct thread *thread,
 {
     int call = (int)registers->orig_ax;
     scratch->raw.at =
-        (struct unwind_registers){registers->ip + (call < 0), registers->sp, registers->bp};
+        (struct unwind_registers){registers->ip + (call < 0), registers->sp, registers->bp, false};
     scratch->raw.region = (struct code_region){0};
     scratch->raw.walked.is_whole = scratch->lacks_rule = false;
     scratch->last_top = thread->stack_top;

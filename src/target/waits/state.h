@@ -20,6 +20,8 @@ struct thread {
     struct trace_key wait;
     struct trace_key first_wait; /* of PHASE_UNSEEN, which the iterator writes from afar */
 
+    uint16_t last_waiting_call; /* plus 1 */
+
     uint64_t ran_before_call; /* 0 outside a timed call */
     uint16_t call, call_count;
 

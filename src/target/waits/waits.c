@@ -32,7 +32,7 @@ INLINE void switch_out(struct thread *thread, struct task_struct *task, uint32_t
         return;
     struct trace_key *key = &thread->wait;
     const struct pt_regs *registers = user_registers(task);
-    wait_describe(scratch, task, registers, state, key);
+    wait_describe(scratch, thread, task, registers, state, key);
     key->image = thread->life.image;
     key->stack = stack_take(scratch, thread, task, registers, state ? AT_WAIT : AT_INTERRUPT);
     /* The tracer names a lock by the files around it. */
@@ -275,7 +275,7 @@ INLINE void describe_first_wait(struct scratch *scratch, struct thread *thread,
         barrier();
         stack_begin(scratch, thread, registers);
     }
-    wait_describe(scratch, task, registers, task->__state, &key);
+    wait_describe(scratch, thread, task, registers, task->__state, &key);
     barrier();
     if (task->on_cpu || *(volatile enum thread_phase *)&thread->phase != PHASE_UNSEEN)
         return;
