@@ -12,9 +12,9 @@
 
 #define TICK_MILLISECONDS 20
 #define MOST_ADOPTION_PASSES 8
-/* Timing a call adds about 0.25 µs to it. Past the allowance, this rate keeps that under 0.5 %. */
+/* Timing a call adds up to a microsecond to it. Past the allowance, that stays under 1 %. */
 #define CALL_ALLOWANCE 200000
-#define CALLS_PER_SECOND 20000
+#define CALLS_PER_SECOND 10000
 
 struct tracer {
     struct trace trace;

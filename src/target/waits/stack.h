@@ -9,7 +9,6 @@
 #define LONGEST_COPY (128 << 10)
 #define RED_ZONE 128
 #define WINDOW_STEP 64
-#define STEPS_PER_CALL 8
 #define CALL_VFORK 58
 
 struct {
@@ -105,8 +104,6 @@ INLINE void stack_push(struct scratch *scratch, uint64_t location)
 /* Returns whether the walk goes on. */
 INLINE bool stack_step(struct scratch *scratch, struct thread *thread)
 {
-    if (scratch->depth >= WAIT_DEEPEST_STACK)
-        return false;
     uint64_t location = stack_locate(scratch, thread);
     if (!location)
         return false;
@@ -126,21 +123,9 @@ struct stack_walk {
     struct thread *thread;
 };
 
-/* A function's return is dear where the kernel guards against speculation. */
-GLOBAL int stack_steps(struct scratch *scratch, struct thread *thread)
-{
-    if (either_is_null(scratch, thread))
-        return false;
-#pragma clang loop unroll(disable)
-    for (int i = 0; i < STEPS_PER_CALL; i++)
-        if (!stack_step(scratch, thread))
-            return false;
-    return true;
-}
-
 static long stack_walk_on(uint32_t index, struct stack_walk *walk)
 {
-    return !stack_steps(walk->scratch, walk->thread);
+    return !stack_step(walk->scratch, walk->thread);
 }
 
 struct stack_copy {
@@ -269,9 +254,8 @@ INLINE uint64_t stack_take(struct scratch *scratch, struct thread *thread, struc
         __builtin_memset(thread->regions, 0, sizeof thread->regions);
     }
     stack_begin(scratch, thread, registers);
-    if (stack_steps(scratch, thread))
-        bpf_loop(WAIT_DEEPEST_STACK / STEPS_PER_CALL, stack_walk_on,
-                 &(struct stack_walk){scratch, thread}, 0);
+    bpf_loop(WAIT_DEEPEST_STACK - scratch->depth, stack_walk_on,
+             &(struct stack_walk){scratch, thread}, 0);
     thread->stack_top = scratch->raw.at.sp;
     struct stack_event *event = &scratch->raw.walked;
     if (scratch->lacks_rule) {
