@@ -53,7 +53,9 @@ def test_thousands_of_short_waits():
     assert found == pytest.approx(truth, abs=250 * MILLISECOND)
 
 
-@pytest.mark.parametrize("way, right, wrong", [("ends", "block", "partial"), ("stays", "partial", "block")])
+@pytest.mark.parametrize(
+    "way, right, wrong", [("ends", "block", "partial"), ("stays", "partial", "block")]
+)
 def test_a_wait_just_before_the_exit(way, right, wrong):
     recording = sample_with_events("last_wait", way)
     assert recording.heaviest("site_gate", right)[-1] == "[mutex gate]"
@@ -132,5 +134,7 @@ def test_a_child_that_hidepid_hides():
     namespaces = ["unshare", "--pid", "--fork", "--mount-proc"]
     skip_unless_allowed(*namespaces, "true")
     hiding = [*namespaces, "sh", "-c", 'mount -o remount,hidepid=2 /proc && "$@"', "sh"]
-    command = waits_command("--", "sh", "-c", '"$0" hidden; true', program(), mode="sample", wrapper=hiding)
+    command = waits_command(
+        "--", "sh", "-c", '"$0" hidden; true', program(), mode="sample", wrapper=hiding
+    )
     assert "sudo" in run(*command, input="").stderr

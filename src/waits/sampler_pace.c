@@ -58,7 +58,8 @@ int pace_begin_round(struct pace *pace)
     int runnable = INT_MAX, last_id = 0;
     if (pread(pace->load_fd, text, sizeof text - 1, 0) > 0)
         sscanf(text, "%*s %*s %*s %d/%*d %d", &runnable, &last_id);
-    pace->crowding += ((runnable > pace->cpus) - pace->crowding) / SMOOTHING;
+    /* A CPU that was idle may be wanted at once, as by two threads that take turns. */
+    pace->crowding += ((runnable >= pace->cpus) - pace->crowding) / SMOOTHING;
     return last_id;
 }
 

@@ -9,7 +9,7 @@ struct pace {
     GRand *random;
     int cpus;
     double cost;     /* of a round, lately */
-    double crowding; /* how often, lately, we took a CPU that another thread wanted */
+    double crowding; /* how often, lately, we left no CPU idle */
     int64_t cpu_time;
 };
 
