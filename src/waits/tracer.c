@@ -164,7 +164,7 @@ static gboolean adopt(struct trace *trace, GError **error)
     int adopted = 1;
     for (int pass = 0; adopted > 0 && pass < MOST_ADOPTION_PASSES; pass++)
         adopted = programs_pass(trace->programs, PASS_ADOPT);
-    trace->kernel_origin = (int64_t)control->pass_time - elapsed;
+    trace->kernel_origin = (int64_t)control->start_time - elapsed;
     if (adopted < 0)
         return fail_errno(error, "BPF cannot list threads");
     /* Every process has code, so finding none means that the kernel keeps it in another way. */
@@ -224,15 +224,14 @@ static void tracer_stop(void *source)
 {
     struct tracer *tracer = source;
     struct trace *trace = &tracer->trace;
-    trace->programs->control->is_stopped = true;
-    int64_t end = clock_now() - trace->task.origin;
+    trace->programs->control->end_time = trace->kernel_origin + clock_now() - trace->task.origin;
     eventfd_write(tracer->stop_fd, 1);
     g_thread_join(tracer->thread);
-    programs_detach(trace->programs);
-    trace->programs->control->pass_time = trace->kernel_origin + end;
     do
         take_events(tracer);
     while (programs_pass(trace->programs, PASS_CLOSE) > 0);
+    programs_detach(trace->programs);
+    take_events(tracer);
 
     g_autoptr(GArray) totals = programs_read_totals(trace->programs);
     for (size_t i = 0; i < totals->len; i++)

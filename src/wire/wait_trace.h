@@ -99,14 +99,15 @@ struct trace_control {
     /* The tracer sets these. */
     uint8_t classes[CALL_COUNT];
     uint32_t pass, wanted_image;
-    bool awaits_exec, times_calls, is_stopped;
+    bool awaits_exec, times_calls;
+    uint64_t end_time; /* once it is set, nothing more is recorded */
 
-    /* The first pass notes where the tracer is. */
+    /* The first pass notes when and where the tracer is. */
+    uint64_t start_time;
     uint32_t namespace_level;
     uint64_t root_dentry, root_mount;
 
-    uint64_t pass_time; /* when the first pass began; for PASS_CLOSE, when the recording ended */
-    uint32_t passed;    /* how many threads this pass acted on */
+    uint32_t passed; /* how many threads this pass acted on */
     uint32_t last_image, last_file;
     uint64_t last_stack;
     int64_t live_threads;

@@ -16,6 +16,7 @@ enum thread_phase {
 /* Only the target's threads have one, which makes it the filter too. */
 struct thread {
     enum thread_phase phase;
+    uint32_t closings;
     uint64_t since, woken;
     struct trace_key wait;
     struct trace_key first_wait; /* of PHASE_UNSEEN, which the iterator writes from afar */
@@ -109,7 +110,7 @@ struct {
 
 INLINE struct thread *thread_of(struct task_struct *task)
 {
-    return control.is_stopped ? NULL : bpf_task_storage_get(&threads, task, NULL, 0);
+    return control.end_time ? NULL : bpf_task_storage_get(&threads, task, NULL, 0);
 }
 
 /* The thread is the one whose stack and mappings are to be read, if any. */

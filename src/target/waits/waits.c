@@ -247,13 +247,31 @@ int BPF_PROG(on_signal)
     return 0;
 }
 
+/* Once the recording has stopped. The iterator and the thread's own exit may race to do it. */
+INLINE void close_life(struct thread *thread, struct task_struct *task)
+{
+    if (thread->phase == PHASE_IGNORED || __sync_fetch_and_add(&thread->closings, 1))
+        return;
+    uint64_t now = control.end_time > thread->since ? control.end_time : thread->since;
+    bool is_unseen = thread->phase == PHASE_UNSEEN;
+    if (thread->phase == PHASE_ON_CPU || (is_unseen && thread->first_wait.stack == STACK_UNREAD))
+        life_leave_cpu(thread, now);
+    else
+        life_settle(thread, now, thread->woken <= thread->since);
+    life_note_name(thread, task);
+    life_end(thread, THREAD_GOES_ON, now);
+    control.passed++;
+}
+
 SEC("tp_btf/sched_process_exit")
 int BPF_PROG(on_end, struct task_struct *task)
 {
-    struct thread *thread = thread_of(task);
+    struct thread *thread = bpf_task_storage_get(&threads, task, NULL, 0);
     if (!thread)
         return 0;
-    if (thread->phase != PHASE_IGNORED) {
+    if (control.end_time) {
+        close_life(thread, task);
+    } else if (thread->phase != PHASE_IGNORED) {
         uint64_t now = bpf_ktime_get_ns();
         life_leave_cpu(thread, now);
         life_note_name(thread, task);
@@ -323,19 +341,6 @@ INLINE void adopt(struct task_struct *task)
     describe_first_wait(scratch, thread, task);
 }
 
-INLINE void close_life(struct thread *thread, struct task_struct *task)
-{
-    uint64_t now = control.pass_time > thread->since ? control.pass_time : thread->since;
-    bool is_unseen = thread->phase == PHASE_UNSEEN;
-    if (thread->phase == PHASE_ON_CPU || (is_unseen && thread->first_wait.stack == STACK_UNREAD))
-        life_leave_cpu(thread, now);
-    else
-        life_settle(thread, now, thread->woken <= thread->since);
-    life_note_name(thread, task);
-    life_end(thread, THREAD_GOES_ON, now);
-    control.passed++;
-}
-
 /* It meets every task of the tracer's PID namespace, in the tracer's own thread. */
 SEC("iter/task")
 int on_task(struct bpf_iter__task *context)
@@ -343,9 +348,9 @@ int on_task(struct bpf_iter__task *context)
     struct task_struct *task = context->task;
     if (!task)
         return 0;
-    if (!control.pass_time) {
+    if (!control.start_time) {
         struct task_struct *tracer = bpf_get_current_task_btf();
-        control.pass_time = bpf_ktime_get_ns();
+        control.start_time = bpf_ktime_get_ns();
         control.namespace_level = BPF_CORE_READ(tracer, thread_pid, level);
         control.root_dentry = (uint64_t)BPF_CORE_READ(tracer, fs, root.dentry);
         control.root_mount = (uint64_t)BPF_CORE_READ(tracer, fs, root.mnt);
