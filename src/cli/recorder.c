@@ -110,6 +110,18 @@ static gboolean read_duration(const char *text, int64_t *duration, GError **erro
            (*duration > 0 || fail(error, ERROR_USAGE, "--duration: %s is no time to record", text));
 }
 
+int recorder_present(struct showing *showing, struct job_result result, GError **error)
+{
+    g_autofree char *path = result.path;
+    OWNED(recording) recording = result.recording;
+    if (!recording)
+        return STATUS_FAILED;
+    bool saved = !*error;
+    recording->source = saved ? g_steal_pointer(&path) : NULL;
+    g_autoptr(GError) later = NULL;
+    return showing_present_one(showing, recording, saved ? error : &later);
+}
+
 static int attach(const struct collector_type *collector, const void *options,
                   const struct arguments *arguments, GError **error)
 {
@@ -133,16 +145,9 @@ static int attach(const struct collector_type *collector, const void *options,
     struct job_result result;
     struct interrupt interrupt = interrupt_begin();
     job.cancel_fd = interrupt.fd;
-    gboolean saved = attach_job_run(&job, &result, error);
+    attach_job_run(&job, &result, error);
     interrupt_end(&interrupt);
-    g_autofree char *path = result.path;
-    OWNED(recording) recording = result.recording;
-    if (!recording)
-        return STATUS_FAILED;
-    recording->source = saved ? g_steal_pointer(&path) : NULL;
-    /* A run that could not be saved is still shown. */
-    g_autoptr(GError) later = NULL;
-    return showing_present_one(showing, recording, saved ? error : &later);
+    return recorder_present(showing, result, error);
 }
 
 int recorder_run(const struct collector_type *collector, const void *options,

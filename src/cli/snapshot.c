@@ -1,7 +1,7 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/interrupt.h"
-#include "cli/showing.h"
+#include "cli/recorder.h"
 #include "jobs/snapshot_job.h"
 
 static int run_snapshot(const struct arguments *arguments, GError **error)
@@ -27,14 +27,9 @@ static int run_snapshot(const struct arguments *arguments, GError **error)
     struct job_result result;
     struct interrupt interrupt = interrupt_begin();
     job.cancel_fd = interrupt.fd;
-    gboolean saved = snapshot_job_run(&job, &result, error);
+    snapshot_job_run(&job, &result, error);
     interrupt_end(&interrupt);
-    g_autofree char *path = result.path;
-    OWNED(recording) recording = result.recording;
-    if (!saved)
-        return STATUS_FAILED;
-    recording->source = g_steal_pointer(&path);
-    return showing_present_one(showing, recording, error);
+    return recorder_present(showing, result, error);
 }
 
 const struct command snapshot_command = {

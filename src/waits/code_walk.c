@@ -145,7 +145,7 @@ static enum unwind_outcome search_and_follow(struct code *code, const struct cod
             continue;
         trials++;
         enum unwind_outcome outcome = follow(code, &caller, stack);
-        if (outcome != UNWIND_CUT || (is_expected && fit == FIT_GOOD))
+        if (outcome != UNWIND_CUT || (is_expected && fit == FIT_GOOD && has_fixed_frame(&search)))
             return outcome;
         stack->depth = depth;
     }
