@@ -20,7 +20,8 @@ struct search {
 enum fit {
     FIT_NONE,
     FIT_DOUBTFUL, /* it follows a call, but more likely one of another function */
-    FIT_GOOD,
+    FIT_POSSIBLE, /* the call does not show where it went */
+    FIT_CERTAIN,
 };
 
 static bool needs_frame_pointer(struct unwind_rule rule)
@@ -66,16 +67,16 @@ static enum fit judge_call(const struct search *search, struct code_place caller
     if (form == NOT_A_CALL)
         return FIT_NONE;
     if (!caller.file || !search->has_function)
-        return FIT_GOOD;
+        return FIT_POSSIBLE;
     bool is_local = caller.file == search->place.file;
     /* The function's own earlier calls are the likeliest to have left a frame here. */
     if (form == INDIRECT_CALL)
         return is_local && caller.address - search->function < search->function_size ? FIT_DOUBTFUL
-                                                                                     : FIT_GOOD;
+                                                                                     : FIT_POSSIBLE;
     uint64_t target = caller.address + 1 + (uint64_t)(int32_t)(bytes >> 32);
-    bool leads_here = is_local ? instructions_lead_to(caller.file, target, search->function)
-                               : instruction_is_stub(caller.file, target);
-    return leads_here ? FIT_GOOD : FIT_DOUBTFUL;
+    if (!is_local)
+        return instruction_is_stub(caller.file, target) ? FIT_POSSIBLE : FIT_DOUBTFUL;
+    return instructions_lead_to(caller.file, target, search->function) ? FIT_CERTAIN : FIT_DOUBTFUL;
 }
 
 /* Takes one step with `pointer` for the frame pointer, and judges the return address. */
@@ -93,7 +94,7 @@ static enum fit step_with(const struct search *search, uint64_t pointer, struct 
         return FIT_NONE;
     /* No call comes before the place that a signal's handler returns to. */
     if (code_rule(search->code, location).signal)
-        return FIT_GOOD;
+        return FIT_POSSIBLE;
     struct code_place place = code_place_of(search->code, location);
     bus_guard_begin();
     enum fit fit = judge_call(search, place, caller->at.pc);
@@ -124,39 +125,46 @@ static bool has_fixed_frame(const struct search *search)
 /*
  * Variables that are not set yet hold the frames of earlier calls, from which a walk ends whole
  * too. So the search starts above the variables that the prologue reserves. What it finds right
- * there is believed if the frame has a fixed size; else the call must be one that leads here.
+ * there is believed if the frame has a fixed size. Else the first call that surely leads here wins,
+ * or failing that the first that may. `stack` is only for trials.
  */
-static enum unwind_outcome search_and_follow(struct code *code, const struct code_walk *walk,
-                                             struct code_stack *stack)
+static bool find_caller(struct search *search, struct code_stack *stack, struct code_walk *found)
 {
-    size_t depth = stack->depth;
-    uint64_t location = stack->locations[depth - 1], word;
-    struct search search = {code, walk, code_rule(code, location),
-                            .place = code_place_of(code, location)};
-    uint64_t lowest = walk->at.sp + least_frame_size(&search);
-    unsigned trials = 0;
-    for (uint64_t pointer = lowest; pointer - lowest < FARTHEST_SEARCH && trials < MOST_TRIALS &&
-                                    walk->read(walk->context, pointer, &word);
+    const struct code_walk *walk = search->walk;
+    uint64_t lowest = walk->at.sp + least_frame_size(search), word;
+    enum fit best = FIT_DOUBTFUL, enough = search->has_function ? FIT_CERTAIN : FIT_POSSIBLE;
+    if (search->has_function && step_with(search, lowest, found) && has_fixed_frame(search))
+        return true;
+    size_t depth = stack->depth, trials = 0;
+    for (uint64_t pointer = lowest;
+         best < enough && pointer - lowest < FARTHEST_SEARCH && trials < MOST_TRIALS &&
+         walk->read(walk->context, pointer, &word);
          pointer += sizeof word) {
         struct code_walk caller;
-        bool is_expected = search.has_function && pointer == lowest;
-        enum fit fit = step_with(&search, pointer, &caller);
-        if (fit == FIT_NONE || (fit == FIT_DOUBTFUL && !(is_expected && has_fixed_frame(&search))))
+        enum fit fit = step_with(search, pointer, &caller);
+        if (fit <= best)
             continue;
         trials++;
-        enum unwind_outcome outcome = follow(code, &caller, stack);
-        if (outcome != UNWIND_CUT || (is_expected && fit == FIT_GOOD && has_fixed_frame(&search)))
-            return outcome;
+        struct code_walk trial = caller;
+        if (follow(search->code, &trial, stack) != UNWIND_CUT) {
+            best = fit;
+            *found = caller;
+        }
         stack->depth = depth;
     }
-    return UNWIND_CUT;
+    return best > FIT_DOUBTFUL;
 }
 
 void code_unwind(struct code *code, const struct code_walk *walk, struct code_stack *stack)
 {
     struct code_walk rest = *walk;
     enum unwind_outcome outcome = follow(code, &rest, stack);
-    if (outcome == UNWIND_GOES_ON && stack->depth < WAIT_DEEPEST_STACK)
-        outcome = search_and_follow(code, &rest, stack);
+    if (outcome == UNWIND_GOES_ON && stack->depth < WAIT_DEEPEST_STACK) {
+        uint64_t location = stack->locations[stack->depth - 1];
+        struct search search = {code, &rest, code_rule(code, location),
+                                .place = code_place_of(code, location)};
+        struct code_walk caller;
+        outcome = find_caller(&search, stack, &caller) ? follow(code, &caller, stack) : UNWIND_CUT;
+    }
     stack->is_whole = outcome == UNWIND_WHOLE;
 }
