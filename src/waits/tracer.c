@@ -207,7 +207,7 @@ static void add_losses(struct trace *trace)
 {
     volatile struct trace_control *control = trace->programs->control;
     bool has_lost = control->lost_events;
-    for (uint8_t kind = 0; kind < TOTAL_KIND_COUNT; kind++) {
+    for (unsigned kind = 0; kind < TOTAL_KIND_COUNT; kind++) {
         struct trace_total lost = {{STACK_LOST, STACK_LOST, .call = CALL_NONE, .kind = kind},
                                    control->lost[kind]};
         has_lost |= lost.amount.count;

@@ -19,6 +19,7 @@
  */
 #define GLOBAL __noinline
 #define INLINE static __always_inline
+#define UNUSED __attribute__((unused))
 
 enum {
     TASK_UNINTERRUPTIBLE = 0x2,

@@ -103,6 +103,12 @@ INLINE enum call_class class_of(uint16_t call)
     return call < CALL_COUNT ? control.classes[at_most(call, CALL_COUNT - 1)] : CLASS_IO;
 }
 
+INLINE bool awaits_disk(struct task_struct *task)
+{
+    /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): libbpf's switch has no default */
+    return BPF_CORE_READ_BITFIELD(task, in_iowait);
+}
+
 /* Fills the key, but for the stacks, of a task that has left the processor in `state`. */
 INLINE void wait_describe(struct scratch *scratch, struct thread *thread, struct task_struct *task,
                           const struct pt_regs *registers, uint32_t state, struct trace_key *key)
@@ -120,7 +126,7 @@ INLINE void wait_describe(struct scratch *scratch, struct thread *thread, struct
     } else if (state & (TASK_STOPPED_OR_TRACED | TASK_FROZEN)) {
         reading = (struct wait_reading){STATE_BLOCK, SUBJECT_NONE};
         key->call = CALL_STOPPED;
-    } else if (reading.state != STATE_IO && BPF_CORE_READ_BITFIELD(task, in_iowait)) {
+    } else if (reading.state != STATE_IO && awaits_disk(task)) {
         reading = (struct wait_reading){STATE_IO, SUBJECT_NONE};
     }
     key->kind = reading.state;

@@ -10,7 +10,7 @@ struct path_search {
     struct trace_path *path;
 };
 
-static long path_step(uint32_t index, struct path_search *search)
+static long path_step(uint32_t index UNUSED, struct path_search *search)
 {
     struct scratch *scratch = search->scratch;
     struct trace_path *path = search->path;

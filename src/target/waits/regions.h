@@ -126,7 +126,7 @@ INLINE void regions_flush(struct scratch *scratch)
     scratch->region_count = 0;
 }
 
-static long regions_step(uint32_t index, struct scratch **context)
+static long regions_step(uint32_t index UNUSED, struct scratch **context)
 {
     struct scratch *scratch = *context;
     uint64_t address = scratch->last + 1;

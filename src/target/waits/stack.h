@@ -123,7 +123,7 @@ struct stack_walk {
     struct thread *thread;
 };
 
-static long stack_walk_on(uint32_t index, struct stack_walk *walk)
+static long stack_walk_on(uint32_t index UNUSED, struct stack_walk *walk)
 {
     return !stack_step(walk->scratch, walk->thread);
 }

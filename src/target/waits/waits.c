@@ -106,7 +106,7 @@ int BPF_PROG(on_waking, struct task_struct *task)
 }
 
 SEC("perf_event")
-int on_sample(void *context)
+int on_sample(void *context UNUSED)
 {
     struct task_struct *task = bpf_get_current_task_btf();
     struct thread *thread = thread_of(task);
@@ -123,7 +123,7 @@ int on_sample(void *context)
 }
 
 SEC("tp_btf/sys_enter")
-int BPF_PROG(on_call, struct pt_regs *registers, long number)
+int BPF_PROG(on_call, struct pt_regs *registers UNUSED, long number)
 {
     struct task_struct *task = bpf_get_current_task_btf();
     struct thread *thread = thread_of(task);
