@@ -91,8 +91,7 @@ static int64_t share_out(struct account *account, int64_t rest, int64_t next_cla
 
     withheld += saw_all ? take(&rest, rest) : 0;
     if (withheld)
-        charge(account, STATE_SCHED,
-               labelled(account, "[lost to the host or to interrupts]", CALL_NONE),
+        charge(account, STATE_SCHED, labelled(account, "[not counted by the scheduler]", CALL_NONE),
                (struct wait_amount){withheld, 0});
     if (rest)
         charge(account, STATE_PARTIAL,
