@@ -214,7 +214,8 @@ static bool is_due(struct sampling *sampling, const struct sampled_thread *threa
     const struct account *account = &thread->account;
     bool is_idle = account->is_waiting && account->looked - account->wait_seen > IDLE_AGE;
     ++*(is_idle ? &sampling->idle_count : &sampling->busy_count);
-    return !is_idle || (sampling->round + thread->files.tid) % sampling->idle_stride == 0;
+    return !is_idle || thread->gone ||
+           (sampling->round + thread->files.tid) % sampling->idle_stride == 0;
 }
 
 bool sampled_process_look(struct sampled_process *process)
@@ -241,7 +242,11 @@ bool sampled_process_look(struct sampled_process *process)
                 end_thread(process, process->threads->len - 1, END_WITH_OTHERS);
             return false;
         }
-        end_thread(process, i, END_ALONE);
+        /* The thread that calls exit may outlast those that it kills, so wait for one round. */
+        if (thread->gone)
+            end_thread(process, i, END_ALONE);
+        else
+            thread->gone = clock_now();
     }
     if (has_changed && clock_now() - process->clock_read_at > CLOCK_INTERVAL)
         read_clock(process);

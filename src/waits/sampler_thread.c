@@ -204,19 +204,25 @@ static bool dies_in_wait(const struct sampled_thread *thread, enum thread_end ho
     const struct account *account = &thread->account;
     if (thread->tripwire >= 0)
         return !tripwire_was_hit(thread->tripwire);
+    if (!thread->call.pc)
+        return false;
     /* A guess: the main thread came back and called exit, and so did the threads that it joins. */
     bool came_back = thread->files.tid == thread->image->pid || thread->image->main_joins;
-    return account->is_waiting && how == END_WITH_OTHERS && (!came_back || account->life.owner);
+    /* A thread that is killed gets one more turn, in which we may have seen it. */
+    int64_t since_wait = account->looked - account->wait_seen - account->wait_claim;
+    bool was_waiting = account->is_waiting || (account->wait_claim && since_wait <= account->gap);
+    return was_waiting && how == END_WITH_OTHERS && (!came_back || account->life.owner);
 }
 
 int64_t sampled_thread_end(struct sampled_thread *thread, enum thread_end how)
 {
     struct account *account = &thread->account;
     take_cpu_samples(thread);
-    int64_t now = clock_now();
-    if (how == END_OF_RECORDING && account->is_waiting)
+    int64_t now = thread->gone ?: clock_now();
+    bool lives = how == END_OF_RECORDING && !thread->gone;
+    if (lives && account->is_waiting)
         sighting_read_owner(thread);
-    if (how == END_OF_RECORDING)
+    if (lives)
         account_close(account, now, account->is_waiting);
     else
         account_close(account, account->looked + (now - account->looked) / 2,

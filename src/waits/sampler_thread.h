@@ -23,6 +23,7 @@ struct sampled_thread {
     struct task_files files;
     struct account account;
     char name[sizeof((struct process_stat){0}.name)];
+    int64_t gone;       /* when it was first missed; or 0 */
     bool is_first_look; /* at a thread that is older than the recording */
     int64_t checked;    /* when its stat and status were last read while it ran */
     struct task_counters counters_checked;
@@ -32,7 +33,7 @@ struct sampled_thread {
     unsigned misses; /* readings in a row that gave no stack to trust */
 
     /* About the wait that it was last seen in. */
-    struct task_call call;
+    struct task_call call; /* its PC is 0 once the tripwire was hit */
     struct seen_wait
         interrupted;  /* the last that was no stop, which restart_syscall goes on with */
     bool is_doubtful; /* a second reading may tell more */

@@ -15,7 +15,7 @@ FRAME void spin(long long time)
 {
     for (long long end = clock_read(CLOCK_THREAD_CPUTIME_ID) + time;
          clock_read(CLOCK_THREAD_CPUTIME_ID) < end;)
-        for (volatile int i = 0; i < 2000; i++)
+        for (volatile int i = 0; i < 20000; i++)
             continue;
 }
 
