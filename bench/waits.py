@@ -20,7 +20,7 @@ sys.path.append(str(BENCH.parent / "tests"))
 import servers  # noqa: E402
 
 ROUNDS = 5
-SECONDS = 1
+SECONDS = 2
 SETTLE_SECONDS = 0.3
 
 RECORDING = "waits.lens"
@@ -264,6 +264,7 @@ LOSSES = ["lost-count", "lost-delay"]
 # The rows of a workload come from the same runs.
 WORKLOADS = {
     "pinned": (pipe_rows, ["time", "all-calls", *LOSSES]),
+    "apart": (pipe_rows, ["time", *LOSSES]),
     "unpinned": (pipe_rows, ["time", *LOSSES]),
     **{name: (server_rows, ["throughput", *LOSSES]) for name in SERVERS},
     "size": (size_rows, ["perf", "growth"]),

@@ -33,12 +33,12 @@ static void *echo(void *unused)
     return unused;
 }
 
-static void pin(void)
+static void pin(pthread_t thread, int core)
 {
     cpu_set_t cores;
     CPU_ZERO(&cores);
-    CPU_SET(sched_getcpu(), &cores);
-    if (sched_setaffinity(0, sizeof cores, &cores))
+    CPU_SET(core, &cores);
+    if (pthread_setaffinity_np(thread, sizeof cores, &cores))
         exit(1);
 }
 
@@ -50,10 +50,12 @@ int main(int argc, char **argv)
         return 1;
     if (write(STDOUT_FILENO, &byte, 1) != 1 || read(STDIN_FILENO, &byte, 1) < 0)
         return 1;
-    if (strcmp(argv[1], "pinned") == 0)
-        pin();
     if (pthread_create(&thread, NULL, echo, NULL))
         return 1;
+    if (strcmp(argv[1], "unpinned") != 0) {
+        pin(thread, strcmp(argv[1], "apart") == 0);
+        pin(pthread_self(), 0);
+    }
 
     double start = now(), until = start + strtod(argv[2], NULL), passes = 0;
     for (; now() < until; passes += 2 * BATCH)

@@ -1,12 +1,12 @@
 #include "waits/sampler_descriptors.h"
 
-#include <arpa/inet.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
 #include <sys/xattr.h>
 
 #include "machine/fields.h"
 #include "machine/process.h"
+#include "waits/object_names.h"
 #include "waits/sampler_allowance.h"
 
 #define MOST_SOCKETS 100000
@@ -63,13 +63,7 @@ static char *name_peer(struct span endpoint)
     for (size_t i = 0; i < words; i++)
         address.s6_addr32[i] =
             number_in((struct span){endpoint.at + 8 * i, endpoint.at + 8 * i + 8}, 16);
-    char text[INET6_ADDRSTRLEN];
-    if (words == 4 && !IN6_IS_ADDR_V4MAPPED(&address))
-        return g_strdup_printf("to [%s]:%u", inet_ntop(AF_INET6, &address, text, sizeof text),
-                               port_in(endpoint));
-    return g_strdup_printf(
-        "to %s:%u", inet_ntop(AF_INET, &address.s6_addr32[words == 4 ? 3 : 0], text, sizeof text),
-        port_in(endpoint));
+    return inet_socket_name(words == 4 ? AF_INET6 : AF_INET, &address, port_in(endpoint));
 }
 
 static void learn(struct fd_objects *objects, uint64_t inode, char *name)
@@ -91,7 +85,7 @@ static void learn_inet(struct fd_objects *objects, struct span line, bool is_tcp
                   (is_tcp && g_hash_table_contains(objects->listening, GUINT_TO_POINTER(port)));
     uint64_t inode = number_in(take_word_at(&line, 5), 10);
     if (inode)
-        learn(objects, inode, serves ? g_strdup_printf(":%u", port) : name_peer(peer));
+        learn(objects, inode, serves ? inet_socket_name(AF_INET, NULL, port) : name_peer(peer));
 }
 
 /* 0000000000000000: 00000002 00000000 00010000 0001 01 31337 /run/x.sock */
@@ -160,5 +154,5 @@ uint32_t fd_objects_find(struct fd_objects *objects, int process_fd, int tid, in
     if (g_str_equal(link, "socket"))
         return find_socket(objects, process_fd, tid, fd, strtoull(detail, NULL, 10), is_put_off);
     const char *type = g_str_equal(link, "anon_inode") ? detail : link;
-    return wait_ledger_file(objects->ledger, g_str_equal(type, "eventpoll") ? "epoll" : type, NULL);
+    return wait_ledger_file(objects->ledger, anonymous_file_type(type), NULL);
 }

@@ -79,9 +79,14 @@ bool image_code_refresh(struct image_code *image, int tid, int64_t vm, bool has_
         return false;
     int64_t began = allowance_clock();
     g_autoptr(GArray) mappings = smaps_read(process_fd, false, NULL);
+    /* The thread may have ended meanwhile, and the next one is then to try at once. */
+    if (!mappings) {
+        close(process_fd);
+        return false;
+    }
     allowance_spend(&image->allowance, began);
     image->vm = vm;
-    bool differs = mappings && adopt_mappings(image, process_fd, mappings);
+    bool differs = adopt_mappings(image, process_fd, mappings);
     image->read_at = now;
     image->changed_at = differs ? now : image->changed_at;
     close(process_fd);

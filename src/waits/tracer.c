@@ -10,11 +10,15 @@
 #include "machine/process_choice.h"
 #include "waits/tracer_state.h"
 
-#define TICK_MILLISECONDS 20
+#define TICK_MILLISECONDS 10
 #define MOST_ADOPTION_PASSES 8
-/* Timing a call adds up to a microsecond to it. Past the allowance, that stays under 1 %. */
-#define CALL_ALLOWANCE 200000
+/*
+ * Timing a call adds up to a microsecond to it, so this rate costs at most 1 %. A command may make
+ * a burst beyond it. A process that is running already may be serving, and gets less.
+ */
 #define CALLS_PER_SECOND 10000
+#define BURST_OF_COMMAND 120000
+#define BURST_OF_PROCESS 5000
 
 struct tracer {
     struct trace trace;
@@ -25,7 +29,7 @@ struct tracer {
     GQueue held;
     bool is_holding;
     uint64_t calls_seen;
-    int64_t calls_left, calls_checked;
+    int64_t calls_owed, calls_checked;
     int64_t calls_timed_until; /* 0 while they still are */
 };
 
@@ -85,12 +89,11 @@ static void check_cost_of_calls(struct tracer *tracer)
         return;
     int64_t now = clock_now() - trace->task.origin;
     uint64_t calls = trace->programs->control->timed_calls;
-    tracer->calls_left += (now - tracer->calls_checked) / (SECOND / CALLS_PER_SECOND);
-    tracer->calls_left =
-        MIN(tracer->calls_left - (int64_t)(calls - tracer->calls_seen), CALL_ALLOWANCE);
+    int64_t paid = (now - tracer->calls_checked) / (SECOND / CALLS_PER_SECOND);
+    tracer->calls_owed = MAX(tracer->calls_owed + (int64_t)(calls - tracer->calls_seen) - paid, 0);
     tracer->calls_seen = calls;
     tracer->calls_checked = now - now % (SECOND / CALLS_PER_SECOND);
-    if (tracer->calls_left < 0) {
+    if (tracer->calls_owed > (trace->task.awaits_exec ? BURST_OF_COMMAND : BURST_OF_PROCESS)) {
         tracer->calls_timed_until = now;
         programs_leave_calls(trace->programs);
     }
@@ -146,7 +149,6 @@ static void *tracer_open(GError **error)
                   .pieces = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref)},
         .ring = ring_buffer__new(programs->ring_fd, on_event, tracer, NULL),
         .stop_fd = eventfd(0, EFD_CLOEXEC),
-        .calls_left = CALL_ALLOWANCE,
     };
     if (tracer->ring && tracer->stop_fd >= 0)
         return tracer;

@@ -1,10 +1,10 @@
 /* The events that describe images, the files that they run, and what their descriptors lead to. */
-#include <arpa/inet.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "machine/mapped_file.h"
 #include "machine/process.h"
+#include "waits/object_names.h"
 #include "waits/tracer_state.h"
 
 struct traced_image *trace_image(struct trace *trace, uint32_t number)
@@ -102,12 +102,8 @@ static uint32_t add_socket(struct wait_ledger *ledger, const struct object_event
     }
     if (socket->protocol != IPPROTO_TCP && socket->protocol != IPPROTO_UDP)
         return wait_ledger_file(ledger, "socket", NULL);
-    char address[INET6_ADDRSTRLEN] = "";
-    inet_ntop(socket->family, socket->address, address, sizeof address);
-    g_autofree char *name =
-        socket->is_outgoing ? g_strdup_printf(socket->family == AF_INET ? "to %s:%u" : "to [%s]:%u",
-                                              address, socket->port)
-                            : g_strdup_printf(":%u", socket->port);
+    g_autofree char *name = inet_socket_name(
+        socket->family, socket->is_outgoing ? socket->address : NULL, socket->port);
     return wait_ledger_file(ledger, socket->protocol == IPPROTO_TCP ? "tcp" : "udp", name);
 }
 
@@ -120,7 +116,8 @@ static uint32_t add_object(struct wait_ledger *ledger, const struct object_event
     g_autofree char *path = path_text(&event->path);
     if (event->object_type == OBJECT_FILE)
         return wait_ledger_file(ledger, "file", path);
-    return wait_ledger_file(ledger, g_strstrip(g_strdelimit(path, "/[]", ' ')), NULL);
+    return wait_ledger_file(ledger, anonymous_file_type(g_strstrip(g_strdelimit(path, "/[]", ' '))),
+                            NULL);
 }
 
 void trace_add_object(struct trace *trace, const struct object_event *event)

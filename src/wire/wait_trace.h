@@ -9,8 +9,8 @@
 #include "wire/wait_call.h"
 #include "wire/wait_stack.h"
 
-#define TRACE_RING_SIZE (8 << 20)
-#define TRACE_SAMPLE_PERIOD 2003000 /* nanoseconds; out of step with timers that programs set */
+#define TRACE_RING_SIZE (16 << 20)
+#define TRACE_SAMPLE_PERIOD 5025000 /* nanoseconds; out of step with timers that programs set */
 
 /* A stack is one of these, or else the number of an EVENT_STACK or EVENT_RAW_STACK. */
 enum trace_stack {

@@ -7,6 +7,8 @@
 #include "target/waits/regions.h"
 
 #define LONGEST_COPY (128 << 10)
+#define LARGEST_STACK (8 << 20)
+#define COROUTINE_COPY (32 << 10) /* of a stack whose end is not known */
 #define RED_ZONE 128
 #define WINDOW_STEP 64
 #define CALL_VFORK 58
@@ -167,11 +169,19 @@ INLINE void raw_stack_begin(struct scratch *scratch, const struct thread *thread
     raw->walked.stack = __sync_fetch_and_add(&control.last_stack, 1) + STACK_FIRST_NUMBERED;
 }
 
-INLINE void raw_stack_send(struct scratch *scratch)
+INLINE void raw_stack_send(struct scratch *scratch, bool is_urgent)
 {
     uint64_t size = offsetof(struct raw_stack_event, walked) + stack_event_size(scratch);
-    if (!send(&scratch->raw, size, true))
+    if (!send(&scratch->raw, size, is_urgent))
         scratch->raw.walked.stack = STACK_LOST;
+}
+
+/* A thread's stack ends below its control block, and the first one's below the arguments. */
+INLINE uint64_t stack_size_above(struct task_struct *task, uint64_t start)
+{
+    uint64_t to_block = task->thread.fsbase - start, to_arguments = task->mm->start_stack - start;
+    uint64_t size = to_block < to_arguments ? to_block : to_arguments;
+    return size < LONGEST_COPY ? size : size < LARGEST_STACK ? LONGEST_COPY : COROUTINE_COPY;
 }
 
 enum stack_occasion {
@@ -184,8 +194,8 @@ GLOBAL int stack_hand_over(struct scratch *scratch, struct thread *thread, uint3
 {
     if (either_is_null(scratch, thread))
         return 0;
-    /* The rest of the ring is for events that cannot be made up for. */
-    if (ring_backlog() > TRACE_RING_SIZE / 4 * 3) {
+    /* One wait can be most of a profile. The last quarter is for events that are not stacks. */
+    if (ring_backlog() > (occasion == AT_WAIT ? TRACE_RING_SIZE / 4 * 3 : TRACE_RING_SIZE / 2)) {
         scratch->raw.walked.stack = STACK_LOST;
         return 0;
     }
@@ -196,15 +206,11 @@ GLOBAL int stack_hand_over(struct scratch *scratch, struct thread *thread, uint3
     scratch->raw.is_asleep = occasion == AT_WAIT;
     raw_stack_begin(scratch, thread, task);
 
-    /* A thread's stack ends below its control block, and the first one's below the arguments. */
-    uint64_t start = (scratch->raw.at.sp - RED_ZONE) & -(uint64_t)PIECE_SIZE, size = LONGEST_COPY;
-    if (task->thread.fsbase - start < size)
-        size = task->thread.fsbase - start;
-    if (task->mm->start_stack - start < size)
-        size = task->mm->start_stack - start;
+    uint64_t start = (scratch->raw.at.sp - RED_ZONE) & -(uint64_t)PIECE_SIZE;
+    uint64_t size = stack_size_above(task, start);
     bpf_loop(size / PIECE_SIZE + 1, stack_send_piece,
              &(struct stack_copy){scratch->raw.walked.stack, start}, 0);
-    raw_stack_send(scratch);
+    raw_stack_send(scratch, occasion != AT_INTERRUPT);
     return 0;
 }
 

@@ -300,7 +300,7 @@ INLINE void describe_first_wait(struct scratch *scratch, struct thread *thread,
     if (!key.stack) {
         scratch->raw.is_asleep = true;
         scratch->raw.lacks_regions = false;
-        raw_stack_send(scratch);
+        raw_stack_send(scratch, true);
         key.stack = scratch->raw.walked.stack;
     }
     thread->first_wait = key;
