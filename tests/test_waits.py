@@ -195,14 +195,15 @@ def test_threads_that_live_for_a_millisecond():
     assert_adds_up(recording)
 
 
-@needs_bpf
-def test_a_thousand_threads():
-    recording = waits("--", program("states"), "many_threads")
+@both_modes
+def test_a_thousand_threads(mode):
+    recording = waits("--", program("states"), "many_threads", mode=mode)
     assert count_threads(recording, "crowd") == 1000
     assert all(map(is_whole, recording.under("site_crowd", "sleep")))
     assert_timed(recording, "site_crowd", "sleep")
     assert_adds_up(recording)
-    assert recording.total("site_crowd", "sleep", "count") == 1000
+    if mode == "exact":
+        assert recording.total("site_crowd", "sleep", "count") == 1000
 
 
 @both_modes
@@ -259,6 +260,16 @@ def test_fork_vfork_spawn_and_exec(mode):
     assert calls_to(recording, "family", "block") == ""
     assert_adds_up(recording)
     assert not recording.incomplete
+
+
+@needs_bpf
+def test_short_lived_processes():
+    recording = waits("--", program("processes"), "many_children")
+    assert calls_to(recording, "short_lived") == ""
+    assert [path for path in recording.paths("sleep") if "short_lived" not in path] == []
+    assert 190 <= recording.total("short_lived", "sleep", "count") <= 200
+    assert calls_to(recording, "many_children", "block") == ""
+    assert_adds_up(recording)
 
 
 @both_modes
@@ -327,7 +338,8 @@ def assert_right_or_cut(path, expected):
     assert ours == expected or path[0] in (CUT, "[32-bit code]")
 
 
-def test_unusual_programs():
+@both_modes
+def test_unusual_programs(mode):
     deleted = shutil.copy(program("plain"), "deleted")
     commands = {
         "static": build("waits/plain.c", "-static", name="static"),
@@ -339,7 +351,7 @@ def test_unusual_programs():
         "deleted": f"./{deleted} {deleted}",
     }
     script = "".join(f"{command} & " for command in commands.values()) + "wait"
-    recording = waits("--", "sh", "-c", script, mode="sample")
+    recording = waits("--", "sh", "-c", script, mode=mode)
     for name in commands:
         paths = recording.stacks("delay", "--profile", "sleep", "--process", name)
         path = max(paths, key=paths.get)
@@ -374,14 +386,8 @@ def test_proclens_in_a_pid_namespace(mode):
     assert all(0 < thread["tid"] < 100 for thread in recording.threads())
 
 
-@pytest.mark.parametrize(
-    "scenario, mode",
-    [
-        ("turnover", "sample"),
-        pytest.param("turnover", "exact", marks=needs_bpf),
-        pytest.param("many_mappings", "exact", marks=needs_bpf),
-    ],
-)
+@both_modes
+@pytest.mark.parametrize("scenario", ["turnover", "many_mappings"])
 def test_attaching_while_threads_come_and_go(scenario, mode):
     with started(*user_of(mode), program("running"), scenario) as target, started(
         *user_of(mode), program("running"), "bystander"
