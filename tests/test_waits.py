@@ -200,10 +200,14 @@ def test_a_thousand_threads(mode):
     recording = waits("--", program("states"), "many_threads", mode=mode)
     assert count_threads(recording, "crowd") == 1000
     assert all(map(is_whole, recording.under("site_crowd", "sleep")))
-    assert_timed(recording, "site_crowd", "sleep")
     assert_adds_up(recording)
     if mode == "exact":
+        assert_timed(recording, "site_crowd", "sleep")
         assert recording.total("site_crowd", "sleep", "count") == 1000
+    else:
+        # Each of so many threads is looked at only a few times in its half second.
+        truth = sum(recording.told["site_crowd"])
+        assert recording.total("site_crowd", "sleep") == pytest.approx(truth, rel=0.4)
 
 
 @both_modes

@@ -1,7 +1,7 @@
 /*
- * trade_bytes pinned|unpinned SECONDS: two threads pass a byte to and fro over pipes. It prints an
- * empty line, starts when its input ends, and prints the seconds for each pass and its count of
- * waits.
+ * trade_bytes pinned|apart|unpinned SECONDS: two threads pass a byte to and fro over pipes. It
+ * prints an empty line, starts when its input ends, and prints the seconds for each pass and its
+ * count of waits.
  */
 #define _GNU_SOURCE
 #include <pthread.h>

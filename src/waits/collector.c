@@ -116,7 +116,7 @@ static void waits_finish(struct collector *common, struct progress *progress)
     recording->duration = duration;
     if (collector->type == &wait_tracer)
         recording_add_note(recording, NOTE_HINT, NO_IMAGE,
-                           "BPF was allowed, so each wait was timed in the kernel");
+                           "exact mode, since BPF is allowed: each wait was timed in the kernel");
     wait_ledger_finish(collector->task.ledger, progress);
 }
 
