@@ -31,6 +31,16 @@ add_custom_command(OUTPUT ${ASSETS}/flame.js ${ASSETS}/flame.css
 add_asset(flame.js src/view/flame.c)
 add_asset(flame.css src/view/flame.c)
 
+# The page, with the libraries that npm has installed.
+file(GLOB_RECURSE PAGE_SOURCES CONFIGURE_DEPENDS web/*)
+add_custom_command(OUTPUT ${ASSETS}/page.js ${ASSETS}/page.css
+    COMMAND esbuild --bundle --minify --target=es2020 --log-level=warning --outdir=${ASSETS}
+        --jsx=automatic --jsx-import-source=preact web/page/page.tsx
+    WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}
+    DEPENDS ${PAGE_SOURCES} package-lock.json)
+add_asset(page.js src/view/page.c)
+add_asset(page.css src/view/page.c)
+
 file(GLOB RULE_FILES CONFIGURE_DEPENDS src/view/rules/*.rules)
 foreach(source ${RULE_FILES})
     get_filename_component(name ${source} NAME)

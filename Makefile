@@ -6,18 +6,19 @@ PYTEST = $(PYTHON) -m pytest --numprocesses auto
 .NOTPARALLEL:
 
 all:
-	@scripts/install-packages build
+	@scripts/install-packages build node
+	@$(MAKE) --no-print-directory --silent node_modules/.libraries
 	@test -f build/build.ninja || cmake -GNinja -B build
 	@ninja -C build
 
 demo:
-	@scripts/install-packages build demo
+	@scripts/install-packages build node demo
 	@$(MAKE) --no-print-directory all
 	@scripts/demo
 
 test:
 	@scripts/install-packages build demo test node
-	@$(MAKE) --no-print-directory all node_modules
+	@$(MAKE) --no-print-directory node_modules/.tools all
 	ninja -C build unit-tests
 	@test -f build/sanitize/build.ninja || cmake -GNinja -B build/sanitize -DSANITIZE=ON
 	ninja -C build/sanitize all unit-tests
@@ -25,18 +26,25 @@ test:
 	PROCLENS_BUILD=build/sanitize $(PYTEST)
 
 bench:
-	@scripts/install-packages build demo bench
-	@$(MAKE) --no-print-directory all
+	@scripts/install-packages build node demo bench
+	@$(MAKE) --no-print-directory node_modules/.tools all
 	$(PYTHON) bench/run.py
 
 lint format:
 	@scripts/install-packages build lint node
-	@$(MAKE) --no-print-directory all node_modules
+	@$(MAKE) --no-print-directory node_modules/.tools all
 	@scripts/$@
 
-node_modules: package-lock.json
-	npm ci --ignore-scripts --no-audit --no-fund
+# The page needs only its libraries. Tests and linters need the tools too.
+NPM_INSTALL = npm ci --ignore-scripts --no-audit --no-fund
+
+node_modules/.libraries: package-lock.json
+	$(NPM_INSTALL) --omit=dev
 	@touch $@
+
+node_modules/.tools: package-lock.json
+	$(NPM_INSTALL)
+	@touch $@ node_modules/.libraries
 
 clean:
 	rm -rf build node_modules

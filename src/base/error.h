@@ -13,6 +13,12 @@ enum error_code {
     ERROR_USAGE,          /* the user asked for something that makes no sense */
     ERROR_COMMAND_ABSENT, /* the command to record was not found */
     ERROR_COMMAND_UNFIT,  /* it was found, and could not be run */
+    /* For the command line these are ERROR_FAILED. The server gives each its own status. */
+    ERROR_ABSENT, /* what was named never existed */
+    ERROR_GONE,   /* it did, and does not any more */
+    ERROR_DENIED,
+    ERROR_BUSY,
+    ERROR_TOO_LARGE,
 };
 
 /* Both set `error` and return false, so that a caller can `return fail(...)`. */

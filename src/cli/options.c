@@ -117,6 +117,14 @@ const struct option_row option_table[OPTION_COUNT] = {
                            VIEWERS, 0, true},
     [OPTION_FORMAT] = {"format", "F", "how to write the view", VIEWERS | TABLES | COMMAND_DOCTOR, 0,
                        true},
+    [OPTION_LISTEN] = {"listen", "ADDR:PORT",
+                       "where to listen; by default loopback, at a free port", COMMAND_SERVE, 0,
+                       false},
+    [OPTION_ALLOW_HOST] = {"allow-host", "NAME", "another name by which the server may be reached",
+                           COMMAND_SERVE, 0, false},
+    [OPTION_TOKEN_FILE] = {"token-file", "FILE",
+                           "keep the token in this file, which is made if need be", COMMAND_SERVE,
+                           0, false},
     [OPTION_HELP] = {"help", NULL, "show this help", ~0U, 'h', false},
 };
 

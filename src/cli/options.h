@@ -59,6 +59,9 @@ enum option_id {
     OPTION_LIMIT,
     OPTION_FAIL_ABOVE,
     OPTION_FORMAT,
+    OPTION_LISTEN,
+    OPTION_ALLOW_HOST,
+    OPTION_TOKEN_FILE,
     OPTION_HELP,
     OPTION_COUNT,
 };
@@ -75,6 +78,7 @@ enum command_id {
     COMMAND_DOCTOR = 128,
     COMMAND_FILES = 256,
     COMMAND_WAITS = 512,
+    COMMAND_SERVE = 1024,
 };
 
 struct option_row {

@@ -1,0 +1,56 @@
+#include <signal.h>
+#include <stdio.h>
+
+#include "base/error.h"
+#include "cli/commands.h"
+#include "cli/interrupt.h"
+#include "cli/terminal.h"
+#include "jobs/job.h"
+#include "server/server.h"
+
+static gboolean serve(const struct server_options *options, int interrupt_fd, GError **error)
+{
+    OWNED(server) server = server_start(options, error);
+    if (!server)
+        return FALSE;
+    terminal_say("open this URL in a browser; Ctrl-C ends the server");
+    if (printf("%s\n", server_url(server)) < 0 || fflush(stdout) != 0)
+        return fail_errno(error, "cannot write the URL");
+    while (job_wait(interrupt_fd, INT64_MAX / 2))
+        continue;
+    return TRUE;
+}
+
+static int run_serve(const struct arguments *arguments, GError **error)
+{
+    struct server_options options = {
+        .listen = arguments_get(arguments, OPTION_LISTEN),
+        .allowed_hosts = arguments->values[OPTION_ALLOW_HOST],
+        .token_file = arguments_get(arguments, OPTION_TOKEN_FILE),
+        .files = (char *const *)arguments->operands->pdata,
+    };
+    signal(SIGPIPE, SIG_IGN);
+    struct interrupt interrupt = interrupt_begin();
+    gboolean served = serve(&options, interrupt.fd, error);
+    interrupt_end(&interrupt);
+    return !served;
+}
+
+const struct command serve_command = {
+    .name = "serve",
+    .id = COMMAND_SERVE,
+    .run = run_serve,
+    .operands = "[FILE...]",
+    .summary = "show this machine and recordings in a browser",
+    .description =
+        "Prints the URL of a page that shows this machine's processes, records them, and\n"
+        "shows the stored recordings and each FILE. The server can read what you can, so\n"
+        "it listens on loopback, and answers only to the token in that URL.",
+    .examples =
+        {
+            {"proclens serve", "find the process that grows, and record it"},
+            {"proclens serve app.lens trace.out", "look at two files"},
+            {"proclens serve --listen 127.0.0.1:8080 --token-file token",
+             "keep one URL across restarts"},
+        },
+};

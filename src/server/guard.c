@@ -1,0 +1,128 @@
+#include "server/guard.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+
+#define TOKEN_BYTES 16
+#define SHORTEST_TOKEN 16
+#define LONGEST_TOKEN 512
+#define TOKEN_LETTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-._~+/="
+
+static char *token_new(GError **error)
+{
+    uint8_t bytes[TOKEN_BYTES];
+    if (getentropy(bytes, sizeof bytes) != 0) {
+        fail_errno(error, "cannot make a token");
+        return NULL;
+    }
+    GString *token = g_string_new(NULL);
+    for (size_t i = 0; i < sizeof bytes; i++)
+        g_string_append_printf(token, "%02x", bytes[i]);
+    return g_string_free(token, FALSE);
+}
+
+static char *token_create_file(const char *path, int fd, GError **error)
+{
+    g_autofree char *token = token_new(error);
+    bool is_written =
+        token && (dprintf(fd, "%s\n", token) > 0 || fail_errno(error, "cannot write %s", path));
+    close(fd);
+    return is_written ? g_steal_pointer(&token) : NULL;
+}
+
+/* A file that is not there is made, so that a URL can outlive its server. */
+static char *token_from_file(const char *path, GError **error)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (fd >= 0)
+        return token_create_file(path, fd, error);
+    char text[2 * LONGEST_TOKEN] = "";
+    FILE *file = errno == EEXIST ? fopen(path, "re") : NULL;
+    if (!file) {
+        fail_errno(error, "cannot open %s", path);
+        return NULL;
+    }
+    size_t size = fread(text, 1, sizeof text - 1, file);
+    fclose(file);
+    bool is_text = strlen(text) == size;
+    char *token = g_strstrip(text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0));
+    size_t length = strlen(token);
+    if (is_text && length >= SHORTEST_TOKEN && length <= LONGEST_TOKEN &&
+        strspn(token, TOKEN_LETTERS) == length)
+        return g_strdup(token);
+    fail(error, ERROR_FAILED,
+         "%s holds no token: one line in UTF-8, of %d to %d letters, digits and -._~+/=", path,
+         SHORTEST_TOKEN, LONGEST_TOKEN);
+    return NULL;
+}
+
+/* "Box:80" gives "box", and "[::1]:80" gives "[::1]". */
+static char *host_name_of(const char *authority)
+{
+    const char *colon = strrchr(authority, ':');
+    bool has_port = colon && !colon[1 + strspn(colon + 1, G_CSET_DIGITS)];
+    return g_ascii_strdown(authority, has_port ? colon - authority : -1);
+}
+
+gboolean guard_init(struct guard *guard, const struct server_options *options, const char *address,
+                    GError **error)
+{
+    const char *const always[] = {"localhost", "127.0.0.1", "[::1]", address};
+    guard->hosts = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < G_N_ELEMENTS(always); i++)
+        g_ptr_array_add(guard->hosts, host_name_of(always[i]));
+    for (size_t i = 0; i < options->allowed_hosts->len; i++)
+        g_ptr_array_add(guard->hosts, host_name_of(options->allowed_hosts->pdata[i]));
+    guard->token =
+        options->token_file ? token_from_file(options->token_file, error) : token_new(error);
+    return guard->token != NULL;
+}
+
+void guard_clear(struct guard *guard)
+{
+    g_clear_pointer(&guard->hosts, g_ptr_array_unref);
+    g_clear_pointer(&guard->token, g_free);
+}
+
+/* Comparing hashes takes a time that tells nothing about the token. */
+static bool tokens_are_equal(const char *a, const char *b)
+{
+    g_autofree char *first = g_compute_checksum_for_string(G_CHECKSUM_SHA256, a, -1);
+    g_autofree char *second = g_compute_checksum_for_string(G_CHECKSUM_SHA256, b, -1);
+    return g_str_equal(first, second);
+}
+
+/* A proxy in front may speak HTTPS. */
+static bool is_same_origin(const char *origin, const char *host)
+{
+    const char *authority = g_str_has_prefix(origin, "http://")    ? origin + strlen("http://")
+                            : g_str_has_prefix(origin, "https://") ? origin + strlen("https://")
+                                                                   : NULL;
+    return authority && g_ascii_strcasecmp(authority, host) == 0;
+}
+
+unsigned guard_check(const struct guard *guard, const struct credentials *credentials,
+                     const char **reason)
+{
+    const char *token = credentials->token, *header = credentials->authorization;
+    if (header && g_ascii_strncasecmp(header, "Bearer ", strlen("Bearer ")) == 0)
+        token = header + strlen("Bearer ");
+    /* Another site's name can be made to resolve to this machine. */
+    g_autofree char *host = host_name_of(credentials->host ?: "");
+    *reason = "this is not a name of the server; --allow-host adds one";
+    if (!g_ptr_array_find_with_equal_func(guard->hosts, host, g_str_equal, NULL))
+        return 403;
+    *reason = "pages of other origins may not ask";
+    if (credentials->origin && !is_same_origin(credentials->origin, credentials->host))
+        return 403;
+    *reason = "the token is missing or wrong: use the URL that 'proclens serve' printed";
+    return !token ? 401 : tokens_are_equal(token, guard->token) ? 0 : 403;
+}

@@ -1,0 +1,129 @@
+#include "server/server.h"
+
+#include <netdb.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "jobs/job.h"
+#include "server/exchange.h"
+#include "server/store.h"
+#include "view/page.h"
+
+#define MOST_CONNECTIONS 256U
+#define IDLE_SECONDS 30U
+#define LARGEST_HEAD ((size_t)64 << 10)
+#define THREAD_STACK ((size_t)8 << 20)
+
+struct server {
+    struct reception reception;
+    struct MHD_Daemon *daemon;
+    char *url;
+};
+
+/* ADDR:PORT, [ADDR]:PORT, or only a port, which is then one of loopback. */
+static struct addrinfo *resolve(const char *text, GError **error)
+{
+    const char *colon = strrchr(text, ':'), *port = colon ? colon + 1 : text;
+    g_autofree char *host = g_strndup(text, colon ? colon - text : 0);
+    g_strstrip(g_strdelimit(host, "[]", ' '));
+    if (!g_ascii_string_to_unsigned(port, 10, 0, UINT16_MAX, NULL, NULL)) {
+        fail(error, ERROR_USAGE, "--listen: '%s' is not ADDR:PORT, such as 127.0.0.1:8080", text);
+        return NULL;
+    }
+    struct addrinfo *found = NULL, hints = {.ai_socktype = SOCK_STREAM};
+    int code = getaddrinfo(*host ? host : "127.0.0.1", port, &hints, &found);
+    if (code)
+        fail(error, ERROR_USAGE, "--listen: %s: %s", host, gai_strerror(code));
+    return found;
+}
+
+static int listen_at(const char *text, GError **error)
+{
+    struct addrinfo *address = resolve(text, error);
+    if (!address)
+        return -1;
+    int fd = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) ||
+        bind(fd, address->ai_addr, address->ai_addrlen) || listen(fd, SOMAXCONN)) {
+        fail_errno(error, "cannot listen on %s", text);
+        close(fd);
+        fd = -1;
+    }
+    freeaddrinfo(address);
+    return fd;
+}
+
+/* As it is written in a URL. A server on every address is on loopback too. */
+static char *authority_of(int fd)
+{
+    struct sockaddr_storage address = {0};
+    socklen_t size = sizeof address;
+    char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "";
+    getsockname(fd, (struct sockaddr *)&address, &size);
+    getnameinfo((struct sockaddr *)&address, size, host, sizeof host, port, sizeof port,
+                NI_NUMERICHOST | NI_NUMERICSERV);
+    if (address.ss_family == AF_INET6)
+        return g_strdup_printf("[%s]:%s", g_str_equal(host, "::") ? "::1" : host, port);
+    return g_strdup_printf("%s:%s", g_str_equal(host, "0.0.0.0") ? "127.0.0.1" : host, port);
+}
+
+static gboolean site_open(struct site *site, const struct server_options *options, GError **error)
+{
+    site->store = store_new(options->files, error);
+    return site->store != NULL;
+}
+
+static void site_close(struct site *site)
+{
+    g_clear_pointer(&site->store, store_free);
+}
+
+static gboolean serve_on(struct server *server, int fd, const struct server_options *options,
+                         GError **error)
+{
+    struct reception *reception = &server->reception;
+    g_autofree char *authority = authority_of(fd), *policy = page_policy();
+    if (!guard_init(&reception->guard, options, authority, error) ||
+        !site_open(&reception->site, options, error))
+        return FALSE;
+    g_autofree char *token = g_uri_escape_string(reception->guard.token, NULL, FALSE);
+    server->url = g_strdup_printf("http://%s/?token=%s", authority, token);
+    reception->policy = g_strconcat(policy, "; frame-ancestors 'none'", NULL);
+    server->daemon = http.start_daemon(
+        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
+        exchange_go_on, reception, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_NOTIFY_COMPLETED,
+        exchange_end, reception, MHD_OPTION_CONNECTION_LIMIT, MOST_CONNECTIONS,
+        MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
+        LARGEST_HEAD, MHD_OPTION_THREAD_STACK_SIZE, THREAD_STACK, MHD_OPTION_END);
+    return server->daemon || fail_errno(error, "cannot serve on %s", authority);
+}
+
+struct server *server_start(const struct server_options *options, GError **error)
+{
+    job_raise_limit(RLIMIT_NOFILE);
+    int fd = http_library_load(error) ? listen_at(options->listen ?: "0", error) : -1;
+    if (fd < 0)
+        return NULL;
+    OWNED(server) server = g_new0(struct server, 1);
+    if (serve_on(server, fd, options, error))
+        return g_steal_pointer(&server);
+    close(fd);
+    return NULL;
+}
+
+void server_free(struct server *server)
+{
+    if (server->daemon)
+        http.stop_daemon(server->daemon);
+    site_close(&server->reception.site);
+    guard_clear(&server->reception.guard);
+    g_free(server->reception.policy);
+    g_free(server->url);
+    g_free(server);
+}
+
+const char *server_url(const struct server *server)
+{
+    return server->url;
+}

@@ -1,0 +1,23 @@
+/* server/ is the HTTP API of docs/api.md, and serves the page. Each connection has a thread. */
+#pragma once
+
+#include <glib.h>
+
+#include "base/cleanup.h"
+
+struct server_options {
+    const char *listen;             /* ADDR:PORT; NULL for loopback and a free port */
+    const GPtrArray *allowed_hosts; /* names that requests may use, beside those of loopback */
+    const char *token_file;         /* NULL for a new token */
+    char *const *files;             /* to show beside the stored recordings; ends with NULL */
+};
+
+struct server;
+
+struct server *server_start(const struct server_options *options, GError **error);
+/* Cancels the jobs, and waits for them and for the requests. */
+void server_free(struct server *server);
+DEFINE_OWNED(server)
+
+/* With the token. */
+const char *server_url(const struct server *server);

@@ -1,0 +1,10 @@
+/* The web page of web/page/, as one document that loads nothing. */
+#pragma once
+
+#include <glib.h>
+
+/* With `answers`, a JSON object from each address to its answer, it needs no server. */
+void page_append(GString *text, const char *answers);
+
+/* Its content security policy, which allows its own script and style sheet alone. Free it. */
+char *page_policy(void);

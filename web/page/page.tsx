@@ -1,0 +1,50 @@
+// The frame around every view. A section is one row of the table here.
+import "./page.css";
+import { type JSX, render } from "preact";
+import { useEffect } from "preact/hooks";
+import { hasServer } from "./api";
+import { Message, Tabs } from "./parts";
+import { href, type Place, usePlace } from "./route";
+
+interface Section {
+  /** The first word of its places' paths. */
+  word: string;
+  /** In the bar; without one, the bar marks the section before. */
+  label?: string;
+  View: (props: { place: Place }) => JSX.Element;
+}
+
+const SECTIONS: Section[] = [];
+
+function focusSearch(event: KeyboardEvent): void {
+  const isTyping = event.target instanceof Element && event.target.matches("input, textarea");
+  if (event.key !== "/" || isTyping) return;
+  event.preventDefault();
+  document.querySelector<HTMLInputElement>("input[type=search]")?.select();
+}
+
+function Page(): JSX.Element {
+  const place = usePlace();
+  useEffect(() => addEventListener("keydown", focusSearch), []);
+  const index = place.path.length ? SECTIONS.findIndex(({ word }) => word === place.path[0]) : 0;
+  const View = SECTIONS[index]?.View;
+  const marked = SECTIONS.filter(({ label }, at) => label && at <= index).at(-1);
+  const tabs = SECTIONS.flatMap((section) =>
+    section.label
+      ? { label: section.label, href: href([section.word]), isCurrent: section === marked }
+      : [],
+  );
+  return (
+    <>
+      <header>
+        <strong>proclens</strong>
+        {hasServer && <Tabs label="Sections" tabs={tabs} />}
+      </header>
+      <main>
+        {View ? <View place={place} /> : <Message kind="error">There is no such page.</Message>}
+      </main>
+    </>
+  );
+}
+
+render(<Page />, document.body);
