@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/units.h"
-#include "server/store.h"
+#include "server/shelf.h"
 #include "view/json.h"
 
 #define LARGEST_JSON ((uint64_t)64 << 10)
@@ -116,7 +116,7 @@ static enum MHD_Result take_head(struct exchange *exchange, const char *method)
     uint64_t size = g_ascii_strtoull(header_of(exchange, "Content-Length") ?: "0", NULL, 10);
     if (check_size(exchange->route, size, &exchange->failure) && exchange->route->body == BODY_FILE)
         exchange->request.body_fd =
-            store_open_scratch(exchange->reception->site.store, &exchange->failure);
+            shelf_open_scratch(exchange->reception->site.shelf, &exchange->failure);
     return exchange->failure ? send_error(exchange, exchange->failure) : MHD_YES;
 }
 

@@ -9,7 +9,7 @@
 
 /* What the handlers share. Any thread may use each part. */
 struct site {
-    struct store *store;
+    struct shelf *shelf;
 };
 
 #define MOST_ROUTE_WORDS 4

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "jobs/job.h"
 #include "server/exchange.h"
-#include "server/store.h"
+#include "server/shelf.h"
 #include "view/page.h"
 
 #define MOST_CONNECTIONS 256U
@@ -70,13 +70,13 @@ static char *authority_of(int fd)
 
 static gboolean site_open(struct site *site, const struct server_options *options, GError **error)
 {
-    site->store = store_new(options->files, error);
-    return site->store != NULL;
+    site->shelf = shelf_new(options->files, error);
+    return site->shelf != NULL;
 }
 
 static void site_close(struct site *site)
 {
-    g_clear_pointer(&site->store, store_free);
+    g_clear_pointer(&site->shelf, shelf_free);
 }
 
 static gboolean serve_on(struct server *server, int fd, const struct server_options *options,

@@ -6,21 +6,21 @@
 
 #include "view/answers/answers.h"
 
-struct store;
+struct shelf;
 
 /* It opens the files at once, so that a bad one is reported at the start. */
-struct store *store_new(char *const *files, GError **error);
-void store_free(struct store *store);
+struct shelf *shelf_new(char *const *files, GError **error);
+void shelf_free(struct shelf *shelf);
 
 /* A new file without a name, on the disk that holds the recordings; or -1. */
-int store_open_scratch(struct store *store, GError **error);
+int shelf_open_scratch(struct shelf *shelf, GError **error);
 
 /* Where a job is to save a new recording of this program, whose name is untrusted. Free both. */
-char *store_new_path(struct store *store, const char *recorder, const char *program, int pid,
+char *shelf_new_path(struct shelf *shelf, const char *recorder, const char *program, int pid,
                      char **id, GError **error);
 
 /* Keeps a recording in memory alone, for a while, and returns its id. It is in no list. */
-char *store_add_passing(struct store *store, struct recording *recording);
+char *shelf_add_passing(struct shelf *shelf, struct recording *recording);
 
 /* A reference. It fails with ERROR_ABSENT, or with ERROR_GONE for one that was there. */
-struct subject *store_open(struct store *store, const char *id, GError **error);
+struct subject *shelf_open(struct shelf *shelf, const char *id, GError **error);
