@@ -23,7 +23,7 @@ test:
 	@test -f build/sanitize/build.ninja || cmake -GNinja -B build/sanitize -DSANITIZE=ON
 	ninja -C build/sanitize all unit-tests
 	PROCLENS_BUILD=build $(PYTEST)
-	PROCLENS_BUILD=build/sanitize $(PYTEST)
+	PROCLENS_BUILD=build/sanitize $(PYTEST) -m "not once"
 
 bench:
 	@scripts/install-packages build node demo bench

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("support", "files", "waits")
+pytest.register_assert_rewrite("support", "files", "waits", "web")
 
 import support  # noqa: E402
 

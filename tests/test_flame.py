@@ -2,13 +2,13 @@
 
 import json
 import os
-import shutil
 from xml.etree import ElementTree
 
 import lens
 import pytest
 from lens import Frame
-from support import ROOT, proclens, run
+from support import proclens
+from web import run_story
 
 SVG = "{http://www.w3.org/2000/svg}"
 PARSE = Frame("parse", "src/parser.c", 12, "/bin/program")
@@ -44,11 +44,7 @@ def words(picture):
 
 def browse(*steps):
     """What the page shows at first, and after each step of tests/browser/flame.ts."""
-    bundle = ["esbuild", "--bundle", "--platform=node", "--packages=external"]
-    run(*bundle, ROOT / "tests/browser/flame.ts", "--outfile=driver.cjs")
-    environment = {**os.environ, "NODE_PATH": str(ROOT / "node_modules")}
-    arguments = [shutil.which("chromium"), "a.svg", json.dumps(steps)]
-    return json.loads(run("node", "driver.cjs", *arguments, env=environment).stdout)
+    return run_story("flame", "a.svg", json.dumps(steps))
 
 
 def test_the_static_picture():
