@@ -8,6 +8,14 @@ struct parameters *parameters_new(void)
     return parameters;
 }
 
+struct parameters *parameters_copy(const struct parameters *parameters)
+{
+    struct parameters *copy = parameters_new();
+    for (size_t i = 0; i < parameters->names->len; i++)
+        parameters_add(copy, parameters->names->pdata[i], parameters->values->pdata[i]);
+    return copy;
+}
+
 void parameters_free(struct parameters *parameters)
 {
     g_ptr_array_unref(parameters->names);

@@ -10,6 +10,7 @@ struct parameters {
 };
 
 struct parameters *parameters_new(void);
+struct parameters *parameters_copy(const struct parameters *parameters);
 void parameters_free(struct parameters *parameters);
 DEFINE_OWNED(parameters)
 

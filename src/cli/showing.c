@@ -11,15 +11,6 @@
 #include "view/files/who.h"
 #include "view/overview.h"
 
-gboolean parse_snapshot(const char *text, uint32_t *snapshot, GError **error)
-{
-    guint64 number;
-    if (!g_ascii_string_to_unsigned(text, 10, 1, UINT32_MAX, &number, NULL))
-        return fail(error, ERROR_USAGE, "'%s' is not a snapshot: they are numbered from 1", text);
-    *snapshot = (uint32_t)number;
-    return TRUE;
-}
-
 /* Splits FILE, FILE@N or @N. `*path` stays NULL for the last. A file can have `@` in its name. */
 static gboolean parse_base(const char *text, char **path, uint32_t *snapshot, GError **error)
 {
@@ -32,28 +23,6 @@ static gboolean parse_base(const char *text, char **path, uint32_t *snapshot, GE
     if (at > text)
         *path = g_strndup(text, (size_t)(at - text));
     return parse_snapshot(at + 1, snapshot, error);
-}
-
-static gboolean read_moment(struct query_side *side, const struct arguments *arguments,
-                            GError **error)
-{
-    const char *snapshot = arguments_get(arguments, OPTION_SNAPSHOT);
-    const char *time = arguments_get(arguments, OPTION_AT);
-    if (snapshot && time)
-        return fail(error, ERROR_USAGE, "--snapshot and --at both choose the moment: give one");
-    side->at_time = time != NULL;
-    if (time)
-        return option_parse_amount(OPTION_AT, time, UNIT_NANOSECONDS, &side->time, error);
-    return !snapshot || parse_snapshot(snapshot, &side->snapshot, error);
-}
-
-static gboolean read_patterns(struct filter *filter, enum filter_action action,
-                              const GPtrArray *patterns, GError **error)
-{
-    for (size_t i = 0; i < patterns->len; i++)
-        if (!filter_add(filter, action, patterns->pdata[i], error))
-            return FALSE;
-    return TRUE;
 }
 
 static gboolean read_format(struct showing *showing, const struct arguments *arguments,
@@ -76,17 +45,6 @@ static gboolean read_format(struct showing *showing, const struct arguments *arg
         showing->query.detail = VIEW_BY_ADDRESS;
     showing->query.all_metrics = showing->query.lean_metrics =
         showing->format && showing->format->all_metrics;
-    return TRUE;
-}
-
-gboolean parse_limit(const char *text, size_t *limit, GError **error)
-{
-    guint64 rows;
-    if (!text)
-        return TRUE;
-    if (!g_ascii_string_to_unsigned(text, 10, 0, UINT32_MAX, &rows, NULL))
-        return fail(error, ERROR_USAGE, "--limit: '%s' is not a number of rows", text);
-    *limit = rows ? rows : OUTPUT_NO_LIMIT;
     return TRUE;
 }
 
@@ -128,26 +86,30 @@ static gboolean check_heap_dump(struct showing *showing, const struct arguments 
     return TRUE;
 }
 
+static struct parameters *gather_options(const struct arguments *arguments)
+{
+    struct parameters *options = parameters_new();
+    for (enum option_id option = 0; option < OPTION_COUNT; option++) {
+        const char *name = option_table[option].name;
+        const GPtrArray *values = arguments->values[option];
+        for (size_t i = 0; name && g_strv_contains(view_option_names, name) && i < values->len; i++)
+            parameters_add(options, name, values->pdata[i]);
+    }
+    return options;
+}
+
 static struct showing *showing_new(const struct arguments *arguments, const struct format *implied,
                                    GError **error)
 {
     OWNED(showing) showing = g_new0(struct showing, 1);
     showing->format = implied;
     showing->budget_text = arguments_get(arguments, OPTION_FAIL_ABOVE);
-    showing->query = (struct query){
-        .profile = arguments_get(arguments, OPTION_PROFILE),
-        .metric = arguments_get(arguments, OPTION_METRIC),
-        .process = arguments_get(arguments, OPTION_PROCESS),
-        .detail = arguments_get(arguments, OPTION_LINES) ? VIEW_BY_LINE : VIEW_BY_NAME,
-        .progress = terminal_progress(),
-    };
+    showing->options = gather_options(arguments);
+    showing->query.progress = terminal_progress();
     struct filter *filter = &showing->query.filter;
-    if (!read_moment(&showing->query.shown, arguments, error) ||
-        !read_patterns(filter, FILTER_FOCUS, arguments->values[OPTION_FOCUS], error) ||
-        !read_patterns(filter, FILTER_IGNORE, arguments->values[OPTION_IGNORE], error) ||
-        !read_patterns(filter, FILTER_HIDE, arguments->values[OPTION_HIDE], error) ||
-        !read_patterns(filter, FILTER_FOCUS, arguments->values[OPTION_WHO], error) ||
-        !read_patterns(filter, FILTER_BLACKLIST, arguments->values[OPTION_BLACKLIST], error) ||
+    if (!view_options_read(showing->options, &showing->query, error) ||
+        !filter_add_all(filter, FILTER_FOCUS, arguments->values[OPTION_WHO], error) ||
+        !filter_add_all(filter, FILTER_BLACKLIST, arguments->values[OPTION_BLACKLIST], error) ||
         !read_format(showing, arguments, error) || !path_options_read(showing, arguments, error) ||
         !read_limit(showing, arguments_get(arguments, OPTION_LIMIT), error) ||
         !check_heap_dump(showing, arguments, error) ||
@@ -164,6 +126,7 @@ void showing_free(struct showing *showing)
     g_clear_pointer(&showing->destination, destination_free);
     g_clear_pointer(&showing->base, g_ptr_array_unref);
     g_clear_pointer(&showing->rules, rules_free);
+    parameters_free(showing->options);
     importing_clear(&showing->importing);
     g_free(showing);
 }

@@ -11,11 +11,12 @@
 #include "cli/importing.h"
 #include "cli/options.h"
 #include "view/format.h"
-#include "view/query.h"
+#include "view/options.h"
 #include "view/rules.h"
 #include "view/table.h"
 
 struct showing {
+    struct parameters *options; /* from which the query borrows */
     struct query query;
     const struct format *format; /* NULL if no option asks for a particular view */
     bool wants_undeclared;       /* in place of the view */
@@ -62,8 +63,3 @@ gboolean showing_write_overview(const struct showing *showing, const GPtrArray *
                                 struct destination *destination, GError **error);
 /* 0, or STATUS_OVER_BUDGET with a line on stderr. A total that is unknown is an error. */
 int showing_judge(const struct showing *showing, const struct view *view, GError **error);
-
-/* Reads a snapshot's number, which starts at 1. */
-gboolean parse_snapshot(const char *text, uint32_t *snapshot, GError **error);
-/* Reads --limit as struct output has it. A NULL `text` leaves `limit` alone. */
-gboolean parse_limit(const char *text, size_t *limit, GError **error);

@@ -198,7 +198,7 @@ void builder_add_unmeasured(struct builder *builder, const struct rows *rows)
     }
 }
 
-static char *make_title(const GPtrArray *recordings)
+char *recordings_title(const GPtrArray *recordings)
 {
     const struct recording *first = recordings->pdata[0];
     if (recordings->len > 1)
@@ -217,7 +217,7 @@ struct builder *builder_new(const struct selection *selection)
     *view = (struct view){
         .query = query,
         .profile = selection->profile,
-        .title = make_title(query->shown.recordings),
+        .title = recordings_title(query->shown.recordings),
         .start_time = first->start_time,
         .duration = first->duration,
         .detail = query->detail,

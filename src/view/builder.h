@@ -16,6 +16,9 @@ struct builder {
     GHashTable *frame_index;
 };
 
+/* The recorded command, or else the name of the file. */
+char *recordings_title(const GPtrArray *recordings);
+
 struct builder *builder_new(const struct selection *selection);
 void builder_free(struct builder *builder);
 DEFINE_OWNED(builder)

@@ -39,7 +39,7 @@ static void add_name(GPtrArray *names, const char *name)
         g_ptr_array_add(names, (void *)name);
 }
 
-static GPtrArray *list_profiles(const GPtrArray *recordings)
+GPtrArray *catalogue_profiles(const GPtrArray *recordings)
 {
     g_autoptr(GPtrArray) found = g_ptr_array_new();
     GPtrArray *ordered = g_ptr_array_new();
@@ -61,7 +61,7 @@ static GPtrArray *list_profiles(const GPtrArray *recordings)
 
 bool catalogue_has_profile(const GPtrArray *recordings, const char *profile)
 {
-    g_autoptr(GPtrArray) names = list_profiles(recordings);
+    g_autoptr(GPtrArray) names = catalogue_profiles(recordings);
     return g_ptr_array_find_with_equal_func(names, profile, same_name, NULL);
 }
 
@@ -104,6 +104,17 @@ GArray *catalogue_metrics(const GPtrArray *recordings, const char *profile)
     return list;
 }
 
+GArray *catalogue_measured_metrics(const GPtrArray *recordings, const char *profile)
+{
+    GArray *list = catalogue_metrics(recordings, profile);
+    g_autoptr(GArray) stored = g_array_new(FALSE, FALSE, sizeof(struct metric));
+    add_metrics_of(stored, recordings, profile);
+    for (guint i = list->len; stored->len && i--;)
+        if (!catalogue_find_metric(stored, g_array_index(list, struct metric, i).name))
+            g_array_remove_index(list, i);
+    return list;
+}
+
 static bool has_metric(const GPtrArray *recordings, const char *profile, const char *metric)
 {
     g_autoptr(GArray) list = catalogue_metrics(recordings, profile);
@@ -136,7 +147,7 @@ static const char *choose_for_rules(const struct query *query, const GPtrArray *
 
 static const char *choose_profile(const struct query *query, GError **error)
 {
-    g_autoptr(GPtrArray) names = list_profiles(query->shown.recordings);
+    g_autoptr(GPtrArray) names = catalogue_profiles(query->shown.recordings);
     guint found;
     if (!names->len) {
         fail(error, ERROR_FAILED, "the recording holds no profile");

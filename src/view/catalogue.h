@@ -12,8 +12,14 @@ const char *catalogue_choose_profile(const struct query *query, GError **error);
 gboolean catalogue_choose_metric(const struct query *query, const char *profile,
                                  struct metric *chosen, GError **error);
 
+/* The names of the profiles, in order of preference. */
+GPtrArray *catalogue_profiles(const GPtrArray *recordings);
+
 /* An array of struct metric, the default first, with those that could have been measured too. */
 GArray *catalogue_metrics(const GPtrArray *recordings, const char *profile);
+
+/* Those of them that some profile stores; all of them if none does. */
+GArray *catalogue_measured_metrics(const GPtrArray *recordings, const char *profile);
 
 /* Gives a recording an empty profile of each name that its recorder can fill. */
 void catalogue_add_promised(struct recording *recording);

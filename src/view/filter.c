@@ -53,6 +53,15 @@ gboolean filter_add(struct filter *filter, enum filter_action action, const char
     return TRUE;
 }
 
+gboolean filter_add_all(struct filter *filter, enum filter_action action, const GPtrArray *patterns,
+                        GError **error)
+{
+    for (size_t i = 0; i < patterns->len; i++)
+        if (!filter_add(filter, action, patterns->pdata[i], error))
+            return FALSE;
+    return TRUE;
+}
+
 void filter_clear(struct filter *filter)
 {
     for (size_t i = 0; filter->patterns && i < filter->patterns->len; i++)

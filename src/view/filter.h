@@ -24,6 +24,8 @@ GRegex *filter_compile(const char *pattern, GError **error);
 /* Fails with ERROR_USAGE. */
 gboolean filter_add(struct filter *filter, enum filter_action action, const char *pattern,
                     GError **error);
+gboolean filter_add_all(struct filter *filter, enum filter_action action, const GPtrArray *patterns,
+                        GError **error);
 void filter_clear(struct filter *filter);
 
 /* Finds the actions that have a pattern which matches `text`. */

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "view/links.h"
+
 enum {
     MOST_BOXES = 40000,
     MOST_STATIC_BOXES = 5000,
@@ -19,20 +21,10 @@ static const uint32_t palette[FLAME_COLOURED_MODULES] = {
     0xf7b267, 0x8fcfc0, 0xc3b1e6, 0xf4a3a8, 0xb5d581, 0x93c1ec, 0xecd96f,
 };
 
-static int64_t add_saturating(int64_t a, int64_t b)
-{
-    return a > INT64_MAX - b ? INT64_MAX : a + b;
-}
-
 /* A node that is too deep weighs 0 itself, and still counts in its ancestors. */
 static int64_t *weigh(const struct view *view)
 {
-    int64_t *weights = g_new0(int64_t, view->node_count);
-    for (uint32_t node = view->node_count - 1; node > 0; node--) {
-        uint32_t parent = view->nodes[node].parent;
-        weights[node] = add_saturating(weights[node], view_magnitude(view->metrics[0].self[node]));
-        weights[parent] = add_saturating(weights[parent], weights[node]);
-    }
+    int64_t *weights = view_weigh(view);
     g_autofree uint32_t *depths = g_new0(uint32_t, view->node_count);
     for (uint32_t node = 1; node < view->node_count; node++) {
         depths[node] = depths[view->nodes[node].parent] + 1;
@@ -57,7 +49,7 @@ static int64_t least_weight(const int64_t *weights, size_t count, size_t most)
     for (size_t step = STEP_COUNT, sum = 0; step--;) {
         sum += reached[step];
         if (sum > most)
-            return add_saturating(heaviest[step], 1);
+            return weight_add(heaviest[step], 1);
     }
     return 1;
 }
@@ -93,7 +85,7 @@ static void place_boxes(struct flame_layout *layout, const int64_t *weights, int
         uint32_t node = original[walk->node];
         struct flame_box box = {node, walk->depth, next_start[walk->depth], weights[node],
                                 view_magnitude(view->metrics[0].self[node])};
-        next_start[box.depth] = add_saturating(box.start, box.weight);
+        next_start[box.depth] = weight_add(box.start, box.weight);
         next_start[box.depth + 1] = box.start;
         g_array_append_val(layout->boxes, box);
     }
@@ -119,7 +111,7 @@ static void rank_modules(struct flame_layout *layout)
             g_hash_table_insert(layout->by_name, (void *)name, module);
             g_ptr_array_add(layout->modules, module);
         }
-        module->weight = add_saturating(module->weight, box->weight);
+        module->weight = weight_add(module->weight, box->weight);
     }
     g_ptr_array_sort(layout->modules, compare_modules);
     for (size_t i = 0; i < layout->modules->len; i++)

@@ -23,22 +23,40 @@ void json_append_string(GString *text, const char *key, const char *value)
         g_string_append(text, "null");
 }
 
-static void append_head(GString *text, const struct view *view)
+void json_append_flag(GString *text, const char *key, bool value)
 {
-    json_append_string(text, "{\"profile\":", view->profile);
-    json_append_string(text, ",\"metric\":", view->metrics[0].name);
-    json_append_string(text, ",\"unit\":", unit_name(view->metrics[0].unit));
-    json_append_value(text, ",\"total\":", view->metrics[0].total[0]);
-    g_string_append_printf(text, ",\"incomplete\":%s,\"estimated\":%s,\"notes\":[",
-                           view_has_note(view, NOTE_INCOMPLETE) ? "true" : "false",
-                           view_has_note(view, NOTE_ESTIMATED) ? "true" : "false");
-    for (size_t i = 0; i < view->notes->len; i++) {
-        const struct view_note *note = &g_array_index(view->notes, struct view_note, i);
+    g_string_append(g_string_append(text, key), value ? "true" : "false");
+}
+
+void json_append_notes(GString *text, const GArray *notes)
+{
+    bool has[NOTE_KIND_COUNT] = {0};
+    for (size_t i = 0; i < notes->len; i++)
+        has[g_array_index(notes, struct view_note, i).kind] = true;
+    json_append_flag(text, ",\"incomplete\":", has[NOTE_INCOMPLETE]);
+    json_append_flag(text, ",\"estimated\":", has[NOTE_ESTIMATED]);
+    g_string_append(text, ",\"notes\":[");
+    for (size_t i = 0; i < notes->len; i++) {
+        const struct view_note *note = &g_array_index(notes, struct view_note, i);
         json_append_string(text, i ? ",{\"kind\":" : "{\"kind\":", view_note_kind_name(note->kind));
         json_append_string(text, ",\"text\":", note->text);
         g_string_append_c(text, '}');
     }
     g_string_append_c(text, ']');
+}
+
+void json_open_view(GString *text, const struct view *view)
+{
+    json_append_string(text, "{\"profile\":", view->profile);
+    json_append_string(text, ",\"metric\":", view->metrics[0].name);
+    json_append_string(text, ",\"unit\":", unit_name(view->metrics[0].unit));
+    json_append_value(text, ",\"total\":", view->metrics[0].total[0]);
+    json_append_notes(text, view->notes);
+}
+
+static void append_head(GString *text, const struct view *view)
+{
+    json_open_view(text, view);
     for (size_t i = 0; i < view->snapshot_count; i++) {
         json_append_value(
             text, i ? ",{\"number\":" : ",\"snapshots\":[{\"number\":", view->snapshots[i].number);

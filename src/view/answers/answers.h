@@ -39,15 +39,68 @@ struct question {
 /* Fills a query that borrows from the question. The caller clears its filter, whatever happens. */
 gboolean question_read_query(const struct question *question, struct query *query, GError **error);
 
+/* What an answer needs of its view, beyond what the question says. */
+struct view_needs {
+    bool by_line;
+    size_t series_length;  /* as in struct query */
+    enum path_shape shape; /* of a file profile */
+};
+
+/* A view from the cache. It lasts while it is held. The thread that took it has to free it. */
+struct held_view {
+    const struct view *view; /* its query no longer has the rules */
+};
+
+/* Builds the view unless it is there, and may wait for its turn. */
+struct held_view *question_view(const struct question *question, struct view_needs needs,
+                                GError **error);
+void held_view_free(struct held_view *held);
+DEFINE_OWNED(held_view)
+
+/* Reads a whole number from 1 to `most`. If the parameter is absent, `number` stays. */
+gboolean question_read_number(const struct question *question, const char *name, size_t most,
+                              size_t *number, GError **error);
+
 /* It appends to the output's text. A parameter that makes no sense is an ERROR_USAGE. */
 typedef gboolean answer_writer(const struct question *question, struct output *output,
                                GError **error);
 
+/* What a page without a server asks, while it is being listed. */
+struct askings;
+/* It calls askings_add for each address at which such a page asks for this answer. */
+typedef void answer_lister(const struct question *question, struct askings *askings);
+/* Takes names and values in turn, and then NULL. */
+void askings_add(struct askings *askings, ...) G_GNUC_NULL_TERMINATED;
+/* The lister of an answer that is asked without parameters of its own. */
+answer_lister askings_add_plain;
+
 struct answer {
     const char *name;
     answer_writer *write;
-    const char *media_type; /* NULL for JSON */
+    const char *media_type;    /* NULL for JSON */
+    const char *parameters[6]; /* its own, beside the view options */
+    answer_lister *list;       /* NULL if it needs a server */
+    /* `list` is called for each profile and metric, which its question and addresses then have. */
+    bool for_each_metric;
 };
 
 /* It ends with a row whose name is NULL. */
 extern const struct answer answers[];
+
+/* Fails with ERROR_ABSENT. */
+const struct answer *answer_find(const char *name, GError **error);
+/* Refuses parameters that the answer does not know, and writes it. */
+gboolean answer_write(const struct answer *answer, const struct question *question,
+                      struct output *output, GError **error);
+
+struct asking {
+    const struct answer *answer;
+    char *address;                 /* after `api/recordings/ID`, as the page spells it */
+    struct parameters *parameters; /* the question's own, and then those of the address */
+};
+
+/*
+ * All that a page without a server asks, as an array of struct asking that owns them. The view
+ * options of `question` hold for every answer. An answer that then fails can be left out.
+ */
+GArray *answers_list_askings(const struct question *question);

@@ -1,0 +1,37 @@
+#include "base/error.h"
+#include "view/answers/writers.h"
+#include "view/options.h"
+
+const struct answer answers[] = {
+    {"about", about_answer, .list = askings_add_plain},
+    {0},
+};
+
+const struct answer *answer_find(const char *name, GError **error)
+{
+    for (const struct answer *answer = answers; answer->name; answer++)
+        if (g_str_equal(answer->name, name))
+            return answer;
+    fail(error, ERROR_ABSENT, "a recording has no view named '%s'", name);
+    return NULL;
+}
+
+static bool knows(const struct answer *answer, const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(answer->parameters); i++)
+        if (g_strcmp0(answer->parameters[i], name) == 0)
+            return true;
+    return g_strv_contains(view_option_names, name) || g_str_equal(name, "base") ||
+           g_str_equal(name, "rules");
+}
+
+gboolean answer_write(const struct answer *answer, const struct question *question,
+                      struct output *output, GError **error)
+{
+    const GPtrArray *names = question->parameters->names;
+    for (size_t i = 0; i < names->len; i++)
+        if (!knows(answer, names->pdata[i]))
+            return fail(error, ERROR_USAGE, "%s has no parameter '%s'", answer->name,
+                        (const char *)names->pdata[i]);
+    return answer->write(question, output, error);
+}
