@@ -4,6 +4,7 @@ import { type JSX, render } from "preact";
 import { useEffect } from "preact/hooks";
 import { hasServer } from "./api";
 import { Message, Tabs } from "./parts";
+import { Recording } from "./recording/recording";
 import { href, type Place, usePlace } from "./route";
 
 interface Section {
@@ -14,7 +15,7 @@ interface Section {
   View: (props: { place: Place }) => JSX.Element;
 }
 
-const SECTIONS: Section[] = [];
+const SECTIONS: Section[] = [{ word: "recording", View: Recording }];
 
 function focusSearch(event: KeyboardEvent): void {
   const isTyping = event.target instanceof Element && event.target.matches("input, textarea");

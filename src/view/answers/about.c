@@ -50,8 +50,8 @@ static void append_metrics(GString *text, const GPtrArray *recordings, const cha
         json_append_string(text, i ? ",{\"name\":" : "{\"name\":", metric->name);
         json_append_string(text, ",\"unit\":", unit_name(metric->unit));
         json_append_string(text, ",\"meaning\":", metric->meaning);
-        json_append_flag(text, ",\"has_timeline\":",
-                         has_timeline(recordings->pdata[0], profile, metric->name));
+        json_append_flag(
+            text, ",\"has_timeline\":", has_timeline(recordings->pdata[0], profile, metric->name));
         g_string_append_c(text, '}');
     }
     g_string_append_c(text, ']');
