@@ -23,6 +23,9 @@ def pytest_configure(config):
         cache = tempfile.mkdtemp(prefix="proclens-programs-")
         os.chmod(cache, 0o755)
         os.environ[support.CACHE_VARIABLE] = cache
+        # No test reads the user's own settings, rules or recordings.
+        os.environ["XDG_CONFIG_HOME"] = f"{cache}/no-config"
+        os.environ["XDG_DATA_HOME"] = f"{cache}/no-data"
         config.add_cleanup(lambda: shutil.rmtree(cache))
 
 

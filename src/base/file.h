@@ -1,6 +1,7 @@
 /* Files that another program chose, or can reach. */
 #pragma once
 
+#include <glib.h>
 #include <stdint.h>
 #include <sys/stat.h>
 
@@ -12,3 +13,12 @@ int file_open_located(int location, struct stat *status);
 
 /* A memory file whose size nobody can change; or -1. */
 int sealed_file_new(const char *name, uint64_t size);
+
+/* A regular file of at most `limit` bytes. */
+GString *file_read_small(const char *path, size_t limit, GError **error);
+
+/* Readers see the old content or the new. A symbolic link stays one. A new file has mode 0600. */
+gboolean file_replace(const char *path, const char *bytes, size_t size, GError **error);
+
+/* Makes what is missing of it, with mode 0700. */
+gboolean folder_make_private(const char *path, GError **error);

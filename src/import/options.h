@@ -10,6 +10,7 @@ struct import_options {
     bool omits_root;       /* it only launched the command, so only its descendants do */
     char *const *drives;   /* each like `C:=\Device\HarddiskVolume2`; ends with NULL */
     bool is_local;         /* this machine's files are those of the log */
+    bool is_upload;        /* the log came alone, and no file that it names may be opened */
 
     /* Of a Go trace, only the time that meets all of these counts. */
     const char *goroutine; /* an id, or the name of an entry function */

@@ -81,6 +81,10 @@ static void set_command(struct recording *recording, const json_t *words)
 gboolean import_trace_index(struct input *input, const struct import_options *options,
                             GPtrArray *recordings, GError **error)
 {
+    if (options->is_upload)
+        return fail(error, ERROR_FAILED,
+                    "an index only names its logs: open one of those, or give the index to "
+                    "'proclens serve' as a FILE");
     if (!input_origin(input))
         return fail(error, ERROR_FAILED,
                     "an index has to be given as a file's name, to find its logs");

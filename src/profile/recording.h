@@ -102,7 +102,8 @@ struct recording {
     char **command;     /* what was run, or NULL */
     int64_t start_time; /* nanoseconds since 1970 */
     int64_t duration;
-    int wait_status; /* of the command, as waitpid gives it; -1 if there is none */
+    int wait_status;      /* of the command, as waitpid gives it; -1 if there is none */
+    uint32_t is_uploaded; /* it came in a request, so no path in it may be opened */
     struct frames frames;
     /* Each holds structs of its name, and owns what they point to. */
     GArray *images, *snapshots, *trees, *profiles, *timelines, *notes;

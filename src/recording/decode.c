@@ -165,7 +165,9 @@ static void get_strings(struct decoder *decoder, struct cursor *in, struct frame
 static void get_batch(struct decoder *decoder, struct cursor *in, struct recording *recording)
 {
     uint64_t id = cursor_uleb(in), first = cursor_uleb(in);
-    if (id == LIST_NONE || id >= LIST_COUNT) {
+    bool is_wanted =
+        decoder->long_columns || id == LIST_HEADER || id == LIST_IMAGES || id == LIST_SNAPSHOTS;
+    if (id == LIST_NONE || id >= LIST_COUNT || !is_wanted) {
         get_count(decoder, in);
         skip_fields(in, cursor_uleb(in), UINT64_MAX);
         return;

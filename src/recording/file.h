@@ -11,6 +11,12 @@
  */
 struct recording *recording_read(const char *path, GError **error);
 
+/*
+ * Enough to list a recording: its header, images and snapshots, and perhaps more. It does not read
+ * the long columns, and so misses damage in them.
+ */
+struct recording *recording_read_outline(const char *path, bool *is_finished, GError **error);
+
 struct recording_writer;
 
 /* Such a writer saves nothing. */

@@ -13,16 +13,21 @@ static gboolean fail_damaged(GError **error, const char *cause)
     return fail(error, ERROR_FAILED, "is damaged: %s", cause);
 }
 
-static sqlite3 *open_in_memory(GBytes *bytes)
+static void distrust(sqlite3 *database)
 {
-    sqlite3 *database;
-    if (sqlite3_open(":memory:", &database) != SQLITE_OK)
-        g_error("sqlite: %s", sqlite3_errmsg(database));
     sqlite3_db_config(database, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_db_config(database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
     sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
     sqlite3_exec(database, "PRAGMA cell_size_check = ON", NULL, NULL, NULL);
+}
+
+static sqlite3 *open_in_memory(GBytes *bytes)
+{
+    sqlite3 *database;
+    if (sqlite3_open(":memory:", &database) != SQLITE_OK)
+        g_error("sqlite: %s", sqlite3_errmsg(database));
+    distrust(database);
     sqlite3_int64 size = (sqlite3_int64)g_bytes_get_size(bytes);
     sqlite3_deserialize(database, "main", (void *)g_bytes_get_data(bytes, NULL), size, size,
                         SQLITE_DESERIALIZE_READONLY);
@@ -40,12 +45,15 @@ static bool has_only_answer(sqlite3 *database, const char *query, const char *an
            sqlite3_step(statement) == SQLITE_DONE;
 }
 
-static gboolean read_chunks(sqlite3 *database, struct recording *recording, bool *finished,
-                            GError **error)
+static gboolean read_chunks(sqlite3 *database, struct recording *recording, bool is_outline,
+                            bool *finished, GError **error)
 {
     g_autoptr(sqlite3_stmt) rows = NULL;
-    sqlite3_prepare_v2(database, "SELECT kind, checksum, data FROM chunks ORDER BY id", -1, &rows,
-                       NULL);
+    sqlite3_prepare_v2(
+        database,
+        is_outline ? "SELECT kind, checksum, iif(kind = 2, NULL, data) FROM chunks ORDER BY id"
+                   : "SELECT kind, checksum, data FROM chunks ORDER BY id",
+        -1, &rows, NULL);
     g_autoptr(GPtrArray) long_columns =
         g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     g_autoptr(GBytes) history = g_bytes_new(NULL, 0);
@@ -53,6 +61,10 @@ static gboolean read_chunks(sqlite3 *database, struct recording *recording, bool
     int status;
     while ((status = sqlite3_step(rows)) == SQLITE_ROW) {
         int64_t kind = sqlite3_column_int64(rows, 0);
+        if (is_outline && kind == CHUNK_COLUMN) {
+            checksum = (uint32_t)sqlite3_column_int64(rows, 1);
+            continue;
+        }
         const void *data = sqlite3_column_blob(rows, 2);
         size_t size = data ? (size_t)sqlite3_column_bytes(rows, 2) : 0;
         checksum = chunk_checksum(checksum, (uint8_t)kind, data, size);
@@ -62,7 +74,7 @@ static gboolean read_chunks(sqlite3 *database, struct recording *recording, bool
             g_ptr_array_add(long_columns, g_bytes_new(data, size));
         } else if (kind == CHUNK_SAVE || kind == CHUNK_LAST_SAVE) {
             g_autoptr(GBytes) chunk = g_bytes_new_static(data, size);
-            if (!save_apply(recording, chunk, long_columns, &history))
+            if (!save_apply(recording, chunk, is_outline ? NULL : long_columns, &history))
                 return fail_damaged(error, "a save cannot be decoded");
             g_ptr_array_set_size(long_columns, 0);
             *finished = kind == CHUNK_LAST_SAVE;
@@ -84,7 +96,8 @@ static void mark_unfinished(struct recording *recording)
                        "the recorder was stopped, or is still running: this is what it had saved");
 }
 
-static gboolean read_into(struct recording *recording, const char *path, GError **error)
+static gboolean read_into(struct recording *recording, const char *path, bool *finished,
+                          GError **error)
 {
     g_autoptr(GBytes) bytes = load_database(path, error);
     if (!bytes)
@@ -95,21 +108,52 @@ static gboolean read_into(struct recording *recording, const char *path, GError 
     /* Checksums cannot tell that the last chunks are gone from a page. */
     if (!has_only_answer(database, "PRAGMA quick_check(1)", "ok"))
         return fail_damaged(error, "its pages do not fit together");
-    bool finished = false;
-    if (!read_chunks(database, recording, &finished, error))
+    if (!read_chunks(database, recording, false, finished, error))
         return FALSE;
-    if (!finished)
+    if (!*finished)
         mark_unfinished(recording);
     return schema_check(recording, error);
 }
 
-struct recording *recording_read(const char *path, GError **error)
+static struct recording *read_whole(const char *path, bool *finished, GError **error)
 {
     OWNED(recording) recording = recording_new(NULL);
-    if (!read_into(recording, path, error)) {
+    if (!read_into(recording, path, finished, error)) {
         g_prefix_error(error, "%s ", path);
         return NULL;
     }
     recording->source = g_strdup(path);
     return g_steal_pointer(&recording);
+}
+
+struct recording *recording_read(const char *path, GError **error)
+{
+    return read_whole(path, &(bool){false}, error);
+}
+
+/* To SQLite, an immutable file has no journal and no locks: it opens nothing else, nor writes. */
+static bool skim_into(struct recording *recording, const char *path, bool *finished)
+{
+    g_autofree char *escaped = g_uri_escape_string(path, NULL, FALSE);
+    g_autofree char *uri = g_strconcat("file:", escaped, "?immutable=1", NULL);
+    g_autofree char *identity = g_strdup_printf("%d", LENS_APPLICATION_ID);
+    g_autofree char *version = g_strdup_printf("%d", LENS_VERSION);
+    g_autoptr(sqlite3) database = NULL;
+    if (sqlite3_open_v2(uri, &database, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, NULL) != SQLITE_OK)
+        return false;
+    distrust(database);
+    sqlite3_limit(database, SQLITE_LIMIT_SQL_LENGTH, LONGEST_SQL);
+    return has_only_answer(database, "PRAGMA application_id", identity) &&
+           has_only_answer(database, "PRAGMA user_version", version) &&
+           has_only_answer(database, "SELECT sql FROM sqlite_schema", CHUNK_TABLE) &&
+           read_chunks(database, recording, true, finished, NULL);
+}
+
+/* The whole read copes with a save that is under way or was cut off, and says what is wrong. */
+struct recording *recording_read_outline(const char *path, bool *is_finished, GError **error)
+{
+    OWNED(recording) recording = recording_new(NULL);
+    *is_finished = false;
+    return skim_into(recording, path, is_finished) ? g_steal_pointer(&recording)
+                                                   : read_whole(path, is_finished, error);
 }

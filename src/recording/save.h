@@ -31,7 +31,8 @@ GBytes *save_history(const void *content, size_t size);
 
 /*
  * Adds a chunk's batches to `recording`, takes from `long_columns`, and replaces `history`. After a
- * failure the recording is fit only to be freed.
+ * failure the recording is fit only to be freed. Without `long_columns` it takes only the header,
+ * the images and the snapshots.
  */
 bool save_apply(struct recording *recording, GBytes *chunk, GPtrArray *long_columns,
                 GBytes **history);

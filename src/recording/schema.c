@@ -14,6 +14,7 @@ static const struct field header_fields[] = {
     FIELD(3, recording, start_time, FIELD_INTEGER),
     FIELD(4, recording, duration, FIELD_INTEGER),
     FIELD(5, recording, wait_status, FIELD_INTEGER),
+    FIELD(6, recording, is_uploaded, FIELD_INTEGER),
     {0},
 };
 

@@ -10,6 +10,8 @@
 #include "view/json.h"
 
 #define LARGEST_JSON ((uint64_t)64 << 10)
+/* An SVG that is opened by itself has a style sheet of its own, and no script. */
+#define PICTURE_POLICY "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
 
 struct exchange {
     const struct reception *reception;
@@ -33,9 +35,10 @@ static enum MHD_Result send_reply(const struct exchange *exchange, struct reply 
              : http.create_response_from_fd64(status.st_size, reply->file_fd);
     g_autofree char *name = g_uri_escape_string(reply->download_name ?: "", NULL, FALSE);
     g_autofree char *disposition = g_strconcat("attachment; filename*=UTF-8''", name, NULL);
+    bool is_picture = g_str_has_prefix(reply->media_type ?: "", "image/svg+xml");
     const char *const headers[][2] = {
         {"Content-Type", reply->media_type ?: "application/json"},
-        {"Content-Security-Policy", exchange->reception->policy},
+        {"Content-Security-Policy", is_picture ? PICTURE_POLICY : exchange->reception->policy},
         {"X-Content-Type-Options", "nosniff"},
         {"Referrer-Policy", "no-referrer"},
         {"Cross-Origin-Resource-Policy", "same-origin"},
@@ -90,7 +93,7 @@ static const char *header_of(const struct exchange *exchange, const char *name)
 
 static gboolean check_size(const struct route *route, uint64_t size, GError **error)
 {
-    uint64_t limit = route->body == BODY_FILE ? route->body_limit : LARGEST_JSON;
+    uint64_t limit = route->body_limit ?: LARGEST_JSON;
     return size <= limit || fail(error, ERROR_TOO_LARGE, "the body is over the limit of %s",
                                  unit_format(UNIT_BYTES, (int64_t)limit).text);
 }
@@ -168,6 +171,7 @@ static enum MHD_Result answer(struct exchange *exchange)
     OWNED(parameters) parameters = parameters_new();
     http.get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, add_parameter,
                                parameters);
+    exchange->request.path = exchange->route->path;
     exchange->request.parameters = parameters;
     exchange->request.json = json;
     lseek(exchange->request.body_fd, 0, SEEK_SET);

@@ -20,11 +20,15 @@ const struct route page_routes[] = {
 /* The first route that matches is taken. */
 static const struct route *const lists[] = {
     page_routes,
+    recording_routes,
+    settings_routes,
+    rules_routes,
 };
 
 static bool path_matches(const char *path, char *const *parts, const char **words)
 {
     g_auto(GStrv) wanted = g_strsplit(path, "/", -1);
+    memset(words, 0, MOST_ROUTE_WORDS * sizeof *words);
     size_t i = 0;
     for (; wanted[i] && parts[i]; i++) {
         if (g_str_equal(wanted[i], "*") && *parts[i])

@@ -16,6 +16,7 @@ struct site {
 
 struct request {
     const struct site *site;
+    const char *path;                    /* the route's */
     const char *words[MOST_ROUTE_WORDS]; /* what each `*` of the route's path stood for */
     const struct parameters *parameters; /* without the token */
     const json_t *json;                  /* with BODY_JSON: an object, empty if none was sent */
@@ -43,11 +44,12 @@ struct route {
     const char *method, *path;
     route_handler *handle;
     enum body_kind body;
-    uint64_t body_limit; /* of a file */
+    uint64_t body_limit; /* 0 for that of a small JSON object */
 };
 
 /* Each list ends with a row whose method is NULL, and is named in route.c. */
 extern const struct route page_routes[];
+extern const struct route recording_routes[], settings_routes[], rules_routes[];
 
 /*
  * Fills `words` from `parts`, which is the path split at each slash. Without a route, it sets

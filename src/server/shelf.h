@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "server/route.h"
 #include "view/answers/answers.h"
 
 struct shelf;
@@ -24,3 +25,17 @@ char *shelf_add_passing(struct shelf *shelf, struct recording *recording);
 
 /* A reference. It fails with ERROR_ABSENT, or with ERROR_GONE for one that was there. */
 struct subject *shelf_open(struct shelf *shelf, const char *id, GError **error);
+
+/* The id of the first file of the command line that has this profile; or NULL. */
+const char *shelf_find_given(const struct shelf *shelf, const char *profile);
+
+/* Appends the list as JSON: the files of the command line, and then the stored ones. */
+gboolean shelf_list(struct shelf *shelf, GString *text, GError **error);
+
+/* Stores what `fd` holds, which may be anything that `report` reads. Returns the id. */
+char *shelf_add_upload(struct shelf *shelf, int fd, const char *name, GError **error);
+
+/* Fills the reply with the recording's file. */
+gboolean shelf_download(struct shelf *shelf, const char *id, struct reply *reply, GError **error);
+
+gboolean shelf_delete(struct shelf *shelf, const char *id, GError **error);

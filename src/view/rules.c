@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "view/rule_files.h"
 #include "view/rule_tree.h"
 
 static struct rules *rules_new(const char *name)
@@ -64,6 +65,9 @@ static gboolean fail_to_open(const char *path, GError **error)
     g_autoptr(GString) names = g_string_new(NULL);
     for (const struct builtin_rules *builtin = builtin_rules; builtin->name; builtin++)
         g_string_append_printf(names, "%s%s", names->len ? ", " : "", builtin->name);
+    g_autoptr(GPtrArray) own = rule_files_list();
+    for (size_t i = 0; i < own->len; i++)
+        g_string_append_printf(names, "%s%s", i ? ", " : "; yours are ", (char *)own->pdata[i]);
     return fail(error, ERROR_USAGE, "--rules: '%s' is no file, and the built-in rules are %s", path,
                 names->str);
 }
@@ -83,12 +87,29 @@ static struct rules *load_file(const char *path, GError **error)
     return read ? rules_parse(path, bytes, size, error) : NULL;
 }
 
-struct rules *rules_load(const char *name, GError **error)
+const struct builtin_rules *rules_find_builtin(const char *name)
 {
     for (const struct builtin_rules *builtin = builtin_rules; builtin->name; builtin++)
         if (g_ascii_strcasecmp(builtin->name, name) == 0)
-            return load_builtin(builtin, error);
-    return load_file(name, error);
+            return builtin;
+    return NULL;
+}
+
+struct rules *rules_load_named(const char *name, GError **error)
+{
+    const struct builtin_rules *builtin = rules_find_builtin(name);
+    if (builtin)
+        return load_builtin(builtin, error);
+    g_autoptr(GString) text = rule_file_read(name, error);
+    return text ? rules_parse(name, text->str, text->len, error) : NULL;
+}
+
+struct rules *rules_load(const char *name, GError **error)
+{
+    bool is_path = g_file_test(name, G_FILE_TEST_EXISTS) && !g_file_test(name, G_FILE_TEST_IS_DIR);
+    return rules_find_builtin(name) || (!is_path && rule_file_exists(name))
+               ? rules_load_named(name, error)
+               : load_file(name, error);
 }
 
 enum rule_subject rules_subject_of(const char *profile)

@@ -68,8 +68,16 @@ struct builtin_rules {
 /* It ends with a row whose name is NULL. */
 extern const struct builtin_rules builtin_rules[];
 
-/* `name` is that of built-in rules, or else a path. A mistake in the rules is an ERROR_USAGE. */
+/* The row of that name, or NULL. */
+const struct builtin_rules *rules_find_builtin(const char *name);
+
+/*
+ * `name` is that of built-in rules, or else a path, or else that of one of the user's rule files. A
+ * mistake in the rules is an ERROR_USAGE.
+ */
 struct rules *rules_load(const char *name, GError **error);
+/* The same for a name from a request, which is never a path. */
+struct rules *rules_load_named(const char *name, GError **error);
 struct rules *rules_parse(const char *name, const char *bytes, size_t size, GError **error);
 void rules_free(struct rules *rules);
 DEFINE_OWNED(rules)

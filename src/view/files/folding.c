@@ -49,6 +49,8 @@ static bool is_covered_now(const struct file_set *set, const char *path, GHashTa
 static struct contents *survey(const struct file_set *set)
 {
     bool looks = set->source_count > 1 || (set->query->filter.actions & FILTER_BLACKLIST);
+    for (size_t i = 0; i < set->source_count; i++)
+        looks &= !set->sources[i].table->recording->is_uploaded;
     g_autoptr(GHashTable) covered = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GString) path = g_string_new(NULL);
     struct contents *all = g_new0(struct contents, set->count);
