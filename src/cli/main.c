@@ -1,12 +1,22 @@
 #include "base/error.h"
+#include "base/settings.h"
 #include "base/suggest.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
 
-const struct command *const commands[] = {&heap_command,  &snapshot_command, &waits_command,
-                                          &files_command, &pages_command,    &ps_command,
-                                          &stats_command, &maps_command,     &report_command,
-                                          &serve_command, &doctor_command,   NULL};
+const struct command *const commands[] = {&heap_command,
+                                          &snapshot_command,
+                                          &waits_command,
+                                          &files_command,
+                                          &pages_command,
+                                          &ps_command,
+                                          &stats_command,
+                                          &maps_command,
+                                          &report_command,
+                                          &serve_command,
+                                          &config_command,
+                                          &doctor_command,
+                                          NULL};
 
 static const struct command *find_command(const char *name, GError **error)
 {
@@ -41,6 +51,9 @@ static int run_command(const struct command *command, char **words, GError **err
         return STATUS_USAGE;
     if (arguments_get(arguments, OPTION_HELP))
         return !help_print(command, error);
+    OWNED(settings) checked = settings_read(error);
+    if (!checked)
+        return STATUS_FAILED;
     return command->run(arguments, error);
 }
 

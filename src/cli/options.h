@@ -79,6 +79,7 @@ enum command_id {
     COMMAND_FILES = 256,
     COMMAND_WAITS = 512,
     COMMAND_SERVE = 1024,
+    COMMAND_CONFIG = 2048,
 };
 
 struct option_row {

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/settings.h"
 #include "files/collector.h"
 #include "heap/collector.h"
 #include "jobs/command_job.h"
@@ -66,7 +67,11 @@ gboolean probe_exact_waits(const char **remedy G_GNUC_UNUSED, GError **error)
 
 gboolean probe_graphviz(const char **remedy G_GNUC_UNUSED, GError **error)
 {
-    g_autofree char *path = g_find_program_in_path("dot");
+    g_auto(GStrv) chosen = settings_get(SETTING_DOT);
+    g_autofree char *path = g_find_program_in_path(*chosen ?: "dot");
+    if (!path && *chosen)
+        return fail(error, ERROR_FAILED, "the setting programs.dot is %s, which is no program",
+                    *chosen);
     return path || fail(error, ERROR_FAILED, "Graphviz's dot is not in PATH");
 }
 

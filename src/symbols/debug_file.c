@@ -5,6 +5,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "base/settings.h"
+#include "base/text.h"
 #include "symbols/debuginfod.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
@@ -16,6 +18,7 @@ struct search {
     const char *build_id;
     uint32_t checksum; /* stands in where there is no build id */
     GPtrArray *paths;
+    const char *binary_path; /* NULL in a search for a shared file */
     struct elf_file
         *without_dwarf; /* a match with symbols or strings alone, kept as a last resort */
 };
@@ -70,11 +73,41 @@ static struct elf_file *search_foreign_root(struct search *search)
     return found ?: search_below(search, root->fd);
 }
 
+/* Such a folder can be laid out as DEBUG_ROOT or as the whole file system, or be flat. */
+static struct elf_file *search_folder(struct search *search, const char *folder, const char *path)
+{
+    bool is_debug = g_str_has_prefix(path, DEBUG_ROOT "/");
+    const char *const tails[] = {is_debug ? path + strlen(DEBUG_ROOT) : path, text_base_name(path)};
+    struct elf_file *found = NULL;
+    for (size_t i = 0; !found && i < G_N_ELEMENTS(tails); i++) {
+        g_autofree char *candidate = g_build_filename(folder, tails[i], NULL);
+        found = consider(search, elf_file_open(-1, candidate));
+    }
+    return found;
+}
+
+/* A copy of the binary that was not stripped serves too, if a build id can vouch for it. */
+static struct elf_file *search_symbol_paths(struct search *search)
+{
+    g_auto(GStrv) folders = settings_get(SETTING_SYMBOL_PATHS);
+    struct elf_file *found = NULL;
+    for (char **folder = folders; !found && *folder; folder++) {
+        for (guint i = 0; !found && i < search->paths->len; i++)
+            found = search_folder(search, *folder, search->paths->pdata[i]);
+        if (found || !search->binary_path || !search->build_id)
+            continue;
+        g_autofree char *beside = g_strconcat(search->binary_path, ".debug", NULL);
+        found = search_folder(search, *folder, beside)
+                    ?: search_folder(search, *folder, search->binary_path);
+    }
+    return found;
+}
+
 static struct elf_file *search_everywhere(struct search *search)
 {
     struct elf_file *found = search->root->fd >= 0 ? search_foreign_root(search) : NULL;
     if (!found && !search->below_root_only)
-        found = search_below(search, -1);
+        found = search_below(search, -1) ?: search_symbol_paths(search);
     if (!found && !search->below_root_only && search->build_id)
         found = consider(search, elf_file_new(debuginfod_fetch(search->build_id)));
     OWNED(elf_file) last_resort = search->without_dwarf;
@@ -96,6 +129,7 @@ static struct elf_file *find_debug(struct search search, const char *path, const
     g_autoptr(GPtrArray) paths = paths_by_build_id(build_id);
     search.build_id = build_id;
     search.paths = paths;
+    search.binary_path = path;
     const char *link = binary ? dwelf_elf_gnu_debuglink(binary->elf, &search.checksum) : NULL;
     if (link) {
         g_autofree char *folder = g_path_get_dirname(path);

@@ -22,8 +22,8 @@ void foreign_root_hold(struct foreign_root *root, const char *path, const char *
 
 /*
  * The debug file of the binary at `path`, or NULL. It looks by build id, then by the debug link in
- * `binary`, below `root` before our own root, and then asks debuginfod. Only a file of the same
- * build is returned. `build_id` and `binary` may be NULL.
+ * `binary`, below `root` before our own root, then in the symbol paths, and then asks debuginfod.
+ * Only a file of the same build is returned. `build_id` and `binary` may be NULL.
  */
 struct elf_file *debug_file_find(const struct foreign_root *root, const char *path,
                                  const char *build_id, const struct elf_file *binary);

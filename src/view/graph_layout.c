@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/settings.h"
 
 enum {
     PIXELS_IN_AN_INCH = 72,
@@ -103,9 +104,10 @@ static gboolean run_dot(int description, char **answer, GError **error)
     g_autofree char *complaint = NULL;
     g_autoptr(GError) failure = NULL;
     int status;
-    if (!g_spawn_sync(NULL, (char *[]){"dot", "-Tplain", NULL}, NULL, G_SPAWN_SEARCH_PATH,
-                      prepare_child, GINT_TO_POINTER(description), answer, &complaint, &status,
-                      &failure))
+    g_auto(GStrv) chosen = settings_get(SETTING_DOT);
+    if (!g_spawn_sync(NULL, (char *[]){*chosen ?: "dot", "-Tplain", NULL}, NULL,
+                      G_SPAWN_SEARCH_PATH, prepare_child, GINT_TO_POINTER(description), answer,
+                      &complaint, &status, &failure))
         return fail(error, ERROR_FAILED, "a graph needs dot, from the package graphviz: %s",
                     failure->message);
     return status == 0 || fail_running(status, complaint, error);

@@ -21,6 +21,7 @@ void rules_free(struct rules *rules)
         g_clear_pointer(&rules->trees[SUBJECT_STACKS], rule_tree_free);
     g_clear_pointer(&rules->trees[SUBJECT_MAPPINGS], rule_tree_free);
     g_free(rules->name);
+    g_free(rules->digest);
     g_free(rules);
 }
 
@@ -44,6 +45,7 @@ static gboolean add_tree(struct rules *rules, const char *bytes, size_t size, GE
 struct rules *rules_parse(const char *name, const char *bytes, size_t size, GError **error)
 {
     OWNED(rules) rules = rules_new(name);
+    rules->digest = g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)bytes, size);
     return add_tree(rules, bytes, size, error) ? g_steal_pointer(&rules) : NULL;
 }
 

@@ -54,6 +54,7 @@ struct rule_tree {
 
 struct rules {
     char *name;
+    char *digest; /* of their text; NULL for built-in ones, which the name tells apart */
     struct rule_tree *trees[SUBJECT_COUNT]; /* NULL where the rules do not apply */
     /* If above 0, stacks go by source directory, and this is the least share that gets a bucket. */
     double heuristic_share;
