@@ -1,6 +1,8 @@
 /* recording/ keeps a recording in a .lens file. docs/format.md describes the format. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "profile/recording.h"
 
 /*

@@ -60,33 +60,27 @@ static gboolean ask(struct shelf *shelf, const char *id, const struct parameters
                                 .rules = rules,
                                 .may_read_sources = is_from_here(subject) && is_from_here(base)};
     reply->media_type = answer->media_type;
-    return answer->write(&question, &reply->output, error);
+    return answer_write(answer, &question, &reply->output, error);
 }
 
 static gboolean get_answer(const struct request *request, struct reply *reply, GError **error)
 {
-    const char *name = request->words[1] ?: "about";
-    for (const struct answer *answer = answers; answer->name; answer++)
-        if (g_str_equal(answer->name, name))
-            return ask(request->site->shelf, request->words[0], request->parameters, answer, reply,
-                       error);
-    return fail(error, ERROR_ABSENT, "recordings have no answer '%s'", name);
+    const struct answer *answer = answer_find(request->words[1] ?: "about", error);
+    return answer &&
+           ask(request->site->shelf, request->words[0], request->parameters, answer, reply, error);
 }
 
 static gboolean write_graph(const struct question *question, struct output *output, GError **error)
 {
-    struct query query = {0};
-    OWNED(view)
-    view = question_read_query(question, &query, error) ? query_run(&query, error) : NULL;
-    gboolean written = view && graph_write(view, output, error);
-    filter_clear(&query.filter);
-    return written;
+    OWNED(held_view)
+    held = question_view(question, (struct view_needs){.shape = PATHS_FOLDED_TREE}, error);
+    return held && graph_write(held->view, output, error);
 }
 
 /* The route's path is the profile's name, as in `go tool trace`. */
 static gboolean get_graph(const struct request *request, struct reply *reply, GError **error)
 {
-    static const struct answer graph = {.write = write_graph, .media_type = "image/svg+xml"};
+    static const struct answer graph = {"the graph", write_graph, .media_type = "image/svg+xml"};
     const struct parameters *given = request->parameters;
     const char *profile = request->path + 1;
     const char *id =

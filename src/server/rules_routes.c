@@ -13,10 +13,9 @@ static void append_row(GString *text, const char *name)
     g_autoptr(GError) failure = NULL;
     OWNED(rules) rules = rules_load_named(name, &failure);
     json_append_string(text, "{\"name\":", name);
-    g_string_append_printf(text, ",\"is_builtin\":%s,\"for_mappings\":%s,\"for_stacks\":%s",
-                           rules_find_builtin(name) ? "true" : "false",
-                           rules && rules_apply_to(rules, "maps") ? "true" : "false",
-                           rules && rules_apply_to(rules, "heap") ? "true" : "false");
+    json_append_flag(text, ",\"is_builtin\":", rules_find_builtin(name));
+    json_append_flag(text, ",\"for_mappings\":", rules && rules_apply_to(rules, "maps"));
+    json_append_flag(text, ",\"for_stacks\":", rules && rules_apply_to(rules, "heap"));
     json_append_string(text, ",\"error\":", failure ? failure->message : NULL);
     g_string_append_c(text, '}');
 }

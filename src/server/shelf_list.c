@@ -55,10 +55,9 @@ static void append_row(GString *text, struct listed listed)
     json_append_value(text, ",\"time\":", (recording ? recording->start_time : 0) ?: written);
     json_append_value(text, ",\"duration\":", recording ? recording->duration : METRIC_UNKNOWN);
     json_append_value(text, ",\"size\":", listed.status ? listed.status->st_size : METRIC_UNKNOWN);
-    g_string_append_printf(text, ",\"is_given\":%s,\"is_uploaded\":%s,\"is_finished\":%s",
-                           listed.is_given ? "true" : "false",
-                           recording && recording->is_uploaded ? "true" : "false",
-                           listed.is_finished ? "true" : "false");
+    json_append_flag(text, ",\"is_given\":", listed.is_given);
+    json_append_flag(text, ",\"is_uploaded\":", recording && recording->is_uploaded);
+    json_append_flag(text, ",\"is_finished\":", listed.is_finished);
     json_append_string(text, ",\"error\":", listed.error);
     g_string_append(text, ",\"snapshots\":[");
     for (size_t i = 0; recording && i < recording->snapshots->len; i++) {

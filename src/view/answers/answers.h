@@ -32,7 +32,7 @@ struct question {
      */
     const struct parameters *parameters;
     struct subject *base;      /* or NULL; `base_snapshot` and `base_at` choose its moment */
-    const struct rules *rules; /* or NULL; two with one name are equal */
+    const struct rules *rules; /* or NULL */
     bool may_read_sources;     /* the recordings come from here, and not from a request */
 };
 

@@ -85,7 +85,7 @@ struct held_view *question_view(const struct question *question, struct view_nee
     if (!append_choice(key, question, needs, error))
         return NULL;
     if (question->rules)
-        append_part(key, "rules", question->rules->name);
+        append_part(key, "rules", question->rules->digest ?: question->rules->name);
     for (const char *const *name = view_option_names; *name; name++) {
         if (g_str_equal(*name, "profile") || g_str_equal(*name, "metric"))
             continue;
