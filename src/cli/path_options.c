@@ -34,6 +34,9 @@ static gboolean check_formats(struct showing *showing, const struct arguments *a
         if (!arguments_get(arguments, option->id))
             continue;
         showing->query.paths.needed_by = option->spelling;
+        if (format && format->is_page)
+            return fail(error, ERROR_USAGE, "%s does not apply to %s", option->spelling,
+                        format->name);
         if (option->needs_format && !(format && g_str_equal(format->name, option->format)))
             return fail(error, ERROR_USAGE, "%s goes with --format %s", option->spelling,
                         option->format);

@@ -176,6 +176,7 @@ int recorder_run(const struct collector_type *collector, const void *options,
         .progress = showing->query.progress,
         .warn = warn,
     };
-    bool has_format = arguments_get(arguments, OPTION_FORMAT) != NULL;
+    bool has_format =
+        arguments_get(arguments, OPTION_FORMAT) || (showing->format && showing->format->is_page);
     return record(&job, showing, has_format ? showing->destination : NULL, error);
 }

@@ -6,13 +6,11 @@
 #include "cli/interrupt.h"
 #include "cli/terminal.h"
 #include "jobs/job.h"
+#include "jobs/open.h"
 #include "server/server.h"
 
-static gboolean serve(const struct server_options *options, int interrupt_fd, GError **error)
+static gboolean serve(const struct server *server, int interrupt_fd, GError **error)
 {
-    OWNED(server) server = server_start(options, error);
-    if (!server)
-        return FALSE;
     terminal_say("open this URL in a browser; Ctrl-C ends the server");
     if (printf("%s\n", server_url(server)) < 0 || fflush(stdout) != 0)
         return fail_errno(error, "cannot write the URL");
@@ -23,15 +21,22 @@ static gboolean serve(const struct server_options *options, int interrupt_fd, GE
 
 static int run_serve(const struct arguments *arguments, GError **error)
 {
+    char *const *files = (char *const *)arguments->operands->pdata;
+    g_autoptr(GPtrArray) recordings = open_files(files, NULL, terminal_progress(), error);
+    if (!recordings)
+        return STATUS_FAILED;
     struct server_options options = {
         .listen = arguments_get(arguments, OPTION_LISTEN),
         .allowed_hosts = arguments->values[OPTION_ALLOW_HOST],
         .token_file = arguments_get(arguments, OPTION_TOKEN_FILE),
-        .files = (char *const *)arguments->operands->pdata,
+        .files = files,
+        .recordings = recordings,
     };
     signal(SIGPIPE, SIG_IGN);
     struct interrupt interrupt = interrupt_begin();
-    gboolean served = serve(&options, interrupt.fd, error);
+    OWNED(server) server = server_start(&options, error);
+    gboolean served = server && serve(server, interrupt.fd, error);
+    /* The server then waits for its requests, and a second Ctrl-C can cut that short. */
     interrupt_end(&interrupt);
     return !served;
 }

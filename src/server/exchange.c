@@ -14,7 +14,7 @@
 #define PICTURE_POLICY "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
 
 struct exchange {
-    const struct reception *reception;
+    struct reception *reception;
     struct MHD_Connection *connection;
     const struct route *route;
     char **parts;
@@ -24,15 +24,45 @@ struct exchange {
     GError *failure; /* while the body came; the rest of it is dropped */
 };
 
+static struct reply reply_make(unsigned status)
+{
+    return (struct reply){status, .output.text = g_string_new(NULL), .file_fd = -1};
+}
+
+static void reply_clear(struct reply *reply)
+{
+    if (reply->output.text)
+        g_string_free(reply->output.text, TRUE);
+    if (reply->file_fd >= 0)
+        close(reply->file_fd);
+    g_clear_pointer(&reply->output.warnings, g_ptr_array_unref);
+    g_free(reply->download_name);
+}
+
+/* Takes the reply's body, if it succeeds. */
+static struct MHD_Response *response_new(struct reply *reply)
+{
+    struct stat status;
+    struct MHD_Response *response = NULL;
+    GString *text = reply->output.text;
+    if (reply->file_fd < 0) {
+        response =
+            http.create_response_from_buffer_with_free_callback(text->len, text->str, g_free);
+        if (response)
+            g_string_free(g_steal_pointer(&reply->output.text), FALSE);
+    } else if (fstat(reply->file_fd, &status) == 0) {
+        response = http.create_response_from_fd64(status.st_size, reply->file_fd);
+        if (response)
+            reply->file_fd = -1;
+    }
+    return response;
+}
+
 static enum MHD_Result send_reply(const struct exchange *exchange, struct reply *reply)
 {
-    struct stat status = {0};
-    size_t size = reply->output.text->len;
-    char *body = g_string_free(reply->output.text, reply->file_fd >= 0);
-    fstat(reply->file_fd, &status);
-    struct MHD_Response *response =
-        body ? http.create_response_from_buffer_with_free_callback(size, body, g_free)
-             : http.create_response_from_fd64(status.st_size, reply->file_fd);
+    struct MHD_Response *response = response_new(reply);
+    if (!response)
+        return MHD_NO;
     g_autofree char *name = g_uri_escape_string(reply->download_name ?: "", NULL, FALSE);
     g_autofree char *disposition = g_strconcat("attachment; filename*=UTF-8''", name, NULL);
     bool is_picture = g_str_has_prefix(reply->media_type ?: "", "image/svg+xml");
@@ -52,20 +82,12 @@ static enum MHD_Result send_reply(const struct exchange *exchange, struct reply 
             http.add_response_header(response, headers[i][0], headers[i][1]);
     enum MHD_Result result = http.queue_response(exchange->connection, reply->status, response);
     http.destroy_response(response);
-    g_free(reply->download_name);
-    if (reply->output.warnings)
-        g_ptr_array_unref(reply->output.warnings);
     return result;
-}
-
-static struct reply reply_make(unsigned status)
-{
-    return (struct reply){status, .output.text = g_string_new(NULL), .file_fd = -1};
 }
 
 static enum MHD_Result refuse(const struct exchange *exchange, unsigned status, const char *reason)
 {
-    struct reply reply = reply_make(status);
+    __attribute__((cleanup(reply_clear))) struct reply reply = reply_make(status);
     json_append_string(reply.output.text, "{\"error\":", reason);
     g_string_append(reply.output.text, "}\n");
     return send_reply(exchange, &reply);
@@ -109,6 +131,7 @@ static enum MHD_Result take_head(struct exchange *exchange, const char *method)
     unsigned status = guard_check(&exchange->reception->guard, &credentials, &reason);
     if (status)
         return refuse(exchange, status, reason);
+    strangers_forget(&exchange->reception->strangers, exchange->connection);
     bool is_other_method;
     exchange->route =
         route_find(method, exchange->parts, exchange->request.words, &is_other_method);
@@ -135,6 +158,11 @@ static void take_body(struct exchange *exchange, const char *data, size_t size)
     for (ssize_t written; size && !exchange->failure; data += written, size -= written)
         if ((written = write(exchange->request.body_fd, data, size)) < 0)
             fail_errno(&exchange->failure, "cannot store the file");
+    /* A full disk gets its room back now, and not when the rest has come. */
+    if (exchange->failure) {
+        close(exchange->request.body_fd);
+        exchange->request.body_fd = -1;
+    }
 }
 
 static json_t *parse_body(const GString *body, GError **error)
@@ -175,11 +203,9 @@ static enum MHD_Result answer(struct exchange *exchange)
     exchange->request.parameters = parameters;
     exchange->request.json = json;
     lseek(exchange->request.body_fd, 0, SEEK_SET);
-    struct reply reply = reply_make(MHD_HTTP_OK);
+    __attribute__((cleanup(reply_clear))) struct reply reply = reply_make(MHD_HTTP_OK);
     if (exchange->route->handle(&exchange->request, &reply, &exchange->failure))
         return send_reply(exchange, &reply);
-    g_string_free(reply.output.text, TRUE);
-    g_free(reply.download_name);
     return send_error(exchange, exchange->failure);
 }
 
@@ -187,7 +213,7 @@ enum MHD_Result exchange_go_on(void *context, struct MHD_Connection *connection,
                                const char *method, const char *version G_GNUC_UNUSED,
                                const char *data, size_t *size, void **state)
 {
-    const struct reception *reception = context;
+    struct reception *reception = context;
     struct exchange *exchange = *state;
     if (!exchange) {
         *state = exchange = g_new(struct exchange, 1);

@@ -4,10 +4,12 @@
 #include "server/guard.h"
 #include "server/library.h"
 #include "server/route.h"
+#include "server/strangers.h"
 
 /* The context of both. */
 struct reception {
     struct guard guard;
+    struct strangers strangers;
     struct site site;
     char *policy;
 };

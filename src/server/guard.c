@@ -35,6 +35,8 @@ static char *token_create_file(const char *path, int fd, GError **error)
     bool is_written =
         token && (dprintf(fd, "%s\n", token) > 0 || fail_errno(error, "cannot write %s", path));
     close(fd);
+    if (!is_written)
+        unlink(path);
     return is_written ? g_steal_pointer(&token) : NULL;
 }
 
@@ -79,8 +81,14 @@ gboolean guard_init(struct guard *guard, const struct server_options *options, c
     guard->hosts = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < G_N_ELEMENTS(always); i++)
         g_ptr_array_add(guard->hosts, host_name_of(always[i]));
-    for (size_t i = 0; i < options->allowed_hosts->len; i++)
-        g_ptr_array_add(guard->hosts, host_name_of(options->allowed_hosts->pdata[i]));
+    for (size_t i = 0; i < options->allowed_hosts->len; i++) {
+        const char *host = options->allowed_hosts->pdata[i];
+        if (!g_regex_match_simple("^([\\w.-]+|\\[[[:xdigit:]:.]+\\])(:\\d+)?$", host, G_REGEX_RAW,
+                                  0))
+            return fail(error, ERROR_USAGE,
+                        "--allow-host: '%s' is not like box.example, 10.0.0.5 or [fd00::5]", host);
+        g_ptr_array_add(guard->hosts, host_name_of(host));
+    }
     guard->token =
         options->token_file ? token_from_file(options->token_file, error) : token_new(error);
     return guard->token != NULL;

@@ -9,7 +9,7 @@
 #define HTTP_FUNCTIONS(X)                                                                          \
     X(start_daemon) X(stop_daemon) X(lookup_connection_value) X(get_connection_values)             \
     X(create_response_from_buffer_with_free_callback) X(create_response_from_fd64)                 \
-    X(add_response_header) X(queue_response) X(destroy_response)
+    X(add_response_header) X(queue_response) X(destroy_response) X(get_connection_info)
 /* clang-format on */
 
 extern struct http_library {

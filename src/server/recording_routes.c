@@ -9,7 +9,8 @@
 
 static gboolean list_recordings(const struct request *request, struct reply *reply, GError **error)
 {
-    return shelf_list(request->site->shelf, reply->output.text, error);
+    return request_refuse_parameters(request, error) &&
+           shelf_list(request->site->shelf, reply->output.text, error);
 }
 
 static gboolean upload(const struct request *request, struct reply *reply, GError **error)
@@ -29,13 +30,15 @@ static gboolean upload(const struct request *request, struct reply *reply, GErro
 
 static gboolean download(const struct request *request, struct reply *reply, GError **error)
 {
-    return shelf_download(request->site->shelf, request->words[0], reply, error);
+    return request_refuse_parameters(request, error) &&
+           shelf_download(request->site->shelf, request->words[0], reply, error);
 }
 
 static gboolean delete_recording(const struct request *request, struct reply *reply, GError **error)
 {
     g_string_append(reply->output.text, "{}\n");
-    return shelf_delete(request->site->shelf, request->words[0], error);
+    return request_refuse_parameters(request, error) &&
+           shelf_delete(request->site->shelf, request->words[0], error);
 }
 
 static bool is_from_here(const struct subject *subject)

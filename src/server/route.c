@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/error.h"
 #include "view/page.h"
 
 static gboolean get_page(const struct request *request G_GNUC_UNUSED, struct reply *reply,
@@ -53,4 +54,11 @@ const struct route *route_find(const char *method, char *const *parts,
         }
     }
     return NULL;
+}
+
+gboolean request_refuse_parameters(const struct request *request, GError **error)
+{
+    const GPtrArray *names = request->parameters->names;
+    return !names->len || fail(error, ERROR_USAGE, "this path has no parameter '%s'",
+                               (const char *)names->pdata[0]);
 }

@@ -57,3 +57,6 @@ extern const struct route recording_routes[], settings_routes[], rules_routes[];
  */
 const struct route *route_find(const char *method, char *const *parts,
                                const char *words[MOST_ROUTE_WORDS], bool *is_other_method);
+
+/* For a route that takes none. */
+gboolean request_refuse_parameters(const struct request *request, GError **error);

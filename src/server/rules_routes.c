@@ -20,9 +20,10 @@ static void append_row(GString *text, const char *name)
     g_string_append_c(text, '}');
 }
 
-static gboolean list_rules(const struct request *request G_GNUC_UNUSED, struct reply *reply,
-                           GError **error G_GNUC_UNUSED)
+static gboolean list_rules(const struct request *request, struct reply *reply, GError **error)
 {
+    if (!request_refuse_parameters(request, error))
+        return FALSE;
     GString *text = reply->output.text;
     for (const struct builtin_rules *builtin = builtin_rules; builtin->name; builtin++)
         append_row(g_string_append_c(text, text->len ? ',' : '['), builtin->name);
@@ -35,6 +36,8 @@ static gboolean list_rules(const struct request *request G_GNUC_UNUSED, struct r
 
 static gboolean get_rules(const struct request *request, struct reply *reply, GError **error)
 {
+    if (!request_refuse_parameters(request, error))
+        return FALSE;
     const char *name = request->words[0];
     const struct builtin_rules *builtin = rules_find_builtin(name);
     g_autoptr(GString) own = builtin ? NULL : rule_file_read(name, error);
@@ -54,7 +57,8 @@ static gboolean put_rules(const struct request *request, struct reply *reply, GE
     const char *text = json_string_value(json_object_get(request->json, "text"));
     if (!text || json_object_size(request->json) != 1)
         return fail(error, ERROR_USAGE, "the body has to be {\"text\": \"the rules\"}");
-    if (!rule_file_write(request->words[0], text, error))
+    if (!request_refuse_parameters(request, error) ||
+        !rule_file_write(request->words[0], text, error))
         return FALSE;
     append_row(reply->output.text, request->words[0]);
     return TRUE;
@@ -65,7 +69,7 @@ static gboolean delete_rules(const struct request *request, struct reply *reply,
     if (rules_find_builtin(request->words[0]))
         return fail(error, ERROR_DENIED, "built-in rules cannot be deleted");
     g_string_append(reply->output.text, "{}\n");
-    return rule_file_delete(request->words[0], error);
+    return request_refuse_parameters(request, error) && rule_file_delete(request->words[0], error);
 }
 
 const struct route rules_routes[] = {

@@ -10,7 +10,6 @@
 #include "server/shelf.h"
 #include "view/page.h"
 
-#define MOST_CONNECTIONS 256U
 #define IDLE_SECONDS 30U
 #define LARGEST_HEAD ((size_t)64 << 10)
 #define THREAD_STACK ((size_t)8 << 20)
@@ -68,10 +67,9 @@ static char *authority_of(int fd)
     return g_strdup_printf("%s:%s", g_str_equal(host, "0.0.0.0") ? "127.0.0.1" : host, port);
 }
 
-static gboolean site_open(struct site *site, const struct server_options *options, GError **error)
+static void site_open(struct site *site, const struct server_options *options)
 {
-    site->shelf = shelf_new(options->files, error);
-    return site->shelf != NULL;
+    site->shelf = shelf_new(options->files, options->recordings);
 }
 
 static void site_close(struct site *site)
@@ -84,16 +82,18 @@ static gboolean serve_on(struct server *server, int fd, const struct server_opti
 {
     struct reception *reception = &server->reception;
     g_autofree char *authority = authority_of(fd), *policy = page_policy();
-    if (!guard_init(&reception->guard, options, authority, error) ||
-        !site_open(&reception->site, options, error))
+    if (!guard_init(&reception->guard, options, authority, error))
         return FALSE;
+    site_open(&reception->site, options);
     g_autofree char *token = g_uri_escape_string(reception->guard.token, NULL, FALSE);
-    server->url = g_strdup_printf("http://%s/?token=%s", authority, token);
+    server->url = g_strdup_printf("http://%s/?token=%s%s", authority, token,
+                                  shelf_first_place(reception->site.shelf));
     reception->policy = g_strconcat(policy, "; frame-ancestors 'none'", NULL);
     server->daemon = http.start_daemon(
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
         exchange_go_on, reception, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_NOTIFY_COMPLETED,
-        exchange_end, reception, MHD_OPTION_CONNECTION_LIMIT, MOST_CONNECTIONS,
+        exchange_end, reception, MHD_OPTION_NOTIFY_CONNECTION, strangers_notice,
+        &reception->strangers, MHD_OPTION_CONNECTION_LIMIT, MOST_CONNECTIONS,
         MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
         LARGEST_HEAD, MHD_OPTION_THREAD_STACK_SIZE, THREAD_STACK, MHD_OPTION_END);
     return server->daemon || fail_errno(error, "cannot serve on %s", authority);

@@ -10,6 +10,7 @@ struct server_options {
     const GPtrArray *allowed_hosts; /* names that requests may use, beside those of loopback */
     const char *token_file;         /* NULL for a new token */
     char *const *files;             /* to show beside the stored recordings; ends with NULL */
+    GPtrArray *recordings;          /* what open_files made of them; the server empties it */
 };
 
 struct server;

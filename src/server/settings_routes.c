@@ -2,10 +2,10 @@
 #include "server/route.h"
 #include "view/settings_table.h"
 
-static gboolean get_settings(const struct request *request G_GNUC_UNUSED, struct reply *reply,
-                             GError **error)
+static gboolean get_settings(const struct request *request, struct reply *reply, GError **error)
 {
-    OWNED(settings) settings = settings_read(error);
+    OWNED(settings)
+    settings = request_refuse_parameters(request, error) ? settings_read(error) : NULL;
     if (!settings)
         return FALSE;
     OWNED(table) table = settings_table_new(settings);
@@ -36,7 +36,7 @@ static gboolean read_change(const char *name, const json_t *value, char **change
 static gboolean put_settings(const struct request *request, struct reply *reply, GError **error)
 {
     char **changes[SETTING_COUNT] = {0};
-    bool is_good = true;
+    bool is_good = request_refuse_parameters(request, error);
     const char *name;
     json_t *value;
     json_object_foreach((json_t *)request->json, name, value)

@@ -6,7 +6,6 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "jobs/open.h"
 #include "server/shelf_folder.h"
 #include "view/catalogue.h"
 
@@ -25,18 +24,16 @@ static void given_clear(void *pointer)
 static void add_given(struct shelf *shelf, struct recording *recording)
 {
     const char *path = recording->source;
+    const char *program = recording->command ? *recording->command : recording->recorder;
     struct given given = {.id = g_strdup_printf("_%u", shelf->given->len + 1),
-                          .name = path ? g_path_get_basename(path) : g_strdup(recording->recorder),
+                          .name = g_path_get_basename(path ?: program),
                           .subject = subject_of_recording(recording)};
     given.fd = path ? file_open_located(open(path, O_PATH | O_CLOEXEC), &given.status) : -1;
     g_array_append_val(shelf->given, given);
 }
 
-struct shelf *shelf_new(char *const *files, GError **error)
+struct shelf *shelf_new(char *const *files, GPtrArray *recordings)
 {
-    g_autoptr(GPtrArray) recordings = open_files(files, NULL, NULL, error);
-    if (!recordings)
-        return NULL;
     struct shelf *shelf = g_new0(struct shelf, 1);
     shelf->given = g_array_new(FALSE, FALSE, sizeof(struct given));
     g_array_set_clear_func(shelf->given, given_clear);
@@ -77,6 +74,11 @@ const struct given *shelf_given(const struct shelf *shelf, const char *id)
         if (g_str_equal(g_array_index(shelf->given, struct given, i).id, id))
             return &g_array_index(shelf->given, struct given, i);
     return NULL;
+}
+
+const char *shelf_first_place(const struct shelf *shelf)
+{
+    return shelf->given->len > 1 ? "#/recordings" : shelf->given->len ? "#/recording/_1" : "";
 }
 
 const char *shelf_find_given(const struct shelf *shelf, const char *profile)

@@ -9,8 +9,8 @@
 
 struct shelf;
 
-/* It opens the files at once, so that a bad one is reported at the start. */
-struct shelf *shelf_new(char *const *files, GError **error);
+/* It takes the recordings, which were read from `files`, out of their array. */
+struct shelf *shelf_new(char *const *files, GPtrArray *recordings);
 void shelf_free(struct shelf *shelf);
 
 /* A new file without a name, on the disk that holds the recordings; or -1. */
@@ -25,6 +25,9 @@ char *shelf_add_passing(struct shelf *shelf, struct recording *recording);
 
 /* A reference. It fails with ERROR_ABSENT, or with ERROR_GONE for one that was there. */
 struct subject *shelf_open(struct shelf *shelf, const char *id, GError **error);
+
+/* What follows the page's URL, so that it opens on the files of the command line. */
+const char *shelf_first_place(const struct shelf *shelf);
 
 /* The id of the first file of the command line that has this profile; or NULL. */
 const char *shelf_find_given(const struct shelf *shelf, const char *profile);

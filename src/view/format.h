@@ -19,6 +19,7 @@ struct format {
     bool shows_notes;        /* otherwise the caller has to tell the user about them */
     bool has_series;         /* it gives each bucket a value for each snapshot */
     bool dumps_heap;         /* it writes live stacks and blocks as they were recorded */
+    bool is_page;            /* it has every view, and takes only the options that the page has */
     bool has_rows;           /* which the output's limit can cut short */
     bool only_files;         /* it is for the file profiles alone */
     bool all_profiles;       /* by default it shows every file profile */
@@ -34,7 +35,7 @@ const struct format *format_find(const char *name, GError **error);
 const struct format *format_for_path(const char *path);
 
 view_writer top_write, tree_write, json_write, csv_write, folded_write, pprof_write, flame_write,
-    graph_write, heap_dump_write;
+    graph_write, heap_dump_write, html_write;
 
 /* What `top` and `tree` become for a view of buckets. */
 view_writer buckets_write;

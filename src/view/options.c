@@ -50,6 +50,7 @@ static gboolean read_patterns(struct filter *filter, enum filter_action action,
 
 gboolean view_options_read(const struct parameters *options, struct query *query, GError **error)
 {
+    query->options = options;
     query->profile = parameters_get(options, "profile");
     query->metric = parameters_get(options, "metric");
     query->process = parameters_get(options, "process");

@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-/* With `answers`, a JSON object from each address to its answer, it needs no server. */
+/* With `answers`, which is JSON as web/page/embedded.ts describes it, it needs no server. */
 void page_append(GString *text, const char *answers);
 
 /* Its content security policy, which allows its own script and style sheet alone. Free it. */

@@ -1,6 +1,7 @@
 /* What to show, of which recordings. */
 #pragma once
 
+#include "base/parameters.h"
 #include "base/progress.h"
 #include "view/files/options.h"
 #include "view/filter.h"
@@ -29,6 +30,7 @@ struct query {
     bool with_blocks; /* heap_dump lists each block */
     bool has_budget;  /* a file profile's default metric is then `count` */
     struct path_options paths;
+    const struct parameters *options; /* what view_options_read read it from */
     struct progress *progress;
 };
 

@@ -1,12 +1,11 @@
 // Asks the server, or in a page without one, the answers that came with it.
 import { useCallback, useEffect, useState } from "preact/hooks";
+import { embedded, unpack } from "./embedded";
 import { type Parameters, queryOf } from "./route";
 
 const token = new URLSearchParams(location.search).get("token") ?? "";
-const embedded = document.getElementById("answers")?.textContent;
-const answers: Record<string, unknown> | null = embedded ? JSON.parse(embedded) : null;
 
-export const hasServer = answers === null;
+export const hasServer = embedded === null;
 
 export class Failure extends Error {
   /** `status` is 0 if the server was not reached. */
@@ -32,6 +31,10 @@ async function exchange<T>(target: string, options: RequestInit): Promise<T> {
   const response = await fetch(target, { ...options, headers }).catch(() => {
     throw new Failure(0, "The server does not answer. Is `proclens serve` still running?");
   });
+  return bodyOf(response);
+}
+
+async function bodyOf<T>(response: Response): Promise<T> {
   const isJson = response.headers.get("Content-Type") === "application/json";
   const text = await response.text();
   const body = isJson && text ? JSON.parse(text) : text;
@@ -40,8 +43,9 @@ async function exchange<T>(target: string, options: RequestInit): Promise<T> {
 }
 
 export async function get<T>(target: string, signal?: AbortSignal): Promise<T> {
-  if (!answers) return exchange(target, { signal });
-  if (target in answers) return answers[target] as T;
+  if (!embedded) return exchange(target, { signal });
+  const packed = embedded.answers[target];
+  if (packed) return bodyOf(unpack(packed));
   throw new Failure(404, "This file lacks that view. `proclens serve` has them all.");
 }
 

@@ -6,6 +6,9 @@ import { hasServer } from "./api";
 import { Message, Tabs } from "./parts";
 import { Recording } from "./recording/recording";
 import { href, type Place, usePlace } from "./route";
+import { Recordings } from "./shelf/recordings";
+import { Settings } from "./shelf/settings";
+import { Uploads } from "./shelf/upload";
 
 interface Section {
   /** The first word of its places' paths. */
@@ -15,7 +18,11 @@ interface Section {
   View: (props: { place: Place }) => JSX.Element;
 }
 
-const SECTIONS: Section[] = [{ word: "recording", View: Recording }];
+const SECTIONS: Section[] = [
+  { word: "recordings", label: "Recordings", View: Recordings },
+  { word: "recording", View: Recording },
+  { word: "settings", label: "Settings", View: Settings },
+];
 
 function focusSearch(event: KeyboardEvent): void {
   const isTyping = event.target instanceof Element && event.target.matches("input, textarea");
@@ -44,6 +51,7 @@ function Page(): JSX.Element {
       <main>
         {View ? <View place={place} /> : <Message kind="error">There is no such page.</Message>}
       </main>
+      {hasServer && <Uploads />}
     </>
   );
 }

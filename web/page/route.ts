@@ -1,6 +1,7 @@
 // Every view is a place: a path and parameters after the `#`. So its URL restores it, Back works,
 // and a page without a server has URLs too.
 import { useEffect, useState } from "preact/hooks";
+import { embedded } from "./embedded";
 
 export type Parameters = Record<string, string | number | string[] | null | undefined>;
 
@@ -29,10 +30,12 @@ function decode(word: string): string {
 
 export function currentPlace(): Place {
   const [, path = "", query = ""] = /^#?([^?]*)\??(.*)$/s.exec(location.hash) ?? [];
-  return {
-    path: path.split("/").filter(Boolean).map(decode),
-    parameters: new URLSearchParams(query),
-  };
+  const words = path.split("/").filter(Boolean).map(decode);
+  const parameters = new URLSearchParams(query);
+  if (!embedded) return { path: words, parameters };
+  for (const [name] of embedded.fixed) parameters.delete(name);
+  for (const [name, value] of embedded.fixed) parameters.append(name, value);
+  return { path: ["recording", "file", ...words.slice(2)], parameters };
 }
 
 /** The place's parameters, or only those of these names. */

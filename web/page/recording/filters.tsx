@@ -1,6 +1,7 @@
 // Focus, ignore and hide: typed, or set from a frame, and then shown as chips.
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { hasServer } from "../api";
 import { currentPlace, go, hrefWith, type Place } from "../route";
 
 export const FILTERS = [
@@ -40,10 +41,10 @@ export function Chips({ place }: { place: Place }): JSX.Element {
       <a
         key={`${name} ${pattern}`}
         class="filter-chip"
-        title={`Remove: ${name} ${pattern}`}
+        title={`${hasServer ? "Remove" : "This file was made with"}: ${name} ${pattern}`}
         href={hrefWith({ [name]: all.filter((_, at) => at !== index) })}
       >
-        {name} <span class="code">{pattern}</span> ×
+        {name} <span class="code">{pattern}</span> {hasServer && "×"}
       </a>
     )),
   );
