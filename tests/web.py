@@ -53,21 +53,24 @@ class Server:
     def get(self, path, status=200, **parameters):
         return self.send("GET", path, status=status, **parameters)
 
-    def stop(self):
+    def stop(self, is_forked=False):
         """It must end well, which under the sanitizers also means that it leaked nothing."""
-        self.process.send_signal(signal.SIGTERM)
+        pid = self.process.pid
+        child = is_forked and int(Path(f"/proc/{pid}/task/{pid}/children").read_text())
+        os.kill(child or pid, signal.SIGTERM)
         errors = self.process.stderr.read()
         assert self.process.wait() == 0, errors
 
 
 @contextmanager
-def serving(*arguments, launcher=(PROCLENS,)):
+def serving(*arguments, launcher=(PROCLENS,), is_forked=False):
+    """`is_forked` is for a launcher that has the server as its child, and passes no signal on."""
     with started(*launcher, "serve", *arguments, env=own_places()) as process:
         url = process.stdout.readline().strip()
         assert url, process.stderr.read()
         server = Server(process, url)
         yield server
-        server.stop()
+        server.stop(is_forked)
 
 
 def eventually(ask):

@@ -59,3 +59,14 @@ gboolean fail_unknown(GError **error, const char *what, const char *typed, const
                                    (const char *)names->pdata[i]);
     return fail(error, ERROR_USAGE, "unknown %s '%s'%s", what, typed, advice->str);
 }
+
+gboolean check_known(GError **error, const char *what, const char *typed, const char *known)
+{
+    g_auto(GStrv) words = g_strsplit(known, " ", -1);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (char **word = words; *word; word++)
+        if (**word)
+            g_ptr_array_add(names, *word);
+    return g_ptr_array_find_with_equal_func(names, typed, g_str_equal, NULL) ||
+           fail_unknown(error, what, typed, names);
+}

@@ -8,3 +8,6 @@ const char *suggest_name(const char *typed, const GPtrArray *names);
 
 /* Fails with ERROR_USAGE: "unknown `what` 'typed'", then the likely name or else all of them. */
 gboolean fail_unknown(GError **error, const char *what, const char *typed, const GPtrArray *names);
+
+/* The same, unless `typed` is one of `known`, which has names with spaces between them. */
+gboolean check_known(GError **error, const char *what, const char *typed, const char *known);

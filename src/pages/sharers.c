@@ -1,5 +1,8 @@
 #include "pages/sharers.h"
 
+#include "base/error.h"
+#include "machine/page_frames.h"
+
 #define MOST_PROGRAMS 4
 #define MOST_PIDS 8
 
@@ -117,4 +120,65 @@ const char *sharers_name(struct sharers *sharers, const struct frame_use *use)
     if (!set->names[with_unseen])
         set->names[with_unseen] = describe(sharers, use->sharers, with_unseen);
     return set->names[with_unseen];
+}
+
+/* For each process of the census, and then for those out of sight, the pages that it maps too. */
+static int64_t *count_pages(const struct sharers *sharers)
+{
+    const struct census *census = sharers->census;
+    g_autofree int64_t *by_set = g_new0(int64_t, sharers->sets->len);
+    int64_t *by_process = g_new0(int64_t, census->processes->len + 1);
+    for (size_t i = 0; i < census->frames->groups->len; i++) {
+        const struct frame_group *group =
+            &g_array_index(census->frames->groups, struct frame_group, i);
+        for (const struct frame_use *use = group->uses; use < group->uses + FRAME_GROUP_SIZE;
+             use++) {
+            if (group->first & PAGEMAP_SWAPPED || !use->chosen || !use->mappers)
+                continue;
+            by_set[use->sharers]++;
+            by_process[census->processes->len] +=
+                use->mappers > set_at(sharers, use->sharers)->mappings;
+        }
+    }
+    for (uint32_t i = sharers->sets->len; --i > 0;) {
+        by_process[set_at(sharers, i)->process] += by_set[i];
+        by_set[set_at(sharers, i)->smaller] += by_set[i];
+    }
+    return by_process;
+}
+
+static void sharer_clear(void *item)
+{
+    image_clear(&((struct sharer *)item)->image);
+}
+
+GArray *sharers_of_process(int pid, GError **error)
+{
+    if (!page_frames_visible()) {
+        fail(error, ERROR_DENIED, "only root can see who shares a page; run proclens with sudo");
+        return NULL;
+    }
+    g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(int));
+    struct pages_request request = {g_array_append_val(pids, pid), .grouping = {{BY_SHARERS}, 1},
+                                    .amounts = AMOUNT_BIT(AMOUNT_RSS)};
+    OWNED(census) census = census_take(&request);
+    if (census_process(census, 0)->error) {
+        g_propagate_error(error, g_steal_pointer(&census_process(census, 0)->error));
+        return NULL;
+    }
+    OWNED(sharers) sharers = sharers_new(census);
+    g_autofree int64_t *pages = count_pages(sharers);
+    GArray *list = g_array_new(FALSE, FALSE, sizeof(struct sharer));
+    g_array_set_clear_func(list, sharer_clear);
+    for (size_t i = 1; i <= census->processes->len; i++) {
+        struct sharer sharer = {.bytes = pages[i] * census->page_size};
+        if (!sharer.bytes)
+            continue;
+        if (i < census->processes->len) {
+            sharer.image = census_process(census, i)->image;
+            census_process(census, i)->image = (struct image){0};
+        }
+        g_array_append_val(list, sharer);
+    }
+    return list;
 }

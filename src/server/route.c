@@ -20,10 +20,8 @@ const struct route page_routes[] = {
 
 /* The first route that matches is taken. */
 static const struct route *const lists[] = {
-    page_routes,
-    recording_routes,
-    settings_routes,
-    rules_routes,
+    page_routes,      machine_routes,  process_routes, job_routes,
+    recording_routes, settings_routes, rules_routes,
 };
 
 static bool path_matches(const char *path, char *const *parts, const char **words)

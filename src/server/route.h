@@ -10,6 +10,8 @@
 /* What the handlers share. Any thread may use each part. */
 struct site {
     struct shelf *shelf;
+    struct watch *watch; /* of this machine */
+    struct jobs *jobs;
 };
 
 #define MOST_ROUTE_WORDS 4
@@ -49,6 +51,7 @@ struct route {
 
 /* Each list ends with a row whose method is NULL, and is named in route.c. */
 extern const struct route page_routes[];
+extern const struct route machine_routes[], process_routes[], job_routes[];
 extern const struct route recording_routes[], settings_routes[], rules_routes[];
 
 /*

@@ -7,7 +7,9 @@
 #include "base/error.h"
 #include "jobs/job.h"
 #include "server/exchange.h"
+#include "server/jobs.h"
 #include "server/shelf.h"
+#include "server/watch.h"
 #include "view/page.h"
 
 #define IDLE_SECONDS 30U
@@ -70,10 +72,14 @@ static char *authority_of(int fd)
 static void site_open(struct site *site, const struct server_options *options)
 {
     site->shelf = shelf_new(options->files, options->recordings);
+    site->watch = watch_new();
+    site->jobs = jobs_new(site->shelf);
 }
 
 static void site_close(struct site *site)
 {
+    g_clear_pointer(&site->jobs, jobs_free);
+    g_clear_pointer(&site->watch, watch_free);
     g_clear_pointer(&site->shelf, shelf_free);
 }
 

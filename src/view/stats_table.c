@@ -16,6 +16,13 @@ enum {
 /* In the order of enum cpu_state. */
 #define SHARE_COLUMNS                                                                              \
     SHARE("user", 0), SHARE("system", 0), SHARE("idle", 0), SHARE("iowait", 5), SHARE("steal", 8)
+#define SIZE(name, drop_order)                                                                     \
+    {                                                                                              \
+        name, name, CELL_BYTES, drop_order, BYTES_WIDTH, NULL                                      \
+    }
+#define MEMORY_COLUMNS                                                                             \
+    SIZE("total", 4), SIZE("used", 0), SIZE("available", 1), SIZE("free", 6), SIZE("cached", 3),   \
+        SIZE("anonymous", 7), SIZE("shared", 9), SIZE("slab", 10), SIZE("swap", 2)
 
 static const struct table_column cpu_columns[] = {{"cpu", .type = CELL_ID}, SHARE_COLUMNS, {0}};
 
@@ -23,21 +30,13 @@ static const struct table_column machine_columns[] = {
     {"time", "time", .type = CELL_ID},
     {"cpu", "cpu", .type = CELL_TEXT},
     SHARE_COLUMNS,
-    {"total", "total", CELL_BYTES, 4, BYTES_WIDTH, NULL},
-    {"used", "used", CELL_BYTES, 0, BYTES_WIDTH, NULL},
-    {"available", "available", CELL_BYTES, 1, BYTES_WIDTH, NULL},
-    {"free", "free", CELL_BYTES, 6, BYTES_WIDTH, NULL},
-    {"cached", "cached", CELL_BYTES, 3, BYTES_WIDTH, NULL},
-    {"anonymous", "anonymous", CELL_BYTES, 7, BYTES_WIDTH, NULL},
-    {"shared", "shared", CELL_BYTES, 9, BYTES_WIDTH, NULL},
-    {"slab", "slab", CELL_BYTES, 10, BYTES_WIDTH, NULL},
-    {"swap", "swap", CELL_BYTES, 2, BYTES_WIDTH, NULL},
+    MEMORY_COLUMNS,
     {0},
 };
 
 static const struct table_column object_columns[] = {
-    {"time", .type = CELL_ID},      SHARE_COLUMNS, {"cpus", .type = CELL_JSON},
-    {"meminfo", .type = CELL_JSON}, {0},
+    {"time", .type = CELL_ID},      SHARE_COLUMNS,  {"cpus", .type = CELL_JSON},
+    {"meminfo", .type = CELL_JSON}, MEMORY_COLUMNS, {0},
 };
 
 static const struct table_column process_stats_columns[] = {
@@ -162,8 +161,15 @@ struct table *machine_stats_object(int64_t time, const struct usage *before,
     struct cell row[G_N_ELEMENTS(object_columns) - 1] = {
         time_cell(time, NULL), [1 + CPU_STATE_COUNT] = {.text = cpus}, {.text = memory}};
     fill_shares(row + 1, before, cpu_at(now, 0));
+    fill_memory(row + 3 + CPU_STATE_COUNT, now, NULL);
     table_add_row(table, row);
     return table;
+}
+
+int64_t process_cpu_share(const struct process_summary *before, const struct process_summary *now)
+{
+    double busy = (double)(now->cpu_time - before->cpu_time);
+    return (int64_t)(1000 * busy / (double)MAX(now->age - before->age, 1));
 }
 
 struct table *process_stats_row(int64_t time, int pid, const struct process_summary *before,
@@ -171,17 +177,16 @@ struct table *process_stats_row(int64_t time, int pid, const struct process_summ
 {
     struct table *table = table_new(process_stats_columns);
     struct unit_text clock = clock_text(time);
-    double busy = (double)(now->cpu_time - before->cpu_time);
     const struct cell row[G_N_ELEMENTS(process_stats_columns) - 1] = {
         time_cell(time, clock.text),
         {.number = pid},
-        {.number = (int64_t)(1000 * busy / (double)MAX(now->age - before->age, 1))},
+        {.number = before ? process_cpu_share(before, now) : METRIC_UNKNOWN},
         {.number = now->stat.threads},
         {.number = now->vm},
         {.number = now->rss},
         {.number = now->swap},
-        {.number = now->stat.minor_faults - before->stat.minor_faults},
-        {.number = now->stat.major_faults - before->stat.major_faults},
+        {.number = before ? now->stat.minor_faults - before->stat.minor_faults : METRIC_UNKNOWN},
+        {.number = before ? now->stat.major_faults - before->stat.major_faults : METRIC_UNKNOWN},
         {.number = now->stat.minor_faults + now->stat.major_faults},
     };
     table_add_row(table, row);

@@ -90,3 +90,11 @@ void table_write_part(const struct table *table, enum table_format format, bool 
 
 /* The rows as a JSON array on one line, for a CELL_JSON. */
 char *table_as_json(const struct table *table);
+
+/*
+ * The same for the page, whose numbers cannot hold an address, so that it gets strings of hex
+ * digits. `beside` has more columns for the same rows, or is NULL.
+ */
+void table_append_answer(GString *json, const struct table *table, const struct table *beside);
+void table_append_answer_row(GString *json, const struct table *table, const struct table *beside,
+                             size_t index);

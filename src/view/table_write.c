@@ -50,16 +50,23 @@ static void append_csv(GString *out, enum cell_type type, const struct cell *cel
         append_json(out, type, cell);
 }
 
-static void append_object(GString *out, const struct table *table, const struct cell *row)
+typedef void cell_writer(GString *out, enum cell_type type, const struct cell *cell);
+
+static void append_fields(GString *out, const char *separator, const struct table *table,
+                          const struct cell *row, cell_writer *write)
 {
-    const char *separator = "{\"";
     for (size_t i = 0; i < table->column_count; i++) {
         if (!table->columns[i].name)
             continue;
         g_string_append(g_string_append(out, separator), table->columns[i].name);
-        append_json(g_string_append(out, "\":"), table->columns[i].type, &row[i]);
+        write(g_string_append(out, "\":"), table->columns[i].type, &row[i]);
         separator = ",\"";
     }
+}
+
+static void append_object(GString *out, const struct table *table, const struct cell *row)
+{
+    append_fields(out, "{\"", table, row, append_json);
     g_string_append_c(out, '}');
 }
 
@@ -141,4 +148,29 @@ char *table_as_json(const struct table *table)
     struct output output = {.text = g_string_new("[")};
     write_objects(table, table->rows->len, ",", &output);
     return g_string_free(g_string_append_c(output.text, ']'), FALSE);
+}
+
+static void append_for_page(GString *out, enum cell_type type, const struct cell *cell)
+{
+    if (type == CELL_ADDRESS)
+        g_string_append_printf(out, "\"0x%" PRIx64 "\"", (uint64_t)cell->number);
+    else
+        append_json(out, type, cell);
+}
+
+void table_append_answer_row(GString *json, const struct table *table, const struct table *beside,
+                             size_t index)
+{
+    append_fields(json, "{\"", table, table->rows->pdata[index], append_for_page);
+    if (beside)
+        append_fields(json, ",\"", beside, beside->rows->pdata[index], append_for_page);
+    g_string_append_c(json, '}');
+}
+
+void table_append_answer(GString *json, const struct table *table, const struct table *beside)
+{
+    g_string_append_c(json, '[');
+    for (size_t i = 0; i < table->rows->len; i++)
+        table_append_answer_row(g_string_append(json, i ? ",\n" : ""), table, beside, i);
+    g_string_append_c(json, ']');
 }

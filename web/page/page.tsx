@@ -3,6 +3,9 @@ import "./page.css";
 import { type JSX, render } from "preact";
 import { useEffect } from "preact/hooks";
 import { hasServer } from "./api";
+import { Jobs } from "./live/jobs";
+import { Machine } from "./live/machine";
+import { Process } from "./live/process";
 import { Message, Tabs } from "./parts";
 import { Recording } from "./recording/recording";
 import { href, type Place, usePlace } from "./route";
@@ -19,6 +22,8 @@ interface Section {
 }
 
 const SECTIONS: Section[] = [
+  { word: "machine", label: "Machine", View: Machine },
+  { word: "process", View: Process },
   { word: "recordings", label: "Recordings", View: Recordings },
   { word: "recording", View: Recording },
   { word: "settings", label: "Settings", View: Settings },
@@ -47,6 +52,7 @@ function Page(): JSX.Element {
       <header>
         <strong>proclens</strong>
         {hasServer && <Tabs label="Sections" tabs={tabs} />}
+        {hasServer && <Jobs />}
       </header>
       <main>
         {View ? <View place={place} /> : <Message kind="error">There is no such page.</Message>}
