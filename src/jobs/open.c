@@ -81,9 +81,8 @@ static gboolean import(struct opening *opening, struct input *input, GError **er
     const struct importer *importer = find_importer(input);
     if (!importer)
         return fail(error, ERROR_FAILED,
-                    "%s is not a proclens recording, a pprof profile, a log of strace, DTrace or "
-                    "ETW, nor an smaps "
-                    "or maps file",
+                    "%s is not a proclens recording, a pprof profile, a Go trace, a log of strace, "
+                    "DTrace or ETW, nor an smaps or maps file",
                     input_name(input));
     size_t earlier_count = opening->recordings->len;
     if (importer->import

@@ -57,7 +57,10 @@ static void append_row(GString *text, struct listed listed)
     json_append_value(text, ",\"size\":", listed.status ? listed.status->st_size : METRIC_UNKNOWN);
     json_append_flag(text, ",\"is_given\":", listed.is_given);
     json_append_flag(text, ",\"is_uploaded\":", recording && recording->is_uploaded);
-    json_append_flag(text, ",\"is_finished\":", listed.is_finished);
+    if (listed.is_given || !recording)
+        g_string_append(text, ",\"is_finished\":null");
+    else
+        json_append_flag(text, ",\"is_finished\":", listed.is_finished);
     json_append_string(text, ",\"error\":", listed.error);
     g_string_append(text, ",\"snapshots\":[");
     for (size_t i = 0; recording && i < recording->snapshots->len; i++) {
@@ -130,8 +133,7 @@ gboolean shelf_list(struct shelf *shelf, GString *text, GError **error)
         const struct given *given = &g_array_index(shelf->given, struct given, i);
         append_row(begin_row(text),
                    (struct listed){given->id, given->name, given->fd >= 0 ? &given->status : NULL,
-                                   subject_recordings(given->subject)->pdata[0], .is_given = true,
-                                   .is_finished = true});
+                                   subject_recordings(given->subject)->pdata[0], .is_given = true});
     }
     if (!append_stored(shelf, folder, text, error))
         return FALSE;

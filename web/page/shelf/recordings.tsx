@@ -21,7 +21,7 @@ interface Listed {
   size: number | null;
   is_given: boolean;
   is_uploaded: boolean;
-  is_finished: boolean;
+  is_finished: boolean | null;
   error: string | null;
   snapshots: { time: number; label: string | null }[];
 }
@@ -84,8 +84,9 @@ function Comparison({ picked }: { picked: Row[] }): JSX.Element {
       <a class="button primary" href={target}>
         Compare
       </a>
-      <span class="faint">
-        from {nameOf(base)} to {nameOf(shown)}
+      <span class="faint comparison">
+        from {nameOf(base)} to{" "}
+        {isWithin ? `snapshot ${shown.snapshot ?? shown.of.snapshots.length}` : nameOf(shown)}
       </span>
     </>
   );
@@ -106,11 +107,15 @@ function pickColumn(picked: Row[]): Column<Row> {
 }
 
 function Name({ of }: Row): JSX.Element {
-  const isUnfinished = !of.is_finished && !of.error;
+  const isUnfinished = of.is_finished === false;
   return (
     <>
       {of.error ? of.name : <a href={href(["recording", of.id])}>{of.name}</a>}
-      {of.is_given && <span class="tag">command line</span>}
+      {of.is_given && (
+        <span class="tag" title="A file of the command line">
+          given
+        </span>
+      )}
       {of.is_uploaded && <span class="tag">uploaded</span>}
       {isUnfinished && <span class="tag">unfinished</span>}
     </>
@@ -138,7 +143,7 @@ const COLUMNS: Column<Row>[] = [
   {
     name: "name",
     heading: "Recording",
-    width: "minmax(200px, 2fr)",
+    width: "minmax(220px, 1fr)",
     value: ({ of }) => of.name,
     show: Name,
   },
@@ -146,7 +151,7 @@ const COLUMNS: Column<Row>[] = [
   {
     name: "command",
     heading: "Command",
-    width: "minmax(160px, 3fr)",
+    width: "minmax(160px, 1fr)",
     value: ({ of }) => of.error ?? of.command,
     show: ({ of }) =>
       of.error ? (
