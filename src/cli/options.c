@@ -52,7 +52,7 @@ const struct option_row option_table[OPTION_COUNT] = {
     [OPTION_ALL] = {"all", NULL, "add kernel threads", COMMAND_PS, 0, false},
     [OPTION_SORT] = {"sort", "COLUMN", "the column to sort by", COMMAND_PS | COMMAND_MAPS, 0,
                      false},
-    [OPTION_RULES] = {"rules", "FILE", "buckets by a file, your rules, linux, android or heuristic",
+    [OPTION_RULES] = {"rules", "FILE", "buckets by a rule file, linux, android or heuristic",
                       VIEWERS, 0, true},
     [OPTION_PROFILE] = {"profile", "P", "the profile to show", VIEWERS, 0, true},
     [OPTION_METRIC] = {"metric", "M", "the metric to show", VIEWERS, 0, true},
