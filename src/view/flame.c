@@ -8,6 +8,7 @@
 #include "base/asset.h"
 #include "base/text.h"
 #include "view/flame_header.h"
+#include "view/flame_names.h"
 #include "view/format.h"
 #include "view/style.h"
 
@@ -20,8 +21,6 @@ enum {
     LEAST_LETTERS = 3,
     AMOUNT_LETTERS = 10,
     STATIC_TITLE_LETTERS = 120,
-    PLAIN_LETTERS = 90,
-    FORM_COUNT = 3,
 };
 
 static const struct flame_box *box_at(const struct flame_layout *layout, size_t index)
@@ -32,28 +31,6 @@ static const struct flame_box *box_at(const struct flame_layout *layout, size_t 
 static struct unit_text amount(const struct view *view, int64_t value)
 {
     return style_amount(view->metrics[0].unit, value, view->compared);
-}
-
-/* Where the part of a name that ends at `end` starts: after a `::` that is outside brackets. */
-static const char *part_start(const char *name, const char *end)
-{
-    const char *at = g_strrstr_len(name, end - name, "::operator");
-    if (at)
-        return at + strlen("::");
-    int depth = 0;
-    for (at = end; at > name + 1 && (depth > 0 || at[-1] != ':' || at[-2] != ':'); at--)
-        depth += (at[-1] == '>') - (at[-1] == '<');
-    return at > name + 1 && at < end ? at : name;
-}
-
-/* Ever shorter forms of a name: with fewer template arguments, in its last scope, and alone. */
-static char *shorten(const char *label, const char *forms[FORM_COUNT])
-{
-    char *plain = style_name(label, PLAIN_LETTERS);
-    forms[0] = plain;
-    forms[2] = part_start(plain, strchr(plain, '\0'));
-    forms[1] = forms[2] == plain ? plain : part_start(plain, forms[2] - strlen("::"));
-    return plain;
 }
 
 static void append_percent(GString *out, const char *attribute, double part)
@@ -85,10 +62,10 @@ static void append_box(GString *out, const struct flame_layout *layout, const st
         out, " (%s, %s)</title><rect width=\"100%%\" height=\"100%%\" fill=\"#%06x\"/>", total.text,
         flame_share(layout, box->weight).text, flame_box_colour(layout, box));
     if (letters >= LEAST_LETTERS) {
-        const char *forms[FORM_COUNT];
-        g_autofree char *plain = shorten(label, forms);
+        const char *forms[FLAME_FORM_COUNT];
+        g_autofree char *plain = flame_shorten(label, forms);
         size_t form = 0;
-        while (form < FORM_COUNT - 1 && text_width(forms[form]) > letters)
+        while (form < FLAME_FORM_COUNT - 1 && text_width(forms[form]) > letters)
             form++;
         g_string_append(out, "<text x=\"4\" y=\"13\">");
         flame_append_name(out, forms[form], FLAME_LONGEST_NAME);
@@ -142,9 +119,9 @@ static void append_name_row(GString *out, const struct view_frame *frame)
         g_string_append_printf(out, ":%u", frame->line);
     g_string_append_c(out, '\t');
     text_append_xml(out, text_base_name(frame->module));
-    const char *forms[FORM_COUNT];
-    g_autofree char *plain = shorten(frame->label, forms);
-    for (size_t i = 0; i < FORM_COUNT; i++) {
+    const char *forms[FLAME_FORM_COUNT];
+    g_autofree char *plain = flame_shorten(frame->label, forms);
+    for (size_t i = 0; i < FLAME_FORM_COUNT; i++) {
         if (strcmp(forms[i], i ? forms[i - 1] : frame->label) != 0) {
             g_string_append_c(out, '\t');
             flame_append_name(out, forms[i], FLAME_LONGEST_NAME);

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "view/catalogue.h"
+#include "view/roles.h"
+
 static int compare_functions(const void *left, const void *right)
 {
     const struct function *a = left, *b = right;
@@ -10,6 +13,11 @@ static int compare_functions(const void *left, const void *right)
     if (view_magnitude(a->total) != view_magnitude(b->total))
         return view_magnitude(a->total) > view_magnitude(b->total) ? -1 : 1;
     return strcmp(a->frame->label, b->frame->label);
+}
+
+void functions_sort(GArray *functions)
+{
+    g_array_sort(functions, compare_functions);
 }
 
 static void add_tallied(GArray *ranked, const struct view *view, enum kind kind,
@@ -55,6 +63,53 @@ GArray *functions_rank(const struct view *view, bool whole_files)
         add_tallied(ranked, view, kind, tallies[kind]);
         g_free(tallies[kind]);
     }
-    g_array_sort(ranked, compare_functions);
+    functions_sort(ranked);
     return ranked;
+}
+
+static int is_plumbing(const struct function *function)
+{
+    const struct view_frame *frame = function->frame;
+    return !function->self &&
+           (frame->kind == FRAME_LABEL || is_system_code(frame->name, frame->module, frame->file));
+}
+
+static int compare_plumbing(const void *first, const void *second)
+{
+    return is_plumbing(first) - is_plumbing(second);
+}
+
+GArray *functions_rank_for_people(const struct view *view)
+{
+    GArray *ranked = functions_rank(view, true);
+    /* A native wait's own time is in its label, so the program's functions have only totals, and
+       would drown among the libc frames that all waits share. The sort is stable. */
+    if (recording_is_waits(view->query->shown.recordings->pdata[0]))
+        g_array_sort(ranked, compare_plumbing);
+    return ranked;
+}
+
+static int compare_totals(const void *left, const void *right, void *functions)
+{
+    int64_t a = view_magnitude(((struct function *)functions)[*(const uint32_t *)left].total);
+    int64_t b = view_magnitude(((struct function *)functions)[*(const uint32_t *)right].total);
+    return (a < b) - (a > b);
+}
+
+void functions_keep_largest(GArray *ranked, size_t count)
+{
+    if (ranked->len <= count)
+        return;
+    struct function *functions = (struct function *)ranked->data;
+    g_autofree uint32_t *by_total = g_new(uint32_t, ranked->len);
+    g_autofree bool *is_large = g_new0(bool, ranked->len);
+    for (uint32_t i = 0; i < ranked->len; i++)
+        by_total[i] = i;
+    g_qsort_with_data(by_total, (int)ranked->len, sizeof *by_total, compare_totals, functions);
+    for (size_t i = 0; i < count; i++)
+        is_large[by_total[i]] = true;
+    for (size_t i = count; i < ranked->len; i++)
+        if (is_large[i])
+            functions[count++] = functions[i];
+    g_array_set_size(ranked, (guint)count);
 }

@@ -15,3 +15,10 @@ struct function {
  * file in the rss profile has its sections and symbols as its own.
  */
 GArray *functions_rank(const struct view *view, bool whole_files);
+/* The same in the order of the top table. */
+GArray *functions_rank_for_people(const struct view *view);
+
+/* By self and then by total, the largest first. */
+void functions_sort(GArray *functions);
+/* Keeps the first `count`, and those that are among the `count` largest by total. */
+void functions_keep_largest(GArray *ranked, size_t count);

@@ -2,10 +2,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "view/catalogue.h"
 #include "view/format.h"
 #include "view/functions.h"
-#include "view/roles.h"
 #include "view/style.h"
 
 enum {
@@ -60,29 +58,13 @@ static void widen(struct table *table, int64_t value)
     table->amount_width = MAX(table->amount_width, (int)text_width(amount_of(table, value).text));
 }
 
-static int is_plumbing(const struct function *function)
-{
-    const struct view_frame *frame = function->frame;
-    return !function->self &&
-           (frame->kind == FRAME_LABEL || is_system_code(frame->name, frame->module, frame->file));
-}
-
-static int compare_plumbing(const void *first, const void *second)
-{
-    return is_plumbing(first) - is_plumbing(second);
-}
-
 gboolean top_write(const struct view *view, struct output *output, GError **error)
 {
     if (view->files)
         return file_top_write(view, output, error);
     if (view->classified)
         return buckets_write(view, output, error);
-    g_autoptr(GArray) ranked = functions_rank(view, true);
-    /* A native wait's own time is in its label, so the program's functions have only totals, and
-       would drown among the libc frames that all waits share. The sort is stable. */
-    if (recording_is_waits(view->query->shown.recordings->pdata[0]))
-        g_array_sort(ranked, compare_plumbing);
+    g_autoptr(GArray) ranked = functions_rank_for_people(view);
     const struct function *functions = (const struct function *)ranked->data;
     size_t count = MIN(ranked->len, output_limit(output, DEFAULT_ROWS));
     struct table table = {view, output, (int)strlen("total"),

@@ -4,6 +4,16 @@
 
 const struct answer answers[] = {
     {"about", about_answer, .list = askings_add_plain},
+    {"flame", flame_answer, .parameters = {"inverted", "zoom", "search", "pixels"},
+     .list = flame_list, .for_each_metric = true},
+    {"tree", tree_answer, .parameters = {"inverted", "zoom", "search"}},
+    {"top", top_answer, .parameters = {"search", "limit"}, .list = askings_add_plain,
+     .for_each_metric = true},
+    {"function", function_answer, .parameters = {"function"}, .list = function_list,
+     .for_each_metric = true},
+    {"source", source_answer, .parameters = {"function"}},
+    {"graph", graph_answer, "image/svg+xml", .parameters = {"limit"}, .list = graph_list,
+     .for_each_metric = true},
     {0},
 };
 
