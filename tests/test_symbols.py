@@ -120,13 +120,25 @@ def libc():
     return Path(run("gcc", "-print-file-name=libc.so.6").stdout.strip()).resolve()
 
 
+def without_rejoined_parts(frames):
+    """LLVM shows a function that GCC split as calling itself from the line of its definition."""
+    return frames[:1] + [
+        outer
+        for inner, outer in zip(frames, frames[1:])
+        if not outer["Line"] == outer["StartLine"] == inner["StartLine"]
+    ]
+
+
 def assert_lines_match_llvm(opened, path, addresses):
     listing = "\n".join(map(hex, addresses))
     replies = run("llvm-symbolizer", "--output-style=JSON", "-e", path, input=listing).stdout
     chains = opened.resolve(addresses)
     for chain, reply in zip(chains, map(json.loads, replies.splitlines()), strict=True):
-        expected = [(Path(f["FileName"]).name, f["Line"]) for f in reply["Symbol"] if f["Line"]]
-        assert [(Path(f.file).name, f.line) for f in chain if f.line] == expected, reply["Address"]
+        expected = [
+            [(Path(f["FileName"]).name, f["Line"]) for f in frames if f["Line"]]
+            for frames in (reply["Symbol"], without_rejoined_parts(reply["Symbol"]))
+        ]
+        assert [(Path(f.file).name, f.line) for f in chain if f.line] in expected, reply["Address"]
     assert any(len(chain) > 2 for chain in chains)
 
 
@@ -158,6 +170,14 @@ def test_inlined_calls(binary, command):
     program = binary("program")
     assert program.chain(address) == CHAIN
     assert program.detail == LINES
+
+
+def test_a_split_function_is_one_frame_and_recursion_is_not(binary):
+    build(source=SOURCES / "split.c")
+    chains = binary("program").resolve(calls("program", "malloc") + calls("program", "free"))
+    names = [[frame.name for frame in chain] for chain in chains]
+    assert ["rejoined"] in names and ["rejoined", "rejoined"] not in names
+    assert any(chain.count("recursive") > 1 for chain in names)
 
 
 def test_relative_source_path_becomes_absolute(binary, folder):

@@ -142,6 +142,21 @@ static uint32_t innermost_call_at(struct function *function, uint64_t address)
     return innermost ? innermost->item : NO_PARENT;
 }
 
+/*
+ * GCC splits a function to inline its start elsewhere, and may then inline the rest back. That
+ * "call" stands where the function is defined, which a recursive one does not.
+ */
+static bool is_own_part(struct dwarf_names *names, Dwarf_Die *inlined, Dwarf_Die *outer)
+{
+    int line = 0, column = 0;
+    if (dwarf_decl_line(inlined, &line) != 0 ||
+        entry_number(inlined, DW_AT_call_line) != (uint64_t)line)
+        return false;
+    dwarf_decl_column(inlined, &column);
+    return entry_number(inlined, DW_AT_call_column) == (uint64_t)column &&
+           g_strcmp0(dwarf_names_of(names, inlined), dwarf_names_of(names, outer)) == 0;
+}
+
 void dwarf_unit_describe(struct dwarf_unit *unit, struct dwarf_names *names, uint64_t address,
                          bool name_function, GArray *calls)
 {
@@ -154,6 +169,12 @@ void dwarf_unit_describe(struct dwarf_unit *unit, struct dwarf_names *names, uin
     for (uint32_t i = function ? innermost_call_at(function, address) : NO_PARENT;
          i != NO_PARENT;) {
         struct inlined_call *inlined = &g_array_index(function->inlined, struct inlined_call, i);
+        i = inlined->parent;
+        Dwarf_Die *outer = i == NO_PARENT
+                               ? &function->entry
+                               : &g_array_index(function->inlined, struct inlined_call, i).entry;
+        if (is_own_part(names, &inlined->entry, outer))
+            continue;
         call.name = dwarf_names_of(names, &inlined->entry);
         if (call.name)
             g_array_prepend_val(calls, call);
@@ -161,7 +182,6 @@ void dwarf_unit_describe(struct dwarf_unit *unit, struct dwarf_names *names, uin
             .file = line_table_path(unit->lines, entry_number(&inlined->entry, DW_AT_call_file)),
             .line = (uint32_t)entry_number(&inlined->entry, DW_AT_call_line),
         };
-        i = inlined->parent;
     }
     if (function && name_function)
         call.name = dwarf_names_of(names, &function->entry);
