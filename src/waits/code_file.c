@@ -9,10 +9,14 @@
 #include "unwind/eh_frame.h"
 #include "unwind/go_table.h"
 
+/* The loader's first instructions have no unwind data, and call the libraries' constructors. */
+#define LOADER_ENTRY_SIZE 128
+
 struct code_file {
     struct binary *binary;
     int fd; /* the binary's */
-    bool is_read, is_native;
+    bool is_read, is_native, is_loader;
+    uint64_t entry;
     GArray *loads; /* of GElf_Phdr, each within the file */
     uint8_t *bytes;
     size_t size;
@@ -28,6 +32,7 @@ struct code_file *code_file_new(const char *path, int fd, int root_fd)
     struct code_file *file = g_new(struct code_file, 1);
     *file = (struct code_file){.binary = binary_new(path, NULL, fd, root_fd),
                                .fd = fd,
+                               .is_loader = g_str_has_prefix(basename(path), "ld-linux"),
                                .loads = g_array_new(FALSE, FALSE, sizeof(GElf_Phdr))};
     return file;
 }
@@ -140,6 +145,7 @@ static void read_layout(struct code_file *file)
             g_array_append_vals(file->loads, load, 1);
     GElf_Ehdr header;
     file->is_native = gelf_getehdr(elf->elf, &header) && header.e_machine == EM_X86_64;
+    file->entry = file->is_native ? header.e_entry : 0;
     find_table(file, elf);
     bus_guard_begin();
     find_go_table(file, elf);
@@ -202,7 +208,11 @@ struct unwind_rule code_file_rule(struct code_file *file, uint64_t address, unsi
     if (file->bytes && !file->is_native)
         return (struct unwind_rule){.kind = UNWIND_UNREADABLE};
     struct unwind_rule rule = go_table_find_rule(&file->go, address);
-    return table && rule.kind == UNWIND_NO_DATA ? unwind_find_rule(table, address, saved) : rule;
+    if (table && rule.kind == UNWIND_NO_DATA)
+        rule = unwind_find_rule(table, address, saved);
+    if (rule.kind == UNWIND_NO_DATA && file->is_loader && address - file->entry < LOADER_ENTRY_SIZE)
+        rule.kind = UNWIND_OUTERMOST;
+    return rule;
 }
 
 bool code_file_function(struct code_file *file, uint64_t address, uint64_t *start, uint64_t *size)

@@ -53,6 +53,8 @@ static const struct clue {
     /* Python joins threads and waits for queues with its lock too, which is a semaphore. */
     {KIND_MUTEX, true, PATTERNS("take_gil", "PyEval_RestoreThread", "PyEval_AcquireThread")},
     {KIND_SEMAPHORE, false, PATTERNS("PyThread_acquire_lock*")},
+    /* Java's `synchronized` in HotSpot */
+    {KIND_MUTEX, true, PATTERNS("ObjectMonitor::*[Ee]nter*")},
     /* Go's runtime */
     {KIND_MUTEX, false, PATTERNS("runtime.lock2")},
     {KIND_CONDITION, false, PATTERNS("runtime.notesleep", "runtime.notetsleep*")},

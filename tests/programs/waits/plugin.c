@@ -19,3 +19,10 @@ void enter(void (*site)(void))
     NAME(site);
     NO_TAIL_CALL();
 }
+
+#ifdef NAPS_AT_START
+__attribute__((constructor)) static void site_constructor(void)
+{
+    usleep(50000);
+}
+#endif
