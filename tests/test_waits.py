@@ -253,6 +253,7 @@ def test_waits_for_a_disk(mode):
     # A wait this short can end while the sampler reads the stack.
     assert mode == "sample" or calls_to(recording, "site_fault", "io") == ""
     assert not recording.under("[page fault]", "syscall")
+    assert mode == "sample" or not recording.under("[file /dev/null]", "io")
 
 
 @both_modes
@@ -274,6 +275,22 @@ def test_short_lived_processes():
     assert 190 <= recording.total("short_lived", "sleep", "count") <= 200
     assert calls_to(recording, "many_children", "block") == ""
     assert_adds_up(recording)
+
+
+@needs_bpf
+def test_late_processes_are_added_up():
+    recording = waits("--", "nice", "-n", "-10", program("processes"), "swarm")
+    assert "in at least 10,00" in recording.stderr and "have no pid" in recording.stderr
+    threads = recording.threads()
+    assert len(threads) < 10010 < 10100 < sum(thread["threads"] for thread in threads)
+    assert recording.total("short_lived", "sleep", "count") == 1
+
+
+@needs_bpf
+def test_a_constructor_has_a_whole_stack():
+    library = build_library("waits/plugin.c", "-DNAPS_AT_START", name="naps_at_start")
+    recording = waits("--", "env", f"LD_PRELOAD={library}", "true")
+    assert recording.heaviest("usleep", "sleep")[0].startswith(("ld-linux", "_dl_start_user"))
 
 
 @both_modes

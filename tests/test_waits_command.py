@@ -81,6 +81,19 @@ def test_sampling_can_be_asked_for():
     assert Waits("waits.lens").mode == "sample"
 
 
+@needs_root
+@needs_bpf
+def test_capabilities_that_do_not_reach_the_memory_of_the_target():
+    *user, copy = proclens_as_ordinary_user()
+    granted = [f"--{kind}-caps=+bpf,+perfmon" for kind in ("inh", "ambient")]
+    with shell("echo; read line") as process:
+        words = ["waits", "-o", "waits.lens", "-p", process.pid, "--duration", "50ms"]
+        result = run(*user, *granted, copy, *words, status=None)
+    if "belongs to another user" in result.stderr:
+        pytest.skip("CAP_PERFMON does not show another user's mappings in this kernel")
+    assert "CAP_SYS_PTRACE" in result.stdout, result.stderr
+
+
 def test_a_budget_and_a_view():
     budget = ["--profile", "sleep", "--fail-above"]
     proclens(*SAMPLE, *budget, "1ms", "--format", "folded", "-o", "view", "sleep", "0.2", status=3)

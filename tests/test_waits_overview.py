@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 import lens
 import pytest
 from support import build, proclens, run, started
-from waits import STATES, both_modes, launcher_of, user_of, waits
+from waits import STATES, both_modes, launcher_of, needs_bpf, user_of, waits
 
 pytestmark = pytest.mark.usefixtures("folder")
 ALARMED = 128 + signal.SIGALRM
@@ -93,6 +93,12 @@ def test_attaching_to_a_program_that_is_stuck_without_a_cycle(mode):
 def test_a_holder_that_has_exited(mode):
     text = scene("abandoned", "300", mode=mode, status=ALARMED).stderr
     assert re.search(r"Deadlock: .*\n.*wants mutex accounts, held by .*, which has exited", text)
+
+
+@needs_bpf
+def test_the_data_in_another_kind_of_lock_is_no_holder():
+    text = scene("foreign", "150", mode="exact", status=ALARMED).stderr
+    assert "mutex lock" in text and "Deadlock" not in text and "12345" not in text
 
 
 def test_a_program_that_only_sleeps_or_reads_shows_that_first():

@@ -1,5 +1,6 @@
 #include "waits/ledger_state.h"
 
+#include "base/clock.h"
 #include "base/hash.h"
 
 /* Past these, the recording would grow with the length of the run. */
@@ -189,9 +190,18 @@ static struct ledger_thread *merged_thread(struct wait_ledger *ledger, uint32_t 
     return &g_array_index(ledger->threads, struct ledger_thread, number - 1);
 }
 
+/* Threads come as they end, so the long-lived ones find the room taken by the short-lived. */
+static bool deserves_row(const struct wait_ledger *ledger, const struct wait_thread *thread)
+{
+    int64_t life = 0;
+    for (size_t i = 0; i < STATE_COUNT; i++)
+        life += thread->times[i];
+    return thread->waited || ledger->threads->len < (life < SECOND ? 1 : 2) * MOST_THREADS;
+}
+
 void wait_ledger_add_thread(struct wait_ledger *ledger, const struct wait_thread *thread)
 {
-    if (ledger->threads->len < MOST_THREADS || thread->waited) {
+    if (deserves_row(ledger, thread)) {
         struct ledger_thread added = {*thread, 1};
         added.thread.name = keep_name(ledger, thread->name);
         g_array_append_val(ledger->threads, added);

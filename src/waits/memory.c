@@ -1,5 +1,6 @@
 #include "waits/memory.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/uio.h>
 
@@ -28,15 +29,11 @@ bool live_memory_read(void *context, uint64_t address, uint64_t *word)
 
 int live_memory_mutex_owner(int tid, uint64_t address)
 {
-    enum {
-        PID_LIMIT = 1 << 22,
-        KIND_BITS = 0x3f3 | 0x7ff80000, /* the type, its flags, and a priority ceiling */
-    };
-    struct {
-        uint32_t lock, count, owner, users, kind;
-    } mutex;
-    _Static_assert(offsetof(__typeof__(mutex), owner) == MUTEX_OWNER_OFFSET, "as in glibc");
-    bool is_held = copy(tid, address, &mutex, sizeof mutex) && mutex.lock && mutex.users &&
-                   mutex.owner < PID_LIMIT && !(mutex.kind & ~KIND_BITS);
-    return is_held ? (int)mutex.owner : 0;
+    struct mutex_head mutex;
+    return copy(tid, address, &mutex, sizeof mutex) ? mutex_owner(&mutex) : 0;
+}
+
+bool live_memory_is_refused(int tid)
+{
+    return !copy(tid, 0, &(char){0}, 1) && errno == EPERM;
 }

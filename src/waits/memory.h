@@ -18,3 +18,5 @@ unwind_word_reader live_memory_read;
  * 0 if that does not look like a held mutex.
  */
 int live_memory_mutex_owner(int tid, uint64_t address);
+
+bool live_memory_is_refused(int tid);

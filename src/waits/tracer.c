@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "machine/process_choice.h"
+#include "waits/memory.h"
 #include "waits/tracer_state.h"
 
 #define TICK_MILLISECONDS 10
@@ -27,7 +28,7 @@ struct tracer {
     int stop_fd;
     /* While regions are on their way, the events that may need them wait here, as GBytes. */
     GQueue held;
-    bool is_holding;
+    int64_t bytes_to_hold; /* the regions come within these */
     uint64_t calls_seen;
     int64_t calls_owed, calls_checked;
     int64_t calls_timed_until; /* 0 while they still are */
@@ -57,6 +58,13 @@ static void take_event(struct trace *trace, const void *event, size_t size)
     }
 }
 
+static void release_held(struct tracer *tracer)
+{
+    tracer->bytes_to_hold = 0;
+    for (GBytes *event; (event = g_queue_pop_head(&tracer->held)); g_bytes_unref(event))
+        take_event(&tracer->trace, g_bytes_get_data(event, NULL), g_bytes_get_size(event));
+}
+
 static int on_event(void *context, void *event, size_t size)
 {
     struct tracer *tracer = context;
@@ -65,21 +73,23 @@ static int on_event(void *context, void *event, size_t size)
     if (type == EVENT_RAW_STACK && trace_needs_regions(trace, event)) {
         trace->programs->control->wanted_image = ((const struct raw_stack_event *)event)->image;
         programs_pass(trace->programs, PASS_REGIONS);
-        tracer->is_holding = true;
+        tracer->bytes_to_hold = TRACE_RING_SIZE;
     }
-    if (tracer->is_holding && (type == EVENT_RAW_STACK || type >= EVENT_TOTAL))
+    if (tracer->bytes_to_hold && (type == EVENT_RAW_STACK || type >= EVENT_TOTAL))
         g_queue_push_tail(&tracer->held, g_bytes_new(event, size));
     else
         take_event(trace, event, size);
+    /* The ring may never run empty, since stacks keep coming until the held ones give their rules.
+     */
+    if (tracer->bytes_to_hold && (tracer->bytes_to_hold -= (int64_t)size) <= 0)
+        release_held(tracer);
     return 0;
 }
 
 static void take_events(struct tracer *tracer)
 {
     ring_buffer__consume(tracer->ring);
-    tracer->is_holding = false;
-    for (GBytes *event; (event = g_queue_pop_head(&tracer->held)); g_bytes_unref(event))
-        take_event(&tracer->trace, g_bytes_get_data(event, NULL), g_bytes_get_size(event));
+    release_held(tracer);
 }
 
 static void check_cost_of_calls(struct tracer *tracer)
@@ -124,8 +134,8 @@ static void tracer_free(void *source)
 {
     struct tracer *tracer = source;
     struct trace *trace = &tracer->trace;
-    GHashTable *tables[] = {trace->images, trace->paths, trace->stacks, trace->objects,
-                            trace->pieces};
+    GHashTable *tables[] = {trace->images,  trace->paths,  trace->stacks,
+                            trace->objects, trace->pieces, trace->pools};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
     ring_buffer__free(tracer->ring);
@@ -144,6 +154,7 @@ static void *tracer_open(GError **error)
         .trace = {.programs = programs,
                   .images = g_hash_table_new_full(NULL, NULL, NULL, traced_image_free),
                   .paths = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                  .pools = g_hash_table_new(g_str_hash, g_str_equal),
                   .stacks = g_hash_table_new(NULL, NULL),
                   .objects = g_hash_table_new(NULL, NULL),
                   .pieces = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref)},
@@ -180,6 +191,11 @@ static void describe_chosen(struct trace *trace, int pid, uint32_t number)
     struct image *image = trace_recorded(trace, trace_image(trace, number));
     image_clear(image);
     *image = process_describe(pid, process_fd);
+    if (live_memory_is_refused(pid))
+        recording_add_note(trace->task.recording, NOTE_HINT, NO_IMAGE,
+                           "the target's memory may not be read, so waits that began before the "
+                           "recording have no stack, and mutexes no holder; that needs root or "
+                           "CAP_SYS_PTRACE");
     if (process_fd >= 0)
         close(process_fd);
 }

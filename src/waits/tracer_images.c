@@ -7,20 +7,47 @@
 #include "waits/object_names.h"
 #include "waits/tracer_state.h"
 
-struct traced_image *trace_image(struct trace *trace, uint32_t number)
+/* Later ones are pooled, or a server that forks would take kilobytes for each request. */
+#define MOST_IMAGES 10000
+
+static uint32_t add_plain_image(struct trace *trace, const char *name, const char *executable)
 {
-    struct traced_image *image = trace_find(trace->images, number);
-    if (image)
-        return image;
-    struct image unknown = {.machine = g_strdup(g_get_host_name()),
-                            .name = g_strdup("?"),
-                            .executable = g_strdup(""),
-                            .arguments = g_new0(char *, 1)};
-    image = g_new(struct traced_image, 1);
-    *image = (struct traced_image){recording_add_image(trace->task.recording, unknown),
-                                   g_array_new(FALSE, FALSE, sizeof(struct code_region)), 0};
+    return recording_add_image(trace->task.recording,
+                               (struct image){.machine = g_strdup(g_get_host_name()),
+                                              .name = g_strdup(name),
+                                              .executable = g_strdup(executable),
+                                              .arguments = g_new0(char *, 1)});
+}
+
+static struct traced_image *add_traced(struct trace *trace, uint32_t number, uint32_t index)
+{
+    struct traced_image *image = g_new(struct traced_image, 1);
+    *image = (struct traced_image){index, g_array_new(FALSE, FALSE, sizeof(struct code_region)), 0};
     trace_keep(trace->images, number, image);
     return image;
+}
+
+struct traced_image *trace_image(struct trace *trace, uint32_t number)
+{
+    return trace_find(trace->images, number)
+               ?: add_traced(trace, number, add_plain_image(trace, "?", ""));
+}
+
+static uint32_t pool_of(struct trace *trace, const char *executable)
+{
+    struct recording *recording = trace->task.recording;
+    uint32_t index = GPOINTER_TO_UINT(g_hash_table_lookup(trace->pools, executable));
+    if (index)
+        return index;
+    index = add_plain_image(trace, *executable ? basename(executable) : "?", executable);
+    g_hash_table_insert(trace->pools,
+                        g_array_index(recording->images, struct image, index).executable,
+                        GUINT_TO_POINTER(index));
+    recording_add_note(recording, NOTE_HINT, NO_IMAGE,
+                       "after %d forks and execs, the processes of each program were added up, "
+                       "and have no pid",
+                       MOST_IMAGES);
+    return index;
 }
 
 static char **split_arguments(const char *text, size_t size)
@@ -33,30 +60,40 @@ static char **split_arguments(const char *text, size_t size)
     return g_strv_builder_end(words);
 }
 
-void trace_add_image(struct trace *trace, const struct image_event *event, size_t size)
+/* `before` is the image that it came from, or NULL. */
+static struct image describe(const struct trace *trace, const struct image_event *event,
+                             size_t size, const struct image *before, const char *executable)
 {
-    const struct traced_image *origin = trace_find(trace->images, event->origin);
-    struct traced_image *traced = trace_image(trace, event->image);
-    const struct image *before = trace_recorded(trace, origin ?: traced);
-    const char *executable =
-        event->is_exec ? trace_find(trace->paths, event->executable) : before->executable;
-    struct image image = {
+    size_t text_size = size - offsetof(struct image_event, arguments);
+    return (struct image){
         .machine = g_strdup(g_get_host_name()),
         .pid = event->pid,
         .parent_pid = event->parent_pid,
         .start_ticks = event->start_time / (SECOND / sysconf(_SC_CLK_TCK)),
-        .exec_number = origin && event->is_exec ? before->exec_number + 1 : 0,
+        .exec_number = before && event->is_exec ? before->exec_number + 1 : 0,
         .name = g_strndup(event->name, sizeof event->name),
-        .executable = g_strdup(executable ?: ""),
-        .arguments =
-            event->is_exec
-                ? split_arguments(event->arguments, size - offsetof(struct image_event, arguments))
-                : g_strdupv(before->arguments),
+        .executable = g_strdup(executable),
+        .arguments = before && !event->is_exec ? g_strdupv(before->arguments)
+                                               : split_arguments(event->arguments, text_size),
         .started = (int64_t)event->time - trace->kernel_origin,
     };
-    image_clear(trace_recorded(trace, traced));
-    *trace_recorded(trace, traced) = image;
-    if (origin && !event->is_exec && !traced->regions->len)
+}
+
+void trace_add_image(struct trace *trace, const struct image_event *event, size_t size)
+{
+    struct recording *recording = trace->task.recording;
+    const struct traced_image *origin = trace_find(trace->images, event->origin);
+    const struct image *before = origin ? trace_recorded(trace, origin) : NULL;
+    const char *executable = event->is_exec ? trace_find(trace->paths, event->executable)
+                             : before       ? before->executable
+                                            : NULL;
+    executable = executable ?: "";
+    uint32_t index =
+        recording->images->len < MOST_IMAGES
+            ? recording_add_image(recording, describe(trace, event, size, before, executable))
+            : pool_of(trace, executable);
+    struct traced_image *traced = add_traced(trace, event->image, index);
+    if (origin && !event->is_exec)
         g_array_append_vals(traced->regions, origin->regions->data, origin->regions->len);
 }
 

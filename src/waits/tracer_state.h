@@ -13,9 +13,10 @@ struct traced_image {
 struct trace {
     struct wait_task task;
     struct programs *programs;
-    int64_t kernel_origin;        /* the recording's start on the kernel's clock */
-    GHashTable *images;           /* of struct traced_image */
-    GHashTable *paths;            /* of files */
+    int64_t kernel_origin; /* the recording's start on the kernel's clock */
+    GHashTable *images;    /* of struct traced_image */
+    GHashTable *pools; /* from an executable to the index of the image that its late runs share */
+    GHashTable *paths; /* of files */
     GHashTable *stacks, *objects; /* the ledger's numbers */
     GHashTable *pieces;           /* for each raw stack to come, a GArray of struct piece_event */
 };
@@ -42,6 +43,12 @@ void trace_add_thread(struct trace *trace, const struct thread_event *event);
 static inline struct image *trace_recorded(struct trace *trace, const struct traced_image *image)
 {
     return &g_array_index(trace->task.recording->images, struct image, image->index);
+}
+
+/* Whether it stands for many processes. */
+static inline bool image_is_pool(const struct image *image)
+{
+    return !image->pid;
 }
 
 static inline void *trace_find(GHashTable *table, uint64_t number)

@@ -1,4 +1,6 @@
 /* Books the kernel's totals and threads in the ledger. */
+#include <sys/wait.h>
+
 #include "waits/memory.h"
 #include "waits/tracer_state.h"
 
@@ -57,7 +59,7 @@ static void note_ending(struct trace *trace, const struct thread_event *event)
 {
     struct image *image = trace_recorded(trace, trace_image(trace, event->image));
     image->ended = MAX(image->ended, (int64_t)event->time - trace->kernel_origin);
-    if (image->ending == ENDING_EXEC)
+    if (image->ending == ENDING_EXEC || image_is_pool(image))
         return;
     image->ending = event->ending == THREAD_EXITED     ? ENDING_STATUS
                     : event->ending == THREAD_EXECUTED ? ENDING_EXEC
@@ -80,7 +82,11 @@ void trace_add_thread(struct trace *trace, const struct thread_event *event)
     };
     for (size_t i = 0; i < STATE_COUNT; i++)
         thread.times[i] = (int64_t)event->times[i];
-    if (event->waited)
+    /* An open wait costs a row, and one that an orderly exit ended tells of no hang. */
+    if (image_is_pool(trace_recorded(trace, image)) && event->ending != THREAD_GOES_ON &&
+        !WIFSIGNALED(event->status))
+        thread.waited = 0;
+    if (thread.waited)
         thread.site = site_of(trace, &event->open_wait);
     if (event->ending == THREAD_GOES_ON && event->open_wait.subject == SUBJECT_LOCK)
         thread.owner = live_memory_mutex_owner(event->tid, event->open_wait.object);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <linux/futex.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* A call is a number below CALL_COUNT, or one of the three that follow it. */
@@ -51,8 +52,22 @@ struct wait_reading {
     enum wait_subject subject; /* what the first argument is */
 };
 
-/* Where glibc's pthread_mutex_t has the id of the thread that holds it. */
-#define MUTEX_OWNER_OFFSET 8
+/* The start of glibc's pthread_mutex_t. */
+struct mutex_head {
+    uint32_t lock, count, owner, users, kind;
+};
+
+/* The id of the thread that holds it, or 0. Other locks have the program's data in these places. */
+static inline int32_t mutex_owner(const struct mutex_head *mutex)
+{
+    enum {
+        PID_LIMIT = 1 << 22,
+        KIND_BITS = 0x3f3 | 0x7ff80000, /* the type, its flags, and a priority ceiling */
+    };
+    bool is_held =
+        mutex->lock && mutex->users && mutex->owner < PID_LIMIT && !(mutex->kind & ~KIND_BITS);
+    return is_held ? (int32_t)mutex->owner : 0;
+}
 
 static inline enum wait_subject futex_subject(uint32_t operation, uint32_t value)
 {

@@ -114,14 +114,23 @@ struct in6_addr {
 
 struct sock_common {
     uint32_t skc_daddr;
-    uint16_t skc_dport, skc_num, skc_family;
+    uint32_t skc_portpair; /* the peer's in network order, then its own */
+    uint16_t skc_family;
     struct in6_addr skc_v6_daddr;
 };
 
 struct sock {
     struct sock_common __sk_common;
-    uint32_t sk_max_ack_backlog;
     uint16_t sk_protocol;
+};
+
+struct ipv6_pinfo {
+    int mcast_oif;
+};
+
+struct inet_sock {
+    struct ipv6_pinfo *pinet6;
+    int mc_index;
 };
 
 struct socket {

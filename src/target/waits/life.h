@@ -5,6 +5,9 @@
 #include "target/waits/stack.h"
 #include "target/waits/totals.h"
 
+/* Its first descriptor is the destination, which is seldom the one that waits for a disk. */
+#define CALL_SENDFILE 40
+
 /* The id in the PID namespace of this level, which must be the task's own or an outer one. */
 INLINE int32_t id_at_level(const struct task_struct *task, uint32_t level)
 {
@@ -126,7 +129,7 @@ INLINE void wait_describe(struct scratch *scratch, struct thread *thread, struct
     } else if (state & (TASK_STOPPED_OR_TRACED | TASK_FROZEN)) {
         reading = (struct wait_reading){STATE_BLOCK, SUBJECT_NONE};
         key->call = CALL_STOPPED;
-    } else if (reading.state != STATE_IO && awaits_disk(task)) {
+    } else if ((reading.state != STATE_IO || key->call == CALL_SENDFILE) && awaits_disk(task)) {
         reading = (struct wait_reading){STATE_IO, SUBJECT_NONE};
     }
     key->kind = reading.state;

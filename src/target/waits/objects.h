@@ -20,13 +20,24 @@ INLINE const struct unix_address *unix_address_of(const struct sock *sock)
     return address || !peer ? address : BPF_CORE_READ(peer, addr);
 }
 
-/* An accepted socket inherits the listener's backlog, and one that connected has none. */
+/* TCP has no multicast. In these fields it notes the interface that a connection came in by. */
+INLINE bool was_accepted(const struct sock *sock, const struct trace_socket *socket)
+{
+    const struct inet_sock *inet = (const void *)sock;
+    if (socket->protocol != PROTOCOL_TCP)
+        return false;
+    if (socket->family == FAMILY_INET)
+        return BPF_CORE_READ(inet, mc_index);
+    return bpf_core_field_exists(inet->pinet6) && BPF_CORE_READ(inet, pinet6, mcast_oif);
+}
+
 INLINE void inet_socket_read(const struct sock *sock, struct trace_socket *socket)
 {
-    uint16_t peer_port = __builtin_bswap16(BPF_CORE_READ(sock, __sk_common.skc_dport));
+    uint32_t ports = BPF_CORE_READ(sock, __sk_common.skc_portpair);
+    uint16_t peer_port = __builtin_bswap16(ports);
     socket->protocol = BPF_CORE_READ(sock, sk_protocol);
-    socket->is_outgoing = peer_port && !BPF_CORE_READ(sock, sk_max_ack_backlog);
-    socket->port = socket->is_outgoing ? peer_port : BPF_CORE_READ(sock, __sk_common.skc_num);
+    socket->is_outgoing = peer_port && !was_accepted(sock, socket);
+    socket->port = socket->is_outgoing ? peer_port : ports >> 16;
     if (socket->is_outgoing && socket->family == FAMILY_INET)
         socket->address[0] = BPF_CORE_READ(sock, __sk_common.skc_daddr);
     else if (socket->is_outgoing && bpf_core_field_exists(sock->__sk_common.skc_v6_daddr))

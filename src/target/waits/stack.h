@@ -100,7 +100,9 @@ INLINE uint64_t stack_locate(struct scratch *scratch, struct thread *thread)
 INLINE void stack_push(struct scratch *scratch, uint64_t location)
 {
     scratch->raw.walked.locations[scratch->depth++ % WAIT_DEEPEST_STACK] = location;
-    scratch->hash = trace_mix(scratch->hash, location);
+    /* Generated code is one frame wherever it is, or a JIT would make new stacks without end. */
+    scratch->hash =
+        trace_mix(scratch->hash, location < LOCATION_GENERATED ? location : LOCATION_GENERATED);
 }
 
 /* Returns whether the walk goes on. */

@@ -164,7 +164,9 @@ INLINE uint64_t image_describe(struct image_event *event, const struct thread *t
     event->origin = origin;
     event->is_exec = false;
     event->pid = thread->life.pid;
-    event->parent_pid = process_id(task->real_parent);
+    bool sees_parent =
+        BPF_CORE_READ(task, real_parent, thread_pid, level) >= control.namespace_level;
+    event->parent_pid = sees_parent ? process_id(task->real_parent) : 0;
     event->time = thread->since;
     event->start_time = task->group_leader->start_boottime;
     bpf_core_read(event->name, sizeof event->name, &task->comm);
@@ -241,9 +243,10 @@ SEC("tp_btf/signal_deliver")
 int BPF_PROG(on_signal)
 {
     struct thread *thread = thread_of(bpf_get_current_task_btf());
-    if (thread && thread->life.waited && thread->life.open_wait.subject == SUBJECT_LOCK)
-        bpf_probe_read_user(&thread->life.owner, sizeof thread->life.owner,
-                            (const void *)(thread->life.open_wait.object + MUTEX_OWNER_OFFSET));
+    struct mutex_head mutex;
+    if (thread && thread->life.waited && thread->life.open_wait.subject == SUBJECT_LOCK &&
+        !bpf_probe_read_user(&mutex, sizeof mutex, (const void *)thread->life.open_wait.object))
+        thread->life.owner = mutex_owner(&mutex);
     return 0;
 }
 

@@ -30,6 +30,7 @@ static void add_extent(struct wait_findings *findings, const struct recording *r
         const struct thread_life *life =
             &g_array_index(recording->thread_lives, struct thread_life, i);
         int pid = g_array_index(recording->images, struct image, life->image).pid;
+        findings->has_more_processes |= !pid;
         findings->processes += (size_t)g_hash_table_add(pids, GINT_TO_POINTER(pid));
         /* A thread that called exec has a life in each image. */
         if (!life->tid || g_hash_table_add(tids, GINT_TO_POINTER(life->tid)))

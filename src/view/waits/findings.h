@@ -19,6 +19,7 @@ struct wait_findings {
     bool is_exact;
     bool is_busy; /* it ran, or got through waits for locks and I/O, for a fair part of the time */
     size_t processes;
+    bool has_more_processes; /* some were added up, and have no pid */
     int64_t duration, threads, running;
     GArray *notes;       /* of struct view_note */
     GPtrArray *rankings; /* which own the frames and texts of the rest */

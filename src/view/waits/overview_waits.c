@@ -37,7 +37,9 @@ static void print_extent(struct output *output, const struct wait_findings *find
     g_autoptr(GString) text = g_string_new(style_amount(UNIT_COUNT, findings->threads, false).text);
     g_string_append(text, findings->threads == 1 ? " thread" : " threads");
     if (findings->processes > 1)
-        g_string_append_printf(text, " in %zu processes", findings->processes);
+        g_string_append_printf(text, " in %s%s processes",
+                               findings->has_more_processes ? "at least " : "",
+                               style_amount(UNIT_COUNT, (int64_t)findings->processes, false).text);
     g_string_append_printf(text, " ran for %s.%s", wait_time_text(findings->running).text,
                            findings->threads > 1 ? " Waits that overlap add up." : "");
     style_paragraph(output, STYLE_STRONG, findings->is_exact ? "Exact" : "Sampled", text->str);

@@ -53,7 +53,7 @@ static void add_row(struct table *table, const struct thread_row *thread)
         life->tid ? NULL : g_strdup_printf("×%" G_GINT64_FORMAT, life->count);
     struct cell row[COLUMN_COUNT] = {
         [PROCESS] = {.text = thread->image->name},
-        [PID] = {.number = thread->image->pid},
+        [PID] = {.number = thread->image->pid ?: METRIC_UNKNOWN},
         [TID] = {life->tid ?: METRIC_UNKNOWN, several},
         [NAME] = {.text = life->name},
         [THREADS] = {.number = life->count},

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/sendfile.h>
 
 #include "timed.h"
 
@@ -21,6 +22,13 @@ FRAME void site_fault(const volatile char *pages)
         (void)pages[offset];
 }
 
+FRAME void site_send(int fd)
+{
+    int sink = open("/dev/null", O_WRONLY);
+    posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+    CHECK(sendfile(sink, fd, NULL, SIZE) == SIZE);
+}
+
 int main(int argc, char **argv)
 {
     static char content[SIZE];
@@ -38,6 +46,7 @@ int main(int argc, char **argv)
         site_fault(pages);
         munmap(pages, SIZE);
     }
+    site_send(fd);
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     tell("major_faults", usage.ru_majflt);

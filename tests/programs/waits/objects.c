@@ -49,7 +49,7 @@ WAITER(site_join, pthread_join(first_thread, NULL) == 0)
 static void connect_pair(struct sockaddr *address, socklen_t size, int ends[2])
 {
     int listener = socket(address->sa_family, SOCK_STREAM, 0);
-    CHECK(bind(listener, address, size) == 0 && listen(listener, 1) == 0);
+    CHECK(bind(listener, address, size) == 0 && listen(listener, 0) == 0);
     CHECK(getsockname(listener, address, &size) == 0);
     ends[1] = socket(address->sa_family, SOCK_STREAM, 0);
     CHECK(connect(ends[1], address, size) == 0);

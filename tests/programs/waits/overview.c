@@ -1,11 +1,14 @@
 /* One cause of waiting for each argument, among waits that are no cause. */
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <pthread.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -142,6 +145,10 @@ int main(int argc, char **argv)
     } else if (!strcmp(scene, "abandoned")) {
         pthread_join(start(abandon, NULL), NULL);
         pthread_mutex_lock(&accounts);
+    } else if (!strcmp(scene, "foreign")) {
+        /* As Rust's Mutex<u64>, whose value lies where glibc's has the holder. */
+        static uint64_t lock[4] = {2, 12345};
+        syscall(SYS_futex, lock, FUTEX_WAIT_PRIVATE, 2, NULL);
     } else if (!strcmp(scene, "hostile")) {
         start(lock_twice, NULL);
         start(deposit, HOSTILE);

@@ -53,6 +53,16 @@ FRAME void many_children(void)
     }
 }
 
+FRAME void swarm(void)
+{
+    signal(SIGCHLD, SIG_IGN);
+    for (int i = 0; i < 10100; i++)
+        if (!vfork())
+            _exit(0);
+    CHECK(posix_spawn(NULL, SELF, NULL, NULL, WORDS(short_lived), environ) == 0);
+    reap_children();
+}
+
 FRAME void site_stop(void)
 {
     TIMED(CHECK(raise(SIGSTOP) == 0));
@@ -73,4 +83,4 @@ FRAME void stop_and_continue(void)
 }
 
 SCENARIOS(family, vforked, spawned, after_exec, after_thread_exec, many_children, short_lived,
-          stop_and_continue)
+          swarm, stop_and_continue)
