@@ -16,13 +16,16 @@ export interface Span {
 }
 
 /** Its children lie side by side from its start, and its own weight is at its end. */
-export interface Box extends Span {
+export interface Shape extends Span {
   name: Name;
   own: number;
+  children: this[];
+}
+
+export interface Box extends Shape {
   colour: string;
   totalText: string;
   selfText: string;
-  children: Box[];
 }
 
 function readTable(id: string): string[][] {
@@ -65,9 +68,14 @@ export function end(span: Span): number {
 }
 
 /** Short of the box's own weight if the file leaves out some children. */
-export function childrenEnd(box: Box): number {
+export function childrenEnd(box: Shape): number {
   const last = box.children[box.children.length - 1];
   return last ? end(last) : box.start;
+}
+
+/** The longest way to write a name in so many letters, or else the shortest. */
+export function fittingForm(forms: string[], letters: number): string {
+  return forms.find((form) => form.length <= letters) ?? forms[forms.length - 1] ?? "";
 }
 
 export function percent(part: number, whole: number): string {

@@ -1,4 +1,4 @@
-import { type Box, end, type Span } from "./boxes";
+import { type Box, end, fittingForm, type Span } from "./boxes";
 import type { Rows } from "./rows";
 import type { Matches } from "./search";
 
@@ -37,7 +37,7 @@ function pixelsOf(span: Span, scene: Scene): number {
 
 function makeLabel(box: Box | undefined, letters: number): SVGElement {
   const forms = box?.name.forms ?? ["smaller frames", "…"];
-  const name = forms.find((form) => form.length <= letters) ?? forms[forms.length - 1] ?? "";
+  const name = fittingForm(forms, letters);
   const label = svgElement("text", { x: 4, y: 13 });
   label.append(name);
   if (box && name.length + AMOUNT_LETTERS <= letters) {

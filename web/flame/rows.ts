@@ -1,6 +1,6 @@
 // Where each row lies. A long trunk, which nearly every path shares, is drawn thin so that the
 // branches are on the first screen. Zooming to one of its boxes unfolds it.
-import type { Box, Span } from "./boxes";
+import type { Shape, Span } from "./boxes";
 
 const TRUNK_SHARE = 0.95;
 const SHORTEST_FOLD = 10;
@@ -11,7 +11,7 @@ export class Rows {
   private readonly lastThin: number;
 
   constructor(
-    root: Box,
+    root: Shape,
     zoom: Span,
     private readonly pixels: number,
   ) {

@@ -1,11 +1,11 @@
-import { type Box, childrenEnd, end, type Name } from "./boxes";
+import { childrenEnd, end, type Name, type Shape } from "./boxes";
 
 export interface Matches {
   names: Set<Name>;
   /** The boxes that have a match at or below them. */
-  leading: Set<Box>;
+  leading: Set<Shape>;
   /** The matches that are below no other, so that each path counts once. */
-  outermost: Box[];
+  outermost: Shape[];
   /** False if frames that the file leaves out might match too. */
   exact: boolean;
 }
@@ -19,14 +19,14 @@ function compile(pattern: string): RegExp | undefined {
 }
 
 /** Names are full of brackets, so a pattern matches as plain text too. */
-export function matchesPattern(pattern: string): (name: Name) => boolean {
+export function matchesPattern(pattern: string): (name: Pick<Name, "full" | "place">) => boolean {
   const expression = compile(pattern);
   const matches = (text: string) =>
     text !== "" && (text.includes(pattern) || (expression?.test(text) ?? false));
   return (name) => matches(name.full) || matches(name.place);
 }
 
-export function search(boxes: Box[], accepts: (name: Name) => boolean): Matches {
+export function search(boxes: Shape[], accepts: (name: Name) => boolean): Matches {
   const names = new Set([...new Set(boxes.slice(1).map((box) => box.name))].filter(accepts));
   const matches: Matches = { names, leading: new Set(), outermost: [], exact: true };
   let covered = 0;

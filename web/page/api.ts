@@ -1,5 +1,5 @@
 // Asks the server, or in a page without one, the answers that came with it.
-import { useCallback, useEffect, useState } from "preact/hooks";
+import { useCallback, useLayoutEffect, useState } from "preact/hooks";
 import { embedded, unpack } from "./embedded";
 import { type Parameters, queryOf } from "./route";
 
@@ -77,7 +77,8 @@ function whenVisible(signal: AbortSignal): Promise<unknown> {
 export function useAnswer<T>(target: string | null, every = 0): Asked<T> {
   const [state, setState] = useState<{ value?: T; failure?: Failure; target?: string }>({});
   const [round, setRound] = useState(0);
-  useEffect(() => {
+  // A plain effect would wait for the next frame.
+  useLayoutEffect(() => {
     const abort = new AbortController();
     const { signal } = abort;
     const ask = async (target: string): Promise<void> => {

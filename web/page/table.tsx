@@ -51,7 +51,7 @@ function sorted<Row>(rows: Row[], column: Column<Row> | undefined, sign: number)
 function Cell<Row>({ column, row }: { column: Column<Row>; row: Row }): JSX.Element {
   const value = column.value?.(row) ?? null;
   const text = column.unit ? amount(column.unit, value as number | null) : value;
-  const isFaint = column.unit && !value;
+  const isFaint = column.unit && column.value && !value;
   return (
     <td
       class={`${column.unit ? "amount" : ""} ${isFaint ? "faint" : ""}`}

@@ -73,6 +73,15 @@ export function answerAddress(id: string, answer: string, parameters: Parameters
   return address(["recordings", id, answer], parameters);
 }
 
+/** The profile and metric of the place, as far as they can be told without asking. */
+export function choose(about: About, { parameters }: Place): About {
+  const name = parameters.get("profile") ?? about.profile;
+  const profile = about.profiles.find((profile) => profile.name === name);
+  const metric = parameters.get("metric") ?? (name === about.profile ? about : profile)?.metric;
+  const unit = profile?.metrics.find(({ name }) => name === metric)?.unit ?? about.unit;
+  return { ...about, profile: name, metric: metric ?? "", unit, notes: (profile ?? about).notes };
+}
+
 /** A page without a server has its answers by profile and metric, and by nothing else. */
 export function optionsOf(place: Place, about: About, controls = EVERY_CONTROL): Parameters {
   const options = hasServer

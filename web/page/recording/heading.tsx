@@ -7,10 +7,10 @@ import type { About, Note } from "./about";
 const MOST_OPEN_NOTES = 2;
 
 export function Heading({ about }: { about: About }): JSX.Element {
-  const started = about.start_time && new Date(about.start_time / 1e6);
+  const started = about.start_time ? new Date(about.start_time / 1e6) : undefined;
   const facts = [
     about.recorder,
-    started && started.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }),
+    started?.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }),
     about.duration && amount("nanoseconds", about.duration),
     about.status && `exit status ${about.status}`,
     about.signal && `ended by signal ${about.signal}`,

@@ -5,19 +5,10 @@ import { useEffect } from "preact/hooks";
 import { address, hasServer, useAnswer } from "../api";
 import { Answer, Message, Tabs } from "../parts";
 import type { Place } from "../route";
-import { type About, EVERY_CONTROL, optionsOf, viewHref } from "./about";
+import { type About, choose, EVERY_CONTROL, optionsOf, viewHref } from "./about";
 import { Controls } from "./controls";
 import { Heading, Notes } from "./heading";
 import { VIEWS } from "./views";
-
-/** The profile and metric of the place, as far as they can be told without asking. */
-function choose(about: About, { parameters }: Place): About {
-  const name = parameters.get("profile") ?? about.profile;
-  const profile = about.profiles.find((profile) => profile.name === name);
-  const metric = parameters.get("metric") ?? (name === about.profile ? about : profile)?.metric;
-  const unit = profile?.metrics.find(({ name }) => name === metric)?.unit ?? about.unit;
-  return { ...about, profile: name, metric: metric ?? "", unit, notes: (profile ?? about).notes };
-}
 
 function Opened({ id, place, plain }: { id: string; place: Place; plain: About }): JSX.Element {
   const views = VIEWS.filter(({ applies }) => applies?.(plain) ?? true);

@@ -1,6 +1,10 @@
 // The views of a recording, in the order of their tabs. The first that applies is the default.
 import type { JSX } from "preact";
 import type { About, Control, ViewProps } from "./about";
+import { Flame } from "./flame";
+import { CallGraph } from "./graph";
+import { Top } from "./top";
+import { Tree } from "./tree";
 
 export interface View {
   /** In the URL. */
@@ -13,4 +17,9 @@ export interface View {
   controls?: Control[];
 }
 
-export const VIEWS: View[] = [];
+export const VIEWS: View[] = [
+  { word: "flame", label: "Flame graph", View: Flame },
+  { word: "top", label: "Top", View: Top },
+  { word: "tree", label: "Tree", View: Tree },
+  { word: "graph", label: "Call graph", View: CallGraph },
+];
