@@ -9,6 +9,7 @@
 
 #define WINDOW (60 * SECOND)
 #define MOST_MARKS 61
+#define FEWEST_LATE_MARKS 7
 #define LEAST_GROWTH (256 << 10)
 /* Where distributions start to number people, and the user that owns nothing. */
 #define FIRST_PERSON 1000
@@ -90,12 +91,21 @@ void trends_add(struct trends *trends, const GArray *summaries, int64_t interval
 }
 
 /* One step, as at a program's start, is no growth: both halves of the time must have a part. */
-static bool is_growing(const struct mark *marks, size_t count)
+static bool has_risen(const struct mark *marks, size_t count)
 {
-    if (count < 3)
-        return false;
     int64_t first = marks[0].rss, middle = marks[count / 2].rss, last = marks[count - 1].rss;
     return last - first >= LEAST_GROWTH && MIN(middle - first, last - middle) >= LEAST_GROWTH / 4;
+}
+
+/* Growth that began lately shows in the later marks alone. */
+static bool is_growing(const struct mark *marks, size_t count)
+{
+    if (count < 3 || marks[count - 1].rss - marks[0].rss < LEAST_GROWTH)
+        return false;
+    for (size_t last = count; last == count || last >= FEWEST_LATE_MARKS; last /= 2)
+        if (has_risen(marks + count - last, last))
+            return true;
+    return false;
 }
 
 static bool is_application(const struct process_summary *process, int own_pid, uid_t own_user)

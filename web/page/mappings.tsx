@@ -90,7 +90,7 @@ const COLUMNS: Column<Mapping>[] = [
     value: (row) => row.protection,
     show: (row) => <span class="code">{row.protection}</span>,
   },
-  hex("offset", "Offset", "70px"),
+  hex("offset", "Offset", "78px"),
   size("size", "Size"),
   {
     name: "resident",

@@ -90,7 +90,7 @@ export function RecordBar({ process }: { process: Detail }): JSX.Element {
         <Message>
           Snapshots will show which kind of memory is there and grows (the heap, stacks, each file),
           but not the code that allocated it. For call stacks, start the program with{" "}
-          <span class="code">proclens heap -- COMMAND</span>, and record it here again.
+          <span class="code command">proclens heap -- COMMAND</span>, and record it here again.
         </Message>
       )}
     </>
