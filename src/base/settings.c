@@ -148,9 +148,11 @@ static void fail_at_line(const char *path, const char *text, size_t size, GError
         OWNED(document) part = parse(text, g_array_index(ends, size_t, middle - 1), NULL);
         *(part ? &good : &bad) = middle;
     }
-    g_autoptr(GError) cause = NULL;
-    OWNED(document) none = parse(text, g_array_index(ends, size_t, bad - 1), &cause);
-    fail(error, ERROR_FAILED, "%s:%zu: %s", path, bad, cause->message);
+    OWNED(document) none = parse(text, g_array_index(ends, size_t, bad - 1), error);
+    g_prefix_error(error, "%s:%zu: ", path, bad);
+    /* It is the file that is wrong, and not what was asked. */
+    if (error && *error)
+        (*error)->code = ERROR_FAILED;
 }
 
 static struct document *document_read(const char *path, GError **error)

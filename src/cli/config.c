@@ -92,7 +92,7 @@ const struct command config_command = {
     .name = "config",
     .id = COMMAND_CONFIG,
     .run = run_config,
-    .operands = "[list | get NAME | set NAME VALUE... | unset NAME]",
+    .operands = "[list | get|set|unset NAME [VALUE...]]",
     .summary = "show and change the settings",
     .description = "The settings hold for every command, and are kept in\n"
                    "$XDG_CONFIG_HOME/proclens/config (by default under ~/.config).\n"

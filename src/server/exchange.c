@@ -167,7 +167,7 @@ static void take_body(struct exchange *exchange, const char *data, size_t size)
 
 static json_t *parse_body(const GString *body, GError **error)
 {
-    json_error_t problem;
+    json_error_t problem = {0};
     json_t *json = body->len ? json_loadb(body->str, body->len, JSON_REJECT_DUPLICATES, &problem)
                              : json_object();
     if (json_is_object(json))
