@@ -199,16 +199,21 @@ def embedded(path):
 
 
 def test_html_has_the_servers_answers_for_the_options_given():
-    lens.write("new.lens", STACKS, metrics=("peak",))
-    lens.write("old.lens", {("main", "parse"): 1000})
-    proclens("report", "new.lens", "--base", "old.lens", "--ignore", "script", "-o", "a.html")
+    metrics = ("peak", "live")
+    lens.write("new.lens", {path: (size, 7) for path, size in STACKS.items()}, metrics=metrics)
+    lens.write("old.lens", {("main", "parse"): (1000, 2)}, metrics=metrics)
+    options = ["--base", "old.lens", "--ignore", "script", "--metric", "live"]
+    proclens("report", "new.lens", *options, "-o", "a.html")
     fixed, answers = embedded("a.html")
     assert fixed == [["base", "old.lens"], ["ignore", "script"]]
-    assert any("/flame?" in address for address in answers)
+    assert "api/recordings/file/graph?metric=live&profile=heap" in answers
     with serving("new.lens", "old.lens") as server:
         for address, text in answers.items():
-            path = "/" + address.replace("/file", "/_1") + "?&"["?" in address]
-            assert server.request("GET", f"{path}base=_2&ignore=script").body.decode() == text
+            path, _, query = address.replace("/file", "/_1").partition("?")
+            reply = server.request(
+                "GET", f"/{path}?base=_2&ignore=script&metric=live&{query}".rstrip("&")
+            )
+            assert reply.body.decode() == text
 
 
 def test_html_has_no_source_text_and_recorders_write_it():

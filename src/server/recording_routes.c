@@ -1,7 +1,6 @@
 /* The shelf, and the answers about what is on it. */
 #include "base/error.h"
 #include "server/shelf.h"
-#include "view/format.h"
 #include "view/json.h"
 #include "view/rules.h"
 
@@ -73,17 +72,9 @@ static gboolean get_answer(const struct request *request, struct reply *reply, G
            ask(request->site->shelf, request->words[0], request->parameters, answer, reply, error);
 }
 
-static gboolean write_graph(const struct question *question, struct output *output, GError **error)
-{
-    OWNED(held_view)
-    held = question_view(question, (struct view_needs){.shape = PATHS_FOLDED_TREE}, error);
-    return held && graph_write(held->view, output, error);
-}
-
 /* The route's path is the profile's name, as in `go tool trace`. */
 static gboolean get_graph(const struct request *request, struct reply *reply, GError **error)
 {
-    static const struct answer graph = {"the graph", write_graph, .media_type = "image/svg+xml"};
     const struct parameters *given = request->parameters;
     const char *profile = request->path + 1;
     const char *id =
@@ -98,7 +89,7 @@ static gboolean get_graph(const struct request *request, struct reply *reply, GE
         if (!g_str_equal(given->names->pdata[i], "recording"))
             parameters_add(parameters, given->names->pdata[i], given->values->pdata[i]);
     parameters_add(parameters, "profile", profile);
-    return ask(request->site->shelf, id, parameters, &graph, reply, error);
+    return ask(request->site->shelf, id, parameters, answer_find("graph", NULL), reply, error);
 }
 
 const struct route recording_routes[] = {

@@ -2,6 +2,7 @@
  */
 #include <libdeflate.h>
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "view/answers/answers.h"
 #include "view/format.h"
@@ -43,6 +44,38 @@ static void append_answer(GString *text, struct question question, const struct 
     g_clear_pointer(&output.warnings, g_ptr_array_unref);
 }
 
+struct answering {
+    const struct question *question;
+    const GArray *askings;
+    char **members; /* of the JSON object, one for each asking */
+    struct progress *progress;
+    GThread *reporter;
+};
+
+static void answer_one(void *context, size_t index)
+{
+    const struct answering *answering = context;
+    if (g_thread_self() == answering->reporter)
+        progress_report(answering->progress, "preparing views", index, answering->askings->len);
+    GString *member = g_string_new(NULL);
+    append_answer(member, *answering->question,
+                  &g_array_index(answering->askings, struct asking, index));
+    answering->members[index] = g_string_free(member, FALSE);
+}
+
+static void append_answers(GString *text, const struct question *question,
+                           struct progress *progress)
+{
+    progress_report(progress, "choosing views", 0, 0);
+    g_autoptr(GArray) askings = answers_list_askings(question);
+    g_auto(GStrv) members = g_new0(char *, askings->len + 1);
+    parallel_for(askings->len, answer_one,
+                 &(struct answering){question, askings, members, progress, g_thread_self()});
+    progress_report(progress, NULL, 0, 0);
+    g_autofree char *joined = g_strjoinv(",\n", members);
+    g_string_append_printf(text, ",\"answers\":{%s}", joined);
+}
+
 static void append_pair(GString *text, const char *name, const char *value)
 {
     json_append_string(text, text->str[text->len - 1] == '[' ? "[" : ",[", name);
@@ -82,14 +115,7 @@ gboolean html_write(const struct view *view, struct output *output, GError **err
 
     g_autoptr(GString) text = g_string_new("{");
     append_fixed(text, &question);
-    g_string_append(text, ",\"answers\":{");
-    g_autoptr(GArray) askings = answers_list_askings(&question);
-    for (size_t i = 0; i < askings->len; i++) {
-        progress_report(query->progress, "preparing views", i, askings->len);
-        append_answer(g_string_append(text, i ? ",\n" : "\n"), question,
-                      &g_array_index(askings, struct asking, i));
-    }
-    progress_report(query->progress, NULL, 0, 0);
-    page_append(output->text, g_string_append(text, "}}")->str);
+    append_answers(text, &question, query->progress);
+    page_append(output->text, g_string_append_c(text, '}')->str);
     return TRUE;
 }
