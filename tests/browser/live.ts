@@ -20,7 +20,8 @@ void story<{ pid: number }>(async ({ page, facts, visit }) => {
   await page.getByRole("region", { name: "Jobs" }).getByText("series").waitFor();
   await page.keyboard.press("Escape");
   await page.getByRole("link", { name: "Pages" }).click();
-  await page.locator("tbody").getByText("libc.so").first().waitFor();
+  await page.getByLabel("Show as").waitFor();
+  await page.locator("tbody").getByText("[heap]").first().waitFor();
   await page.getByRole("link", { name: "Sharers" }).click();
   await rowsOf(page, "Sharers", "proclens").first().waitFor();
   const images = await page.locator("img").count();
@@ -28,6 +29,7 @@ void story<{ pid: number }>(async ({ page, facts, visit }) => {
   await visit("#/machine");
   await page.getByRole("button", { name: "Jobs: 1 ready" }).click();
   await page.getByRole("link", { name: "Open" }).click();
-  await page.locator("main").getByText(/\bleak\b/).first().waitFor();
+  await page.getByRole("link", { name: "Top", exact: true }).click();
+  await page.locator("tbody").getByText("leak", { exact: true }).first().waitFor();
   return { listed, heading, images };
 });

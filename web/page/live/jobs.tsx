@@ -112,7 +112,7 @@ export function Jobs(): JSX.Element {
     <div class="jobs push">
       <button type="button" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
         Jobs
-        <span role="status">
+        <span aria-live="polite">
           {running ? `: ${running} running` : ready ? `: ${ready} ready` : ""}
         </span>
       </button>

@@ -23,8 +23,8 @@ export function Sharers({ process }: TabProps): JSX.Element {
   if (isAllowed === false)
     return (
       <Message>
-        Only root can see who shares a page: run <span class="code command">sudo proclens serve</span>. The
-        mappings show how much is shared.
+        Only root can see who shares a page: run{" "}
+        <span class="code command">sudo proclens serve</span>. The mappings show how much is shared.
       </Message>
     );
   const columns: Column<Sharer>[] = [
