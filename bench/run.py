@@ -17,11 +17,12 @@ import heap
 import pages
 import snapshot
 import waits
+import web
 from measure import PROCLENS, CommandFailed
 from table import Selection, print_table
 
 # Each has rows(selection, folder), which yields a table.Row for each row that is selected.
-MODULES = [heap, snapshot, pages, files, go, waits]
+MODULES = [heap, snapshot, pages, files, go, waits, web]
 
 
 def measure_rows(selection):

@@ -5,6 +5,11 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "view/json.h"
+#include "view/style.h"
+
+enum {
+    SHORT_LETTERS = 56
+};
 
 void frame_open_json(GString *text, const struct view_frame *frame)
 {
@@ -13,6 +18,10 @@ void frame_open_json(GString *text, const struct view_frame *frame)
         "segment",  "section", "symbol", "directory", "file",
     };
     json_append_string(text, "{\"name\":", frame->label);
+    if (frame->kind == FRAME_FUNCTION && strlen(frame->label) > SHORT_LETTERS) {
+        g_autofree char *shorter = style_name(frame->label, SHORT_LETTERS);
+        json_append_string(text, ",\"short\":", shorter);
+    }
     json_append_string(text,
                        ",\"kind\":", frame->kind < FRAME_KIND_COUNT ? kinds[frame->kind] : NULL);
     json_append_string(text, ",\"file\":", frame->file);

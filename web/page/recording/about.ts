@@ -100,3 +100,10 @@ export function viewHref(
   const kept = parametersOf(place, [...Object.values(CONTROLS).flat(), "search"]);
   return href(["recording", id, view], { ...kept, ...changes });
 }
+
+/** What the figures are, in words. */
+export function meaningOf(about: About): string {
+  const profile = about.profiles.find(({ name }) => name === about.profile);
+  const metric = profile?.metrics.find(({ name }) => name === about.metric);
+  return [metric?.meaning || about.metric, profile?.meaning].filter(Boolean).join(" · ");
+}

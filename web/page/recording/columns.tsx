@@ -16,7 +16,7 @@ export function amountColumn<Name extends keyof typeof HINTS>(
     name,
     heading: name === "self" ? "Self" : "Total",
     hint: HINTS[name],
-    width: whole.compared ? "104px" : "148px",
+    width: whole.compared ? "104px" : "152px",
     unit: whole.unit,
     value: (row) => row[name],
     show: (row) =>
@@ -39,7 +39,7 @@ export const NAME_COLUMN: Column<Frame> = {
   heading: "Name",
   width: "minmax(120px, 3fr)",
   value: ({ name }) => name,
-  show: ({ name }) => <span class="code">{name}</span>,
+  show: ({ name, short }) => <span class="code">{short ?? name}</span>,
 };
 
 export const PLACE_COLUMN: Column<Frame> = {

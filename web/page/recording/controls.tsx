@@ -19,7 +19,15 @@ function ProfileChoice({ about }: ViewProps): JSX.Element | null {
       value={about.profile}
       options={about.profiles.map(({ name, meaning }) => [name, explained(name, meaning)])}
       href={(profile) =>
-        hrefWith({ profile, metric: null, zoom: null, function: null, at: null, base_at: null })
+        hrefWith({
+          profile,
+          metric: null,
+          rules: null,
+          zoom: null,
+          function: null,
+          at: null,
+          base_at: null,
+        })
       }
     />
   );
@@ -93,12 +101,12 @@ function including(value: string, options: Options, label = value): Options {
 }
 
 function BaseChoice({ id, about, place }: ViewProps): JSX.Element {
-  const listed = useAnswer<{ id: string; recorder: string | null }[]>(
+  const listed = useAnswer<{ id: string; name: string; recorder: string | null }[]>(
     hasServer ? address(["recordings"]) : null,
   );
   const others: Options = (listed.value ?? [])
     .filter((other) => other.id !== id && (other.recorder ?? about.recorder) === about.recorder)
-    .map((other) => [`base=${other.id}`, other.id]);
+    .map((other) => [`base=${other.id}`, other.name]);
   const name = Object.keys(NO_BASE).find((name) => place.parameters.has(name));
   const chosen = place.parameters.get(name ?? "") ?? "";
   const value = name ? `${name}=${chosen}` : "";
@@ -118,16 +126,22 @@ function BaseChoice({ id, about, place }: ViewProps): JSX.Element {
 }
 
 function RulesChoice({ about, place }: ViewProps): JSX.Element | null {
-  const listed = useAnswer<{ name: string }[]>(hasServer ? address(["rules"]) : null);
+  const listed = useAnswer<{ name: string; for_mappings: boolean; for_stacks: boolean }[]>(
+    hasServer ? address(["rules"]) : null,
+  );
   const value = place.parameters.get("rules") ?? "";
   if (about.recorder === "files") return null;
-  const options: Options = (listed.value ?? []).map(({ name }) => [name, name]);
+  const options: Options = (listed.value ?? [])
+    .filter((rules) =>
+      ["maps", "pages"].includes(about.profile) ? rules.for_mappings : rules.for_stacks,
+    )
+    .map(({ name }) => [name, name]);
   return (
     <Choice
       label="Rules"
       value={value}
       options={including(value, [["", "none"], ...options])}
-      href={(rules) => hrefWith({ rules, zoom: null, function: null })}
+      href={(rules) => hrefWith({ rules, profile: about.profile, zoom: null, function: null })}
     />
   );
 }

@@ -30,7 +30,7 @@ export function FilterField(): JSX.Element {
           </option>
         ))}
       </select>
-      <input aria-label="Filter" placeholder="regex, then Enter" onKeyDown={onKeyDown} />
+      <input aria-label="Filter" placeholder="regex, Enter" onKeyDown={onKeyDown} />
     </span>
   );
 }

@@ -79,7 +79,7 @@ function Graph(props: ViewProps & { excerpt: Excerpt; drawn?: string }): JSX.Ele
   const cursor = moved.zoom === zoom ? followZoom(root, moved.path) : top;
   return (
     <>
-      <Trail excerpt={excerpt} top={top} found={found} />
+      <Trail about={props.about} excerpt={excerpt} top={top} found={found} />
       <FlameCanvas
         {...{ excerpt, top, found, cursor }}
         drawn={props.drawn}

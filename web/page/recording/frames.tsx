@@ -10,6 +10,8 @@ import { addFilter, FILTERS } from "./filters";
 
 export interface Frame {
   name: string;
+  /** Of a long name. */
+  short?: string;
   kind: string;
   file: string;
   line: number;

@@ -33,11 +33,11 @@ function Neighbours(props: {
   count: number;
 }): JSX.Element {
   const { label, whole, list, count } = props;
-  const links = list.map(({ name, total }) => (
+  const links = list.map(({ name, short, total }) => (
     <a key={name} class="neighbour" href={hrefWith({ function: name })} title={name}>
       <span>{amountIn(whole, total)}</span>
       <span class="faint">{shareIn(whole, total)}</span>
-      <span class="code">{name}</span>
+      <span class="code">{short ?? name}</span>
     </a>
   ));
   return (

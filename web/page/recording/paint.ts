@@ -26,8 +26,8 @@ export const MODULE_COLOURS: Colour[] = [
   [51, 76, 66],
 ];
 export const OTHER: Colour = [40, 8, 84];
-export const GROWN: Colour = [9, 81, 66];
-export const SHRUNK: Colour = [210, 71, 64];
+export const GROWN: Colour = [9, 81, 69];
+export const SHRUNK: Colour = [210, 71, 67];
 const MATCH: Colour = [305, 85, 72];
 
 export const darkTheme = matchMedia("(prefers-color-scheme: dark)");
@@ -39,19 +39,20 @@ export function css([hue, saturation, lightness]: Colour): string {
 }
 
 function colourOf(box: Box, excerpt: Excerpt): Colour {
+  // A shade for each name tells neighbours apart. Without modules, names pick the colour too.
+  const hash = box.frame.key.charCodeAt(0) + 7 * box.frame.key.charCodeAt(1);
+  const shade = 2 * (hash % SHADES);
   if (excerpt.compared) {
     const [hue, saturation, lightness] = (box.total ?? 0) > 0 ? GROWN : SHRUNK;
     const part = Math.abs(box.total ?? 0) / box.weight;
-    return [hue, Math.round(saturation * part), Math.round(80 + (lightness - 80) * part)];
+    return [hue, Math.round(saturation * part), Math.round(80 + (lightness + shade - 80) * part)];
   }
-  // A shade for each name tells neighbours apart. Without modules, names pick the colour too.
-  const hash = box.frame.key.charCodeAt(0) + 7 * box.frame.key.charCodeAt(1);
   const hasModules = excerpt.modules.length > 0 || !box.parent;
   const rank = hasModules
     ? excerpt.modules.indexOf(box.frame.module)
     : hash % MODULE_COLOURS.length;
   const colour = MODULE_COLOURS[rank];
-  return colour ? [colour[0], colour[1], Math.min(80, colour[2] - 2 + 2 * (hash % SHADES))] : OTHER;
+  return colour ? [colour[0], colour[1], Math.min(80, colour[2] - 2 + shade)] : OTHER;
 }
 
 /** Where the boxes under `top` lie. */

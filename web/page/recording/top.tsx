@@ -6,7 +6,7 @@ import { amount } from "../amounts";
 import { hasServer, useAnswer } from "../api";
 import { Answer } from "../parts";
 import { type Column, Table } from "../table";
-import { answerAddress, type ViewProps } from "./about";
+import { answerAddress, meaningOf, type ViewProps } from "./about";
 import { amountColumn, NAME_COLUMN, PLACE_COLUMN, scaleOf } from "./columns";
 import { actOnKey, amountIn, type Frame, inspect, Nothing, type Whole } from "./frames";
 import { Inspecting } from "./function";
@@ -51,10 +51,9 @@ function Rows({ ranking, about, place }: ViewProps & { ranking: Ranking }): JSX.
   return (
     <>
       <div class="trail">
-        <strong>
-          {amountIn(ranking, ranking.total)} {ranking.metric}
-        </strong>
-        <span class="faint">
+        <strong>{amountIn(ranking, ranking.total)}</strong>
+        <span class="faint">{meaningOf(about)}</span>
+        <span class="faint push">
           {isCut &&
             `The largest ${amount("count", rows.length)} of ${amount("count", ranking.count)}. `}
           {!ofFiles && "Click a row for its callers, callees and source."}

@@ -2,6 +2,7 @@
 import type { JSX } from "preact";
 import { fittingForm } from "../../flame/boxes";
 import { go, hrefWith } from "../route";
+import { type About, meaningOf } from "./about";
 import { type Box, type Excerpt, type Found, pathTo, zoomOf } from "./boxes";
 import { figures } from "./frames";
 
@@ -36,7 +37,12 @@ function Between({ boxes }: { boxes: Box[] }): JSX.Element {
   );
 }
 
-export function Trail(props: { excerpt: Excerpt; top: Box; found?: Found }): JSX.Element {
+export function Trail(props: {
+  about: About;
+  excerpt: Excerpt;
+  top: Box;
+  found?: Found;
+}): JSX.Element {
   const { excerpt, top, found } = props;
   const [root = top, ...path] = pathTo(top);
   const between = path.splice(0, Math.max(0, path.length - LAST_CRUMBS));
@@ -56,6 +62,7 @@ export function Trail(props: { excerpt: Excerpt; top: Box; found?: Found }): JSX
         <span>Inverted</span>
       </label>
       <nav aria-label="Zoom">{steps.flatMap((step, index) => (index ? ["›", step] : step))}</nav>
+      {top === root && <span class="faint">{meaningOf(props.about)}</span>}
       {found && (
         <output class="push">
           {found.isExact ? "Matches" : "Matches among these boxes"}: {figures(excerpt, found.total)}

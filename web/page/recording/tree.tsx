@@ -75,7 +75,7 @@ function Name(props: {
       </button>
       {isOnly && <span class="faint">↳ </span>}
       <span class={props.found?.matches(box) ? "code tree-match" : "code"} title={box.frame.name}>
-        {box.frame.name}
+        {box.frame.short ?? box.frame.name}
       </span>
       {isOpen && lacksChildren(box) && (
         <button type="button" class="faint" disabled={!hasServer} onClick={props.open}>
@@ -142,7 +142,7 @@ function Rows(props: ViewProps & { excerpt: Excerpt }): JSX.Element {
   ];
   return (
     <>
-      <Trail excerpt={excerpt} top={top} found={found} />
+      <Trail about={props.about} excerpt={excerpt} top={top} found={found} />
       {failure && <Message kind="error">{failure.message}</Message>}
       <Table
         label="Tree"
