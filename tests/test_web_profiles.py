@@ -11,6 +11,8 @@ from lens import Frame
 from support import PROCLENS, folded
 from web import HOSTILE, browse, serving
 
+pytestmark = pytest.mark.usefixtures("folder")
+
 ONE = "recordings/_1"
 ODD = "odd\udcff"
 
