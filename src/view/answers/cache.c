@@ -8,7 +8,7 @@ enum {
     MOST_BUILDERS = 2,
     /* Reading a view takes scratch memory for each of its nodes, too. */
     MOST_HOLDERS = 4,
-    BYTES_WORTH_A_TRIM = 8 << 20,
+    LEAST_MAPPED_BYTES = 512 << 10,
 };
 
 static GMutex lock;
@@ -22,7 +22,6 @@ static void drop_reference(struct cached_view *cached)
 {
     if (--cached->references)
         return;
-    bool is_large = cached->size >= BYTES_WORTH_A_TRIM;
     g_clear_pointer(&cached->links, view_links_free);
     if (cached->held.view)
         view_free((struct view *)cached->held.view);
@@ -33,9 +32,6 @@ static void drop_reference(struct cached_view *cached)
     g_clear_error(&cached->error);
     g_free(cached->key);
     g_free(cached);
-    /* Otherwise each thread's arena keeps the most that it ever had. */
-    if (is_large)
-        malloc_trim(0);
 }
 
 static void evict(struct cached_view *cached)
@@ -95,6 +91,9 @@ static struct cached_view *add(const struct question *question, const char *key,
         .base = question->base,
         .references = 2,
     };
+    /* Large arrays go back to the kernel, or each thread's arena keeps the most that it ever had.
+     */
+    mallopt(M_MMAP_THRESHOLD, LEAST_MAPPED_BYTES);
     g_queue_push_head(&views, cached);
     while (builders == MOST_BUILDERS)
         g_cond_wait(&changed, &lock);

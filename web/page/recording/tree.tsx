@@ -1,7 +1,6 @@
 // The call tree as a table whose rows open. What an answer leaves out is fetched when it is opened.
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { childrenEnd, end } from "../../flame/boxes";
 import { type Failure, get, hasServer, useAnswer } from "../api";
 import { Answer, Message } from "../parts";
 import { type Column, Table } from "../table";
@@ -37,7 +36,7 @@ interface Row {
 }
 
 function lacksChildren(box: Box): boolean {
-  return childrenEnd(box) < end(box) - box.own;
+  return box.children.reduce((sum, { weight }) => sum + weight, box.own) < box.weight;
 }
 
 function listRows(top: Box, isOpen: (box: Box) => boolean): Row[] {
@@ -106,8 +105,7 @@ function Rows(props: ViewProps & { excerpt: Excerpt }): JSX.Element {
   const complete = async (box: Box): Promise<void> => {
     const zoom = zoomOf(box);
     const below = await get<Excerpt>(excerptAddress(props, "tree", { zoom }));
-    const { children, start } = followZoom(readBoxes(below)[0] as Box, zoom);
-    Object.assign(box, { children, start });
+    box.children = followZoom(readBoxes(below)[0] as Box, zoom).children;
     setOpen(box, true);
   };
   const open = (box: Box): void => {
