@@ -27,22 +27,9 @@ struct table {
     size_t chart_width; /* 0 if each snapshot has its column */
 };
 
-/* Buckets that cancel out against a base can still have children that changed. */
-static bool *find_filled(const struct view *view)
-{
-    bool *filled = g_new0(bool, view->node_count);
-    for (uint32_t node = view->node_count - 1; node > 0; node--) {
-        for (size_t i = 0; i < view_column_count(view); i++)
-            filled[node] |= view->metrics[i].self[node] != 0;
-        filled[view->nodes[node].parent] |= filled[node];
-    }
-    filled[0] = true;
-    return filled;
-}
-
 static GArray *list_lines(const struct view *view)
 {
-    g_autofree bool *filled = find_filled(view);
+    g_autofree bool *filled = view_find_filled(view);
     GArray *lines = g_array_new(FALSE, FALSE, sizeof(struct line));
     OWNED(view_walk) walk = view_walk_new(view, VIEW_LARGEST_FIRST);
     while (view_walk_next(walk))

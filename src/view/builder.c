@@ -188,6 +188,19 @@ uint32_t builder_component(struct builder *builder, uint32_t parent, const char 
     return builder_child(builder, parent, intern(builder, frame, builder->view->detail));
 }
 
+void builder_add_change(struct builder *builder, uint32_t node, const struct rows *rows, size_t row)
+{
+    struct view_metric *series = &builder->view->metrics[rows->first_column];
+    if (rows->moments[row] >= rows->end)
+        return;
+    builder->has_changes = true;
+    int64_t *first = &series[rows->moments[row]].self[node];
+    *first = metric_add(*first, rows->values[0][row]);
+    if (rows->end < builder->view->snapshot_count)
+        series[rows->end].self[node] =
+            metric_difference(series[rows->end].self[node], rows->values[0][row]);
+}
+
 void builder_add_unmeasured(struct builder *builder, const struct rows *rows)
 {
     for (size_t i = 0; i < rows->metric_count; i++) {
@@ -232,7 +245,7 @@ struct builder *builder_new(const struct selection *selection)
     };
     for (size_t i = 0; i < view_column_count(view); i++) {
         const struct metric *metric =
-            &g_array_index(selection->metrics, struct metric, i < view->metric_count ? i : 0);
+            i < view->metric_count ? &g_array_index(selection->metrics, struct metric, i) : selection->followed ?: &g_array_index(selection->metrics, struct metric, 0);
         view->metrics[i] = (struct view_metric){.name = metric->name, .unit = metric->unit};
     }
     struct builder *builder = g_new(struct builder, 1);
@@ -301,11 +314,22 @@ static void add_up_root(const struct view *view, struct view_metric *metric)
         metric->total[0] = metric_add(metric->total[0], metric->self[node]);
 }
 
+static void add_up_changes(const struct view *view)
+{
+    for (size_t i = 1; i < view->snapshot_count; i++) {
+        int64_t *self = view_series(view, i)->self;
+        for (uint32_t node = 0; node < view->node_count; node++)
+            self[node] = metric_add(self[node], view_series(view, i - 1)->self[node]);
+    }
+}
+
 struct view *builder_finish(struct builder *builder)
 {
     struct view *view = g_steal_pointer(&builder->view);
     g_clear_pointer(&builder->slots, g_free);
-    if (!view->classified && !view->files)
+    if (builder->has_changes)
+        add_up_changes(view);
+    if (!view->classified && !view->files && !builder->keeps_nodes)
         drop_empty_paths(view, builder->first_child);
     g_clear_pointer(&builder->first_child, g_free);
     for (size_t i = 0; i < view_column_count(view); i++)

@@ -14,6 +14,8 @@ struct builder {
     size_t slots_used;
     GPtrArray *frames;
     GHashTable *frame_index;
+    bool has_changes; /* until the end, each column of the series holds the change since the last */
+    bool keeps_nodes; /* also empty ones, so that their numbers stay */
 };
 
 /* The recorded command, or else the name of the file. */
@@ -44,6 +46,10 @@ uint32_t builder_bucket(struct builder *builder, uint32_t parent, const char *na
 /* The same for one component of a path, whose name has to outlive the view. */
 uint32_t builder_component(struct builder *builder, uint32_t parent, const char *name,
                            bool is_directory);
+
+/* For rows that have moments. */
+void builder_add_change(struct builder *builder, uint32_t node, const struct rows *rows,
+                        size_t row);
 
 static inline void builder_add_row(struct builder *builder, uint32_t node, const struct rows *rows,
                                    size_t row, bool subtracted)

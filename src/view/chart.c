@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "view/rows.h"
+#include "view/size_classes.h"
 #include "view/style.h"
 
 enum {
@@ -169,19 +170,6 @@ void chart_bar(struct output *output, int64_t part, int64_t whole, size_t width)
     style_print(output, STYLE_ACCENT, "%s", bar->str);
 }
 
-static double mean_size(const struct view *sizes, uint32_t node)
-{
-    return (double)sizes->metrics[1].self[node] / (double)MAX(sizes->metrics[0].self[node], 1);
-}
-
-/* Each image has only some of the classes, so their order is that of the blocks in them. */
-static int compare_classes(const void *left, const void *right, void *sizes)
-{
-    double a = mean_size(sizes, *(const uint32_t *)left);
-    double b = mean_size(sizes, *(const uint32_t *)right);
-    return (a > b) - (a < b);
-}
-
 /* Neighbouring classes share a column. Each is named for its upper bound, so the last names all. */
 struct histogram {
     const struct view *sizes;
@@ -227,13 +215,9 @@ static void print_shares(struct output *output, const struct histogram *histogra
 
 void chart_sizes(struct output *output, const struct view *sizes)
 {
-    g_autoptr(GArray) classes = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    for (uint32_t node = 1; node < sizes->node_count; node++)
-        if (sizes->metrics[0].self[node] > 0)
-            g_array_append_val(classes, node);
+    g_autoptr(GArray) classes = size_classes_list(sizes);
     if (!classes->len)
         return;
-    g_array_sort_with_data(classes, compare_classes, (void *)sizes);
     size_t cells = CLAMP(chart_columns(output) / CELL_WIDTH, 1, classes->len);
     struct histogram histogram = {sizes, (const uint32_t *)classes->data, classes->len, cells};
     print_bounds(output, &histogram);

@@ -1,10 +1,12 @@
 #include "view/growth.h"
 
+#include "view/kinds.h"
 #include "view/sites.h"
 
 enum {
     /* Growth is even if its falls are no more than this part of its rises. */
     FALLS_PART = 10,
+    SLOWEST_A_SECOND = 1024,
 };
 
 static int compare_doubles(const void *left, const void *right)
@@ -80,6 +82,13 @@ static bool *choose_splits(const struct view *view, const struct growth *growths
     return split;
 }
 
+static bool is_our_own(const struct view *owners, uint32_t node)
+{
+    while (owners->nodes[node].parent)
+        node = owners->nodes[node].parent;
+    return kind_find(view_frame_of(owners, node)->name) == KIND_PROCLENS;
+}
+
 GArray *growth_rank(const struct view *owners)
 {
     g_autofree struct growth *growths = g_new0(struct growth, owners->node_count);
@@ -91,9 +100,35 @@ GArray *growth_rank(const struct view *owners)
     for (uint32_t node = 1; node < owners->node_count; node++) {
         bool is_reached = split[owners->nodes[node].parent];
         split[node] = is_reached && (split[node] || sites_is_group(owners, node));
-        if (is_reached && !split[node] && growths[node].shape)
+        if (is_reached && !split[node] && growths[node].shape && !is_our_own(owners, node))
             g_array_append_val(ranked, growths[node]);
     }
     g_array_sort(ranked, compare_growth);
     return ranked;
+}
+
+struct unit_text growth_describe_pace(struct growth growth)
+{
+    struct unit_text pace;
+    if (growth.shape < GROWTH_STEADY) {
+        static const char *const shapes[] = {[GROWTH_UNEVEN] = "up and down",
+                                             [GROWTH_JUMP] = "in one jump",
+                                             [GROWTH_STEPS] = "in steps"};
+        g_strlcpy(pace.text, shapes[growth.shape], sizeof pace.text);
+        return pace;
+    }
+    bool is_slow = growth.rate < SLOWEST_A_SECOND;
+    double amount = MIN(is_slow ? growth.rate * 3600 : growth.rate, 0x1p62);
+    g_snprintf(pace.text, sizeof pace.text, "%s/%s", unit_format(UNIT_BYTES, (int64_t)amount).text,
+               is_slow ? "h" : "s");
+    return pace;
+}
+
+const char *growth_title(const struct view *owners, const GArray *ranked)
+{
+    if (!ranked->len)
+        return "Nothing grew";
+    if (g_array_index(ranked, struct growth, 0).shape == GROWTH_STEADY)
+        return "What grew, steady growth first";
+    return owners->snapshot_count > 2 ? "What grew, none of it steadily" : "What grew";
 }

@@ -24,6 +24,12 @@ struct growth growth_of(const struct view *view, uint32_t node);
 
 /*
  * An array of struct growth for the sites of a view from sites_build, by shape and then by rate.
- * Where only some of a site's callers grow steadily, they stand in its place.
+ * Where only some of a site's callers grow steadily, they stand in its place. The cost of tracking
+ * is left out.
  */
 GArray *growth_rank(const struct view *owners);
+
+const char *growth_title(const struct view *owners, const GArray *ranked);
+
+/* "1.50 MiB/s" for steady growth, and else such as "in steps". */
+struct unit_text growth_describe_pace(struct growth growth);

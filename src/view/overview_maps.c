@@ -25,20 +25,12 @@ enum {
     NAME_COLUMN = G_N_ELEMENTS(columns) - 2
 };
 
-static int64_t total_of(const struct view *view, const char *metric, uint32_t node)
-{
-    for (size_t i = 0; i < view->metric_count; i++)
-        if (g_str_equal(view->metrics[i].name, metric))
-            return view->metrics[i].total[node];
-    return METRIC_UNKNOWN;
-}
-
 static void add_node(struct table *table, const struct view *view, uint32_t node)
 {
     struct cell row[NAME_COLUMN + 1] = {
         [NAME_COLUMN] = {.text = node ? view_frame_of(view, node)->label : "total"}};
     for (size_t i = 0; i < NAME_COLUMN; i++)
-        row[i].number = total_of(view, columns[i].name, node);
+        row[i].number = view_total(view, columns[i].name, node);
     table_add_row(table, row);
 }
 
@@ -53,7 +45,7 @@ gboolean maps_overview_write(const struct query *query, struct output *output, G
     for (uint32_t node = 0; node < view->node_count; node++)
         add_node(table, view, node);
     struct table_order order;
-    table_order_parse(columns, total_of(view, "rss", 0) == METRIC_UNKNOWN ? "vm" : "rss", &order,
+    table_order_parse(columns, view_total(view, "rss", 0) == METRIC_UNKNOWN ? "vm" : "rss", &order,
                       NULL);
     table_sort(table, order);
 

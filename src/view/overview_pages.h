@@ -2,8 +2,6 @@
 #pragma once
 
 #include "view/overview.h"
+#include "view/pages_summary.h"
 
 overview_writer pages_overview_write;
-
-/* The metrics that it looks at, the most important first, and then NULL. */
-extern const char *const pages_overview_metrics[];

@@ -34,7 +34,7 @@ static void describe_holes(GString *text, int64_t holes, struct heap_figures hea
                                bytes(holes).text);
 }
 
-static char *judge(const struct view *owners, struct heap_figures heap)
+char *verdict_judge(const struct view *owners, struct heap_figures heap)
 {
     uint32_t free_node = view_find_child(owners, 0, kinds[KIND_HEAP_FREE].name);
     int64_t live = total_at(owners, view_find_child(owners, 0, kinds[KIND_HEAP].name));
@@ -71,7 +71,7 @@ void verdict_print(struct output *output, const struct view *owners, struct heap
         g_strdup_printf("%s live in %s block%s, of which %s is in RAM", bytes(heap.live).text,
                         style_amount(UNIT_COUNT, heap.blocks, false).text,
                         heap.blocks == 1 ? "" : "s", bytes(heap.resident).text);
-    g_autofree char *verdict = judge(owners, heap);
+    g_autofree char *verdict = verdict_judge(owners, heap);
     style_paragraph(output, STYLE_STRONG, "heap", figures);
     style_paragraph(output, STYLE_STRONG, "verdict", verdict);
 }

@@ -9,21 +9,15 @@ enum {
     WIDEST_COMMAND = 140,
 };
 
-struct process_total {
-    const struct image *image;
-    int64_t total;
-};
-
 static int compare_totals(const void *left, const void *right)
 {
     const struct process_total *a = left, *b = right;
     return (a->total < b->total) - (a->total > b->total);
 }
 
-static void print_process(struct output *output, const struct process_total *process, int64_t whole)
+GString *process_list_describe(const struct image *image)
 {
-    const struct image *image = process->image;
-    g_autoptr(GString) line = g_string_new(NULL);
+    GString *line = g_string_new(NULL);
     g_string_printf(line, "pid %d  ", image->pid);
     /* A server may have written a title over its arguments. */
     if (image->arguments && image->arguments[0] && !image->arguments[1] &&
@@ -36,32 +30,43 @@ static void print_process(struct output *output, const struct process_total *pro
     } else if (image->name) {
         text_append_terminal(line, image->name);
     }
+    return line;
+}
+
+static void print_process(struct output *output, const struct process_total *process, int64_t whole)
+{
+    g_autoptr(GString) line = process_list_describe(process->image);
     text_elide_end(line, MIN(style_room(output, STYLE_FIGURES_WIDTH), WIDEST_COMMAND));
     style_figures(output, UNIT_BYTES, process->total, whole);
     style_print(output, STYLE_PLAIN, "%s\n", line->str);
 }
 
-gboolean process_list_print(struct output *output, const struct selection *selection, int64_t whole,
-                            GError **error)
+GArray *process_list_rank(const struct selection *selection, GError **error)
 {
     const GArray *parts = selection->parts;
     const char *metric = g_array_index(selection->metrics, struct metric, 0).name;
-    if (parts->len < 2)
-        return TRUE;
     g_autoptr(GArray) processes = g_array_new(FALSE, FALSE, sizeof(struct process_total));
-    for (size_t i = 0; i < parts->len; i++) {
+    for (size_t i = 0; parts->len > 1 && i < parts->len; i++) {
         const struct part *part = &g_array_index(parts, struct part, i);
         if (part->image == NO_IMAGE || part->moment)
             continue;
         struct process_total process = {
             .image = &g_array_index(part->recording->images, struct image, part->image)};
         if (!part_add_total(part, metric, &process.total, error))
-            return FALSE;
+            return NULL;
         g_array_append_val(processes, process);
     }
-    if (processes->len < 2)
-        return TRUE;
     g_array_sort(processes, compare_totals);
+    return g_steal_pointer(&processes);
+}
+
+gboolean process_list_print(struct output *output, const struct selection *selection, int64_t whole,
+                            GError **error)
+{
+    g_autoptr(GArray) processes = process_list_rank(selection, error);
+    if (!processes || processes->len < 2)
+        return processes != NULL;
+    const char *metric = g_array_index(selection->metrics, struct metric, 0).name;
     size_t count = MIN(processes->len, output_limit(output, MOST_PROCESSES));
     g_autofree char *title = count < processes->len
                                  ? g_strdup_printf("Processes by %s, the largest %zu of %u", metric,

@@ -117,7 +117,10 @@ static gboolean classify_rows(struct merge *merge, struct classifier *classifier
     if (!classifier->place(classifier, input, nodes, error))
         return FALSE;
     for (size_t row = 0; row < rows->count; row++)
-        builder_add_row(merge->builder, nodes[row], rows, row, subtracted);
+        if (rows->moments)
+            builder_add_change(merge->builder, nodes[row], rows, row);
+        else
+            builder_add_row(merge->builder, nodes[row], rows, row, subtracted);
     return TRUE;
 }
 

@@ -27,6 +27,8 @@ struct query {
     const struct rules *rules; /* which sort the paths into buckets */
     /* Of one recording with several snapshots, also the values at up to so many, evenly spread. */
     size_t series_length;
+    /* Without such snapshots, the series is of moments on the timelines. Only for classifiers. */
+    bool follows_timelines;
     bool with_blocks; /* heap_dump lists each block */
     bool has_budget;  /* a file profile's default metric is then `count` */
     struct path_options paths;

@@ -27,6 +27,7 @@ void rows_free(struct rows *rows)
         g_free(rows->tree);
     g_free(rows->values);
     g_free(rows->nodes);
+    g_free(rows->moments);
     g_free(rows);
 }
 
@@ -51,18 +52,35 @@ static gboolean unpack_profile(struct rows *rows, const struct profile *profile,
     return TRUE;
 }
 
-/* Each change up to the moment is a row. */
-static gboolean unpack_timeline(struct rows *rows, const struct timeline *timeline, int64_t time,
+/* How many moments of the series lie before a time. */
+static uint16_t count_before(const GArray *series, int64_t time)
+{
+    uint16_t count = 0;
+    while (count < series->len && g_array_index(series, struct view_snapshot, count).time < time)
+        count++;
+    return count;
+}
+
+/* Each change up to the part's time is a row. */
+static gboolean unpack_timeline(struct rows *rows, const struct part *part, const GArray *series,
                                 GError **error)
 {
+    const struct timeline *timeline = part->timeline;
+    if (part->moment) {
+        rows->moments = g_new(uint16_t, rows->count);
+        rows->end = count_before(series, metric_add(image_end(part->recording, part->image), 1));
+    }
     g_autofree int64_t *times = column_unpack(&timeline->times, error);
     g_autofree int64_t *counts = times ? column_unpack(&timeline->change_counts, error) : NULL;
     if (!counts)
         return FALSE;
     size_t moments = MIN(timeline->times.count, timeline->change_counts.count), changes = 0;
-    for (size_t i = 0; i < moments && times[i] <= time; i++) {
+    for (size_t i = 0; i < moments && times[i] <= part->time; i++) {
         if ((uint64_t)counts[i] > rows->count - changes)
             return fail(error, ERROR_FAILED, "a timeline is damaged at moment %zu", i + 1);
+        uint16_t moment = part->moment ? count_before(series, times[i]) : 0;
+        for (int64_t j = 0; rows->moments && j < counts[i]; j++)
+            rows->moments[changes + j] = moment;
         changes += (size_t)counts[i];
     }
     rows->count = changes;
@@ -78,6 +96,8 @@ static void drop_empty_rows(struct rows *rows)
             if (rows->values[i])
                 any |= rows->values[i][kept] = rows->values[i][row];
         rows->nodes[kept] = rows->nodes[row];
+        if (rows->moments)
+            rows->moments[kept] = rows->moments[row];
         kept += any != 0;
     }
     rows->count = kept;
@@ -113,7 +133,7 @@ static gboolean unpack_columns(struct rows *rows, const struct selection *select
                                     (uint32_t)tree->parents.count + 1, error);
     if (!rows->nodes ||
         !(part->profile ? unpack_profile(rows, part->profile, selection->metrics, error)
-                        : unpack_timeline(rows, part->timeline, part->time, error)))
+                        : unpack_timeline(rows, part, selection->series, error)))
         return FALSE;
     drop_empty_rows(rows);
     return TRUE;

@@ -20,6 +20,8 @@ struct rows {
     size_t first_column;     /* where those go among the view's metrics */
     struct tree_nodes *tree; /* may be NULL if there are no rows */
     bool owns_tree;
+    /* Of a timeline in a series: each row counts from its moment, and none from `end` on. */
+    uint16_t *moments, end;
 };
 
 /* Leaves out rows that are 0 in every metric. The rows last until the cache is used again. */

@@ -117,6 +117,36 @@ static void add_series(struct selection *selection, const struct recording *reco
     }
 }
 
+/* Their times are round, since they end up in commands and addresses. */
+static void add_moments(struct selection *selection, int64_t duration)
+{
+    int64_t length = MIN((int64_t)selection->query->series_length, duration / 1000);
+    int64_t step = length > 1 ? duration / (length - 1) : 0;
+    int64_t grain = step >= 1000000 ? 1000000 : 1000;
+    for (int64_t i = 0; step && i < length; i++)
+        g_array_append_vals(selection->series, &(struct view_snapshot){0, i * step / grain * grain},
+                            1);
+}
+
+static void follow_timelines(struct selection *selection, const struct recording *recording)
+{
+    for (size_t i = 0; i < recording->timelines->len; i++) {
+        const struct timeline *timeline = &g_array_index(recording->timelines, struct timeline, i);
+        const struct metric *metric = metric_find(timeline->metric);
+        if (!metric || !g_str_equal(timeline->profile, selection->profile) ||
+            (selection->followed && selection->followed != metric))
+            continue;
+        if (!selection->followed)
+            add_moments(selection, recording->duration);
+        selection->followed = metric;
+        struct part part = {recording,         timeline->image,
+                            timeline->tree,    .timeline = timeline,
+                            .time = INT64_MAX, .moment = 1};
+        if (selection->series->len && selection_has_image(selection, recording, part.image))
+            g_array_append_val(selection->parts, part);
+    }
+}
+
 static gboolean add_timelines(struct selection *selection, struct part part, GError **error)
 {
     const struct recording *recording = part.recording;
@@ -190,9 +220,12 @@ struct selection *selection_new(const struct query *query, GError **error)
     if (!profile || !catalogue_choose_metric(query, profile, &metric, error))
         return NULL;
     OWNED(selection) selection = g_new(struct selection, 1);
-    *selection = (struct selection){query, profile, g_array_new(FALSE, FALSE, sizeof metric),
+    *selection = (struct selection){query,
+                                    profile,
+                                    g_array_new(FALSE, FALSE, sizeof metric),
                                     g_array_new(FALSE, FALSE, sizeof(struct part)),
-                                    g_array_new(FALSE, FALSE, sizeof(struct view_snapshot))};
+                                    g_array_new(FALSE, FALSE, sizeof(struct view_snapshot)),
+                                    NULL};
     selection_add_metric(selection, metric);
     if (!add_side(selection, &query->shown, false, error) ||
         (query->base.recordings && !add_side(selection, &query->base, true, error)))
@@ -201,6 +234,8 @@ struct selection *selection_new(const struct query *query, GError **error)
         add_measured_metrics(selection);
     if (query->series_length && query->shown.recordings->len == 1)
         add_series(selection, query->shown.recordings->pdata[0]);
+    if (query->follows_timelines && query->shown.recordings->len == 1 && !selection->series->len)
+        follow_timelines(selection, query->shown.recordings->pdata[0]);
     return g_steal_pointer(&selection);
 }
 

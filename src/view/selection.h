@@ -11,15 +11,16 @@ struct part {
     const struct timeline *timeline;
     int64_t time;
     bool subtracted;
-    uint32_t moment; /* 0, or its place in the series, from 1 */
+    uint32_t moment; /* 0, or its place in the series, from 1. A timeline's goes on to the end. */
 };
 
 struct selection {
     const struct query *query;
     const char *profile;
-    GArray *metrics; /* of struct metric, the chosen one first */
-    GArray *parts;   /* of struct part; those of the series come last */
-    GArray *series;  /* of struct view_snapshot */
+    GArray *metrics;               /* of struct metric, the chosen one first */
+    GArray *parts;                 /* of struct part; those of the series come last */
+    GArray *series;                /* of struct view_snapshot */
+    const struct metric *followed; /* that of the series, if it comes from timelines */
 };
 
 struct selection *selection_new(const struct query *query, GError **error);

@@ -51,8 +51,17 @@ static char *describe_callers(const struct view *view, uint32_t site,
     return g_string_free(text, FALSE);
 }
 
-/* The callers from a site down to `node`, who is one of them. */
-static char *describe_path(const struct view *view, uint32_t site, uint32_t node, size_t width)
+char *site_describe_callers(const struct view *sites, uint32_t site,
+                            const struct view_metric *metric, size_t width)
+{
+    const struct view_frame *frame = view_frame_of(sites, site);
+    /* Such as libstdc++'s pool for exceptions, which would pass for a leak. */
+    return is_code(frame) && is_system_module(frame->module)
+               ? style_name(" (the runtime's own)", width)
+               : describe_callers(sites, site, metric, width);
+}
+
+char *site_describe_path(const struct view *view, uint32_t site, uint32_t node, size_t width)
 {
     GString *text = g_string_new(NULL);
     size_t each = view->nodes[node].parent == site ? width : width / 2;
@@ -70,11 +79,8 @@ static size_t print_name(struct output *output, const struct view *view, uint32_
 {
     const struct view_frame *frame = view_frame_of(view, site);
     size_t room = MIN(style_room(output, column), WIDEST_LINE - column);
-    /* Such as libstdc++'s pool for exceptions, which would pass for a leak. */
-    g_autofree char *callers = node != site ? describe_path(view, site, node, room)
-                               : is_code(frame) && is_system_module(frame->module)
-                                   ? style_name(" (the runtime's own)", room)
-                                   : describe_callers(view, site, metric, room);
+    g_autofree char *callers = node != site ? site_describe_path(view, site, node, room)
+                                            : site_describe_callers(view, site, metric, room);
     bool wraps = style_frame(output, frame, room) + text_width(callers) > room;
     if (wraps)
         style_print(output, STYLE_PLAIN, "\n%*s", (int)column, "");
@@ -115,7 +121,7 @@ static bool is_packaged(const char *module)
            g_str_has_prefix(module, "/sbin/");
 }
 
-void site_list_advise(struct output *output, const GPtrArray *shown)
+char *site_list_advice(const GPtrArray *shown)
 {
     g_autoptr(GHashTable) modules = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GString) text = g_string_new(NULL);
@@ -134,7 +140,7 @@ void site_list_advise(struct output *output, const GPtrArray *shown)
     }
     guint count = g_hash_table_size(modules);
     if (!count)
-        return;
+        return NULL;
     if (count > MOST_MODULES)
         g_string_append_printf(text, " and %u more", count - MOST_MODULES);
     g_string_append_printf(
@@ -143,5 +149,12 @@ void site_list_advise(struct output *output, const GPtrArray *shown)
         "DEBUGINFOD_URLS, then record again",
         count == 1 ? "has" : "have", any_stripped ? "debug symbols" : "source lines",
         any_missing ? " (a file was gone or replaced)" : "", any_own ? "build with -g, " : "");
-    style_paragraph(output, STYLE_STRONG, "symbols", text->str);
+    return g_strdup(text->str);
+}
+
+void site_list_advise(struct output *output, const GPtrArray *shown)
+{
+    g_autofree char *advice = site_list_advice(shown);
+    if (advice)
+        style_paragraph(output, STYLE_STRONG, "symbols", advice);
 }

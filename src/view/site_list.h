@@ -27,5 +27,12 @@ static inline void site_list_print(struct output *output, const struct view *sit
 void site_list_print_name(struct output *output, const struct view *sites, uint32_t site,
                           uint32_t node, size_t column);
 
+/* " ← caller ← its caller", safe for a terminal: the main ones, or those down to `node`. */
+char *site_describe_callers(const struct view *sites, uint32_t site,
+                            const struct view_metric *metric, size_t width);
+char *site_describe_path(const struct view *view, uint32_t site, uint32_t node, size_t width);
+
 /* One paragraph on how to get symbols, if any of these frames lacks them. */
 void site_list_advise(struct output *output, const GPtrArray *shown);
+/* Its text, or NULL. */
+char *site_list_advice(const GPtrArray *shown);

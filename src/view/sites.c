@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "view/builder.h"
 #include "view/kinds.h"
 #include "view/ownership.h"
 #include "view/roles.h"
@@ -32,14 +31,16 @@ struct frame_facts {
 };
 
 struct search {
+    struct classifier classifier;
     struct builder *builder;
     struct roles *roles;
     const struct frames *frames;
+    const uint8_t *matches; /* from filter_match_frames, or NULL */
     struct frame_facts *facts;
     const struct tree_nodes *tree;
-    const struct ownership *ownerships; /* for each node of an rss tree; else NULL */
-    uint32_t group;                     /* the parent of the current row's site */
-    const uint32_t *named;              /* from find_named_callers, or NULL */
+    struct ownership *ownerships; /* for each node of an rss tree; else NULL */
+    uint32_t group;               /* the parent of the current row's site */
+    uint32_t *named;              /* from find_named_callers, or NULL */
     size_t rows_seen;
     double *sums; /* of each metric so far */
 };
@@ -53,7 +54,8 @@ struct position {
 static struct frame_facts learn_facts(const struct search *search, uint32_t index)
 {
     const struct frame *frame = frames_get(search->frames, index);
-    enum role role = roles_judge(search->roles, search->frames, index);
+    bool is_hidden = search->matches && (search->matches[index] & FILTER_HIDE);
+    enum role role = is_hidden ? ROLE_WRAPPER : roles_judge(search->roles, search->frames, index);
     bool is_main = strcmp(frames_string(search->frames, frame->name), "main") == 0;
     return (struct frame_facts){frame->inlined_into, frame->module, .role = role,
                                 .stands_in = role != ROLE_SYSTEM && !is_main};
@@ -184,6 +186,18 @@ static uint32_t callers_node(const struct search *search, struct position at)
     return node;
 }
 
+/* The node of a row that has no call stack. For any other it is 0, and `at` is its site. */
+static inline uint32_t locate(struct search *search, uint32_t leaf, struct position *at)
+{
+    if (!leaf)
+        return builder_named_row(search->builder, "[no stack]");
+    if (search->ownerships && search->ownerships[leaf].site)
+        return search->ownerships[leaf].site;
+    search->group = search->ownerships ? search->ownerships[leaf].group : 0;
+    *at = find_site(search, (struct position){leaf, search->tree->node[leaf].frame});
+    return 0;
+}
+
 /*
  * Looking up callers is most of the cost. So a row's value waits at its site, and all that waits
  * goes to the callers of the row that makes it worth a look. That samples rows by their value.
@@ -191,18 +205,12 @@ static uint32_t callers_node(const struct search *search, struct position at)
  */
 static void add_row(struct search *search, const struct rows *rows, size_t row)
 {
-    uint32_t leaf = rows->nodes[row], callers = 0;
-    if (!leaf) {
-        builder_add_row(search->builder, builder_named_row(search->builder, "[no stack]"), rows,
-                        row, false);
+    struct position at = {0};
+    uint32_t stackless = locate(search, rows->nodes[row], &at), callers = 0;
+    if (stackless) {
+        builder_add_row(search->builder, stackless, rows, row, false);
         return;
     }
-    if (search->ownerships && search->ownerships[leaf].site) {
-        builder_add_row(search->builder, search->ownerships[leaf].site, rows, row, false);
-        return;
-    }
-    search->group = search->ownerships ? search->ownerships[leaf].group : 0;
-    struct position at = find_site(search, (struct position){leaf, search->tree->node[leaf].frame});
     uint32_t site = site_node(search, at);
     bool is_exact = search->rows_seen++ < EXACT_ROWS || rows->first_column;
     builder_add_row(search->builder, site, rows, row, false);
@@ -230,45 +238,90 @@ bool sites_is_group(const struct view *sites, uint32_t node)
                        g_str_equal(view_frame_of(sites, node)->name, HOLES_LABEL));
 }
 
-static gboolean add_part(struct search *search, const struct selection *selection,
-                         const struct part *part, struct tree_cache *cache, GError **error)
+uint32_t sites_site_of(const struct view *sites, uint32_t node)
 {
-    OWNED(rows) rows = rows_unpack(selection, part, cache, error);
-    if (!rows)
-        return FALSE;
-    if (search->frames != &part->recording->frames) {
-        search->frames = &part->recording->frames;
+    while (!sites_is_group(sites, sites->nodes[node].parent))
+        node = sites->nodes[node].parent;
+    return node;
+}
+
+char *sites_describe_group(const struct view *owners, uint32_t group)
+{
+    const char *name = view_frame_of(owners, group)->name;
+    if (owners->nodes[group].parent)
+        return g_strdup("holes around ");
+    enum kind kind = group ? kind_find(name) : KIND_NONE;
+    return kind > KIND_HEAP ? g_strconcat(name, ": ", NULL) : g_strdup("");
+}
+
+static void begin_rows(struct search *search, const struct frames *frames, const struct rows *rows)
+{
+    if (search->frames != frames) {
+        search->frames = frames;
         g_free(search->facts);
-        search->facts = g_new0(struct frame_facts, search->frames->list->len);
+        search->facts = g_new0(struct frame_facts, frames->list->len);
     }
     search->tree = rows->tree;
-    g_autofree struct ownership *ownerships =
-        rows->count && view_has_kinds(search->builder->view)
-            ? ownerships_find(search->builder, search->frames, rows->tree)
-            : NULL;
-    search->ownerships = ownerships;
-    g_autofree uint32_t *named = rows->count ? find_named_callers(search, rows->count) : NULL;
-    search->named = named;
-    builder_add_unmeasured(search->builder, rows);
-    for (size_t row = 0; row < rows->count; row++)
-        add_row(search, rows, row);
+    g_free(search->ownerships);
+    search->ownerships = rows->count && view_has_kinds(search->builder->view)
+                             ? ownerships_find(search->builder, frames, rows->tree)
+                             : NULL;
+    g_clear_pointer(&search->named, g_free);
+    search->named = rows->count ? find_named_callers(search, rows->count) : NULL;
+}
+
+static gboolean place(struct classifier *classifier, struct classified_rows input, uint32_t *nodes,
+                      GError **error G_GNUC_UNUSED)
+{
+    struct search *search = (struct search *)classifier;
+    search->matches = input.matches;
+    begin_rows(search, input.frames, input.rows);
+    for (size_t row = 0; row < input.rows->count; row++) {
+        struct position at = {0};
+        nodes[row] = locate(search, input.rows->nodes[row], &at) ?: callers_node(search, at);
+    }
     return TRUE;
+}
+
+static void free_search(struct classifier *classifier)
+{
+    struct search *search = (struct search *)classifier;
+    roles_free(search->roles);
+    g_free(search->facts);
+    g_free(search->ownerships);
+    g_free(search->named);
+    g_free(search->sums);
+    g_free(search);
+}
+
+struct classifier *site_classifier_new(struct builder *builder)
+{
+    struct search *search = g_new(struct search, 1);
+    *search = (struct search){{.place = place, .free = free_search},
+                              builder,
+                              roles_new(),
+                              .sums = g_new0(double, builder->view->metric_count)};
+    return &search->classifier;
 }
 
 struct view *sites_build(const struct selection *selection, struct tree_cache *cache,
                          GError **error)
 {
     OWNED(builder) builder = builder_new(selection);
-    OWNED(roles) roles = roles_new();
-    g_autofree double *sums = g_new0(double, selection->metrics->len);
-    struct search search = {.builder = builder, .roles = roles, .sums = sums};
-    const GArray *parts = selection->parts;
-    gboolean added = TRUE;
-    for (size_t i = 0; added && i < parts->len; i++) {
-        progress_report(selection->query->progress, "finding sites", i, parts->len);
-        added = add_part(&search, selection, &g_array_index(parts, struct part, i), cache, error);
+    OWNED(classifier) classifier = site_classifier_new(builder);
+    struct search *search = (struct search *)classifier;
+    const struct part *parts = (const struct part *)selection->parts->data;
+    size_t done = 0;
+    for (; done < selection->parts->len; done++) {
+        progress_report(selection->query->progress, "finding sites", done, selection->parts->len);
+        OWNED(rows) rows = rows_unpack(selection, &parts[done], cache, error);
+        if (!rows)
+            break;
+        begin_rows(search, &parts[done].recording->frames, rows);
+        builder_add_unmeasured(builder, rows);
+        for (size_t row = 0; row < rows->count; row++)
+            add_row(search, rows, row);
     }
-    g_free(search.facts);
     progress_report(selection->query->progress, NULL, 0, 0);
-    return added ? builder_finish(builder) : NULL;
+    return done == selection->parts->len ? builder_finish(builder) : NULL;
 }

@@ -1,7 +1,7 @@
 /* A site is the innermost frame of a stack that is the program's own code. */
 #pragma once
 
-#include "view/rows.h"
+#include "view/classifier.h"
 
 /*
  * A view that is upside down and shallow: the root's children are sites, told apart by line, and
@@ -14,5 +14,14 @@
 struct view *sites_build(const struct selection *selection, struct tree_cache *cache,
                          GError **error);
 
+/* Places each row exactly, in a tree of that shape. A hidden frame is neither site nor caller. */
+struct classifier *site_classifier_new(struct builder *builder);
+
 /* Whether the node's children are sites or further groups. */
 bool sites_is_group(const struct view *sites, uint32_t node);
+
+/* The node itself, or the site of which it is a caller. */
+uint32_t sites_site_of(const struct view *sites, uint32_t node);
+
+/* "kind: ", or for the sites of holes "holes around ". Live blocks need no word. */
+char *sites_describe_group(const struct view *owners, uint32_t group);

@@ -21,6 +21,32 @@ void view_free(struct view *view)
     g_free(view);
 }
 
+const struct view_metric *view_find_metric(const struct view *view, const char *name)
+{
+    for (size_t i = 0; i < view->metric_count; i++)
+        if (g_str_equal(view->metrics[i].name, name))
+            return &view->metrics[i];
+    return NULL;
+}
+
+int64_t view_total(const struct view *view, const char *metric, uint32_t node)
+{
+    const struct view_metric *found = view_find_metric(view, metric);
+    return found ? found->total[node] : METRIC_UNKNOWN;
+}
+
+bool *view_find_filled(const struct view *view)
+{
+    bool *filled = g_new0(bool, view->node_count);
+    for (uint32_t node = view->node_count - 1; node > 0; node--) {
+        for (size_t i = 0; i < view_column_count(view); i++)
+            filled[node] |= view->metrics[i].self[node] != 0;
+        filled[view->nodes[node].parent] |= filled[node];
+    }
+    filled[0] = true;
+    return filled;
+}
+
 bool view_has_note(const struct view *view, enum note_kind kind)
 {
     for (size_t i = 0; i < view->notes->len; i++)

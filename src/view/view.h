@@ -44,7 +44,7 @@ struct view_note {
 };
 
 struct view_snapshot {
-    uint32_t number; /* from 1 */
+    uint32_t number; /* from 1; 0 for a moment on a timeline */
     int64_t time;
 };
 
@@ -120,6 +120,13 @@ static inline int64_t view_series_change(const struct view *view, uint32_t node)
 GArray *view_rank_children(const struct view *view, uint32_t parent, const int64_t *totals);
 /* 0 if there is none. */
 uint32_t view_find_child(const struct view *view, uint32_t parent, const char *name);
+
+/* NULL, or an unknown total, if the view lacks the metric. */
+const struct view_metric *view_find_metric(const struct view *view, const char *name);
+int64_t view_total(const struct view *view, const char *metric, uint32_t node);
+
+/* For each node, whether it or one below has a value: against a base, a total can cancel out. */
+bool *view_find_filled(const struct view *view);
 
 bool view_has_note(const struct view *view, enum note_kind kind);
 

@@ -10,20 +10,15 @@ enum {
     WIDEST_COMMAND = 100,
 };
 
-struct program {
-    const char *name;
-    size_t runs;
-};
-
 static int compare_runs(const void *left, const void *right)
 {
     const struct program *a = left, *b = right;
     return (a->runs < b->runs) - (a->runs > b->runs);
 }
 
-static void print_programs(const GPtrArray *images, struct output *output)
+GArray *programs_count(const GPtrArray *images)
 {
-    g_autoptr(GArray) programs = g_array_new(FALSE, FALSE, sizeof(struct program));
+    GArray *programs = g_array_new(FALSE, FALSE, sizeof(struct program));
     g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < images->len; i++) {
         struct program program = {image_program(images->pdata[i]), 0};
@@ -35,6 +30,12 @@ static void print_programs(const GPtrArray *images, struct output *output)
         g_array_index(programs, struct program, place - 1).runs++;
     }
     g_array_sort(programs, compare_runs);
+    return programs;
+}
+
+static void print_programs(const GPtrArray *images, struct output *output)
+{
+    g_autoptr(GArray) programs = programs_count(images);
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < MIN(programs->len, MOST_PROGRAMS); i++) {
         const struct program *program = &g_array_index(programs, struct program, i);
@@ -62,15 +63,21 @@ static void print_process(const struct image *image, struct output *output)
     g_string_append_c(output->text, '\n');
 }
 
-void programs_print(const struct file_set *set, struct output *output)
+GPtrArray *programs_list_last(const struct file_set *set)
 {
-    g_autoptr(GPtrArray) images = g_ptr_array_new();
+    GPtrArray *images = g_ptr_array_new();
     for (size_t i = 0; i < set->source_count; i++) {
         OWNED(process_tree) tree = process_tree_new(set->sources[i].table->recording);
         for (uint32_t process = 0; process < tree->count; process++)
             g_ptr_array_add(
                 images, (void *)recorded_image(tree->recording, tree->nodes[process].last_image));
     }
+    return images;
+}
+
+void programs_print(const struct file_set *set, struct output *output)
+{
+    g_autoptr(GPtrArray) images = programs_list_last(set);
     g_string_append_c(output->text, '\n');
     if (images->len > output_limit(output, PROCESS_ROWS)) {
         print_programs(images, output);

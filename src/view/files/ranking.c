@@ -81,12 +81,12 @@ static void print_amount(struct output *output, const struct file_set *set, enum
                 style_amount(UNIT_COUNT, amount.count, compared).text);
 }
 
-static void print_row(const struct file_ranking *ranking, const struct file_row *row, uint32_t top,
-                      struct output *output)
+GString *file_row_describe(const struct file_ranking *ranking, const struct file_row *row,
+                           uint32_t top)
 {
     const struct file_entry *entry = &ranking->set->entries[row->entry];
     g_autoptr(GString) label = g_string_new(NULL);
-    g_autoptr(GString) shown = g_string_new(NULL);
+    GString *shown = g_string_new(NULL);
     text_append_terminal(shown, file_set_label(ranking->set, top, row->entry, label));
     if (row->entry && (row->is_group || entry->facts.type == FILE_TYPE_DIRECTORY))
         g_string_append_c(shown, '/');
@@ -95,6 +95,13 @@ static void print_row(const struct file_ranking *ranking, const struct file_row 
     if (!row->is_group && (entry->kept & ranking->profiles & PROFILE_BIT(FILES_OUTPUTS)) &&
         !(entry->facts.flags & PATH_REMAINS))
         g_string_append(shown, " (removed)");
+    return shown;
+}
+
+static void print_row(const struct file_ranking *ranking, const struct file_row *row, uint32_t top,
+                      struct output *output)
+{
+    g_autoptr(GString) shown = file_row_describe(ranking, row, top);
     text_elide_middle(shown, style_room(output, AMOUNT_WIDTH + COUNT_WIDTH + 2));
     print_amount(output, ranking->set, STYLE_ACCENT, row->amount);
     style_print(output, STYLE_PLAIN, "%s\n", shown->str);

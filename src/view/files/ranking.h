@@ -29,3 +29,6 @@ void file_ranking_fill(struct file_ranking *ranking);
 /* Prints the size, count and label of each row, and a row for the rest. `top` is file_set_label's.
  */
 void file_ranking_print(const struct file_ranking *ranking, uint32_t top, struct output *output);
+/* The label of one, safe for a terminal. */
+GString *file_row_describe(const struct file_ranking *ranking, const struct file_row *row,
+                           uint32_t top);

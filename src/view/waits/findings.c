@@ -5,6 +5,15 @@
 #include "view/roles.h"
 #include "view/waits/false_idle.h"
 
+const struct wait_heading wait_headings[TOPIC_COUNT] = {
+    [TOPIC_LOCK] = {"Locks", "waiting for them", "locks"},
+    [TOPIC_IO] = {"I/O", "on files, sockets and pipes", "I/O"},
+    [TOPIC_NO_CPU] = {"No CPU", "ready to run, but not running", "no CPU"},
+    [TOPIC_SLEEP] = {"Sleep", "asleep", "sleep"},
+    [TOPIC_OTHER] = {"Other waits", "blocked", "other waits"},
+    [TOPIC_RUNNING] = {"Running", "on a CPU, by samples", "running"},
+};
+
 static const char *const profiles[] = {"block", "io", "sleep", "sched", "partial", "cpu", NULL};
 
 /*

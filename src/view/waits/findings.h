@@ -3,6 +3,12 @@
 
 #include "view/waits/subjects.h"
 
+/* Idle waits and those of parents have none. */
+extern const struct wait_heading {
+    const char *label, *meaning;
+    const char *brief; /* in the line of the smaller ones */
+} wait_headings[TOPIC_COUNT];
+
 struct wait_finding {
     enum wait_topic topic;
     int64_t delay, count; /* the count is unknown in a sampled recording */

@@ -79,3 +79,16 @@ struct table *goroutine_table_new(const GPtrArray *recordings, bool with_runtime
         add_row(table, group->data);
     return table;
 }
+
+int64_t goroutines_count(const GPtrArray *recordings, int64_t *duration)
+{
+    int64_t count = *duration = 0;
+    for (size_t i = 0; i < recordings->len; i++) {
+        const struct recording *recording = recordings->pdata[i];
+        const GArray *groups = recording->goroutine_groups;
+        *duration = metric_add(*duration, recording->duration);
+        for (size_t j = 0; j < groups->len; j++)
+            count = metric_add(count, g_array_index(groups, struct goroutine_group, j).count);
+    }
+    return count;
+}

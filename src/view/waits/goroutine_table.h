@@ -8,3 +8,6 @@
  * `recordings` holds struct recording.
  */
 struct table *goroutine_table_new(const GPtrArray *recordings, bool with_runtime);
+
+/* Also finds how long the traces last together. */
+int64_t goroutines_count(const GPtrArray *recordings, int64_t *duration);

@@ -41,28 +41,38 @@ static void print_frame(struct output *output, const char *lead, const struct vi
     g_string_append_c(output->text, '\n');
 }
 
+void deadlock_describe_link(const struct thread_row *row, GString *thread, GString *want)
+{
+    append_thread(thread, row->life);
+    g_string_append(want, "wants ");
+    wait_append_label(want, row->stack->verdict.cause);
+    append_holder(want, row);
+}
+
 static void print_link(struct output *output, const struct thread_row *row)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GString) name = g_string_new("  ");
-    append_thread(name, row->life);
-    g_string_append(text, "wants ");
-    wait_append_label(text, row->stack->verdict.cause);
-    append_holder(text, row);
+    deadlock_describe_link(row, name, text);
     g_autofree char *thread = text_for_terminal(name->str);
     style_paragraph(output, STYLE_PLAIN, thread, text->str);
     print_frame(output, "in ", row->stack->verdict.site);
 }
 
+char *deadlock_describe(const struct deadlock *deadlock)
+{
+    if (!deadlock->is_cycle)
+        return g_strdup("the holder of a mutex is gone");
+    return deadlock->threads->len == 1
+               ? g_strdup("a thread waits for itself")
+               : g_strdup_printf("a cycle of %u threads", deadlock->threads->len);
+}
+
 static void print_deadlock(struct output *output, const struct deadlock *deadlock)
 {
-    guint count = deadlock->threads->len;
-    g_autofree char *cycle = g_strdup_printf("a cycle of %u threads", count);
-    style_paragraph(output, STYLE_WARNING, "Deadlock",
-                    !deadlock->is_cycle ? "the holder of a mutex is gone"
-                    : count == 1        ? "a thread waits for itself"
-                                        : cycle);
-    for (size_t i = 0; i < count; i++)
+    g_autofree char *description = deadlock_describe(deadlock);
+    style_paragraph(output, STYLE_WARNING, "Deadlock", description);
+    for (size_t i = 0; i < deadlock->threads->len; i++)
         print_link(output, deadlock->threads->pdata[i]);
     g_string_append_c(output->text, '\n');
 }
@@ -99,12 +109,11 @@ static bool has_one_holder(const GPtrArray *rows)
     return true;
 }
 
-static void print_heading(struct output *output, const struct open_stack *stack, size_t most_names)
+const char *open_stack_describe(const struct open_stack *stack, size_t most_names, GString *text)
 {
     static const char *const states[WAIT_PURPOSE_COUNT] = {
         [WAIT_HELD_UP] = "Blocked", [WAIT_IDLE] = "Idle", [WAIT_PARENT] = "Waiting"};
     const struct thread_row *first = stack->threads->pdata[0];
-    g_autoptr(GString) text = g_string_new(NULL);
     append_threads(text, stack->threads, most_names);
     g_string_append_printf(text, ", for %s%s", stack->threads->len > 1 ? "up to " : "",
                            wait_time_text(first->life->waited).text);
@@ -114,7 +123,14 @@ static void print_heading(struct output *output, const struct open_stack *stack,
     }
     if (has_one_holder(stack->threads))
         append_holder(text, first);
-    style_paragraph(output, STYLE_STRONG, states[stack->verdict.purpose], text->str);
+    return states[stack->verdict.purpose];
+}
+
+static void print_heading(struct output *output, const struct open_stack *stack, size_t most_names)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    const char *state = open_stack_describe(stack, most_names, text);
+    style_paragraph(output, STYLE_STRONG, state, text->str);
 }
 
 static void print_callers(struct output *output, const struct open_stack *stack)

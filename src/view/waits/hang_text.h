@@ -4,6 +4,13 @@
 #include "view/output.h"
 #include "view/waits/hang.h"
 
+/* These three escape nothing. "a cycle of 2 threads": */
+char *deadlock_describe(const struct deadlock *deadlock);
+/* Appends "worker (12)", and "wants mutex a, held by main (11)". */
+void deadlock_describe_link(const struct thread_row *row, GString *thread, GString *want);
+/* Appends who waits, for how long and for what. Returns their state, such as "Blocked". */
+const char *open_stack_describe(const struct open_stack *stack, size_t most_names, GString *text);
+
 /* `deadlocks` is from deadlocks_find. Each is followed by an empty line. */
 void deadlocks_print(const GPtrArray *deadlocks, struct output *output);
 

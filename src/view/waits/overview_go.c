@@ -10,14 +10,7 @@ enum {
 
 static void print_extent(struct output *output, const GPtrArray *recordings)
 {
-    int64_t duration = 0, count = 0;
-    for (size_t i = 0; i < recordings->len; i++) {
-        const struct recording *recording = recordings->pdata[i];
-        const GArray *groups = recording->goroutine_groups;
-        duration = metric_add(duration, recording->duration);
-        for (size_t j = 0; j < groups->len; j++)
-            count = metric_add(count, g_array_index(groups, struct goroutine_group, j).count);
-    }
+    int64_t duration, count = goroutines_count(recordings, &duration);
     g_autofree char *text =
         g_strdup_printf("%s, %s goroutine%s. Waits that overlap add up.",
                         style_amount(UNIT_NANOSECONDS, duration, false).text,

@@ -20,18 +20,6 @@ enum {
     LONGEST_FOCUS = 40,
 };
 
-static const struct heading {
-    const char *label, *meaning;
-    const char *brief; /* in the line of the smaller ones */
-} headings[TOPIC_COUNT] = {
-    [TOPIC_LOCK] = {"Locks", "waiting for them", "locks"},
-    [TOPIC_IO] = {"I/O", "on files, sockets and pipes", "I/O"},
-    [TOPIC_NO_CPU] = {"No CPU", "ready to run, but not running", "no CPU"},
-    [TOPIC_SLEEP] = {"Sleep", "asleep", "sleep"},
-    [TOPIC_OTHER] = {"Other waits", "blocked", "other waits"},
-    [TOPIC_RUNNING] = {"Running", "on a CPU, by samples", "running"},
-};
-
 static void print_extent(struct output *output, const struct wait_findings *findings)
 {
     g_autoptr(GString) text = g_string_new(style_amount(UNIT_COUNT, findings->threads, false).text);
@@ -89,7 +77,7 @@ static void print_subject(struct output *output, const struct ranked_subject *su
 static void print_finding(struct output *output, const struct wait_finding *finding, bool leads,
                           GPtrArray *shown)
 {
-    const struct heading *heading = &headings[finding->topic];
+    const struct wait_heading *heading = &wait_headings[finding->topic];
     size_t most = leads ? LEADING_ROWS : OTHER_ROWS;
     g_autofree char *text =
         g_strdup_printf("%s %s", wait_time_text(finding->delay).text, heading->meaning);
@@ -116,7 +104,7 @@ static void print_held_up(struct output *output, const struct wait_findings *fin
     size_t lists = 0;
     for (size_t i = 0; i < TOPIC_COUNT; i++) {
         const struct wait_finding *finding = findings->order[i];
-        const char *brief = headings[finding->topic].brief;
+        const char *brief = wait_headings[finding->topic].brief;
         if (!brief || !finding->sites->len)
             continue;
         int64_t least =

@@ -17,21 +17,12 @@ static const struct wait_kind appendices[] = {
     {0},
 };
 
-struct section {
-    const struct wait_kind *kind;
-    struct wait_ranking *sites;
-};
-
-struct wait_summary {
-    GArray *sections; /* of struct section; there is at least one */
-};
-
-static const struct section *section_at(const struct wait_summary *summary, size_t index)
+static const struct wait_section *section_at(const struct wait_summary *summary, size_t index)
 {
-    return &g_array_index(summary->sections, struct section, index);
+    return &g_array_index(summary->sections, struct wait_section, index);
 }
 
-static int64_t held_up(const struct section *section)
+static int64_t held_up(const struct wait_section *section)
 {
     return section->sites->delays[WAIT_HELD_UP];
 }
@@ -47,7 +38,8 @@ static gboolean add_sections(GArray *sections, const struct wait_kind *kinds,
     for (const struct wait_kind *kind = kinds; kind->profile; kind++) {
         if (kind != wait_kinds && !catalogue_has_profile(recordings, kind->profile))
             continue;
-        struct section section = {kind, wait_ranking_new(recordings, kind->profile, read, error)};
+        struct wait_section section = {kind,
+                                       wait_ranking_new(recordings, kind->profile, read, error)};
         if (!section.sites)
             return FALSE;
         g_array_append_val(sections, section);
@@ -59,7 +51,7 @@ struct wait_summary *wait_summary_new(const GPtrArray *recordings, wait_stack_re
                                       GError **error)
 {
     OWNED(wait_summary) summary = g_new0(struct wait_summary, 1);
-    summary->sections = g_array_new(FALSE, FALSE, sizeof(struct section));
+    summary->sections = g_array_new(FALSE, FALSE, sizeof(struct wait_section));
     if (!add_sections(summary->sections, wait_kinds, recordings, read, error))
         return NULL;
     g_array_sort(summary->sections, compare_sections);
@@ -81,7 +73,7 @@ const char *wait_summary_leader(const struct wait_summary *summary)
     return section_at(summary, 0)->kind->profile;
 }
 
-static void print_section(struct output *output, const struct section *section, size_t most)
+static void print_section(struct output *output, const struct wait_section *section, size_t most)
 {
     int64_t count = section->sites->counts[WAIT_HELD_UP];
     const char *noun = g_str_equal(section->kind->profile, "cpu") ? "sample" : "wait";
@@ -92,16 +84,24 @@ static void print_section(struct output *output, const struct section *section, 
     wait_print_sites(output, section->sites->list, WAIT_HELD_UP, held_up(section), most);
 }
 
-static void print_idle(const struct wait_summary *summary, struct output *output)
+GArray *wait_summary_merge(const struct wait_summary *summary, int64_t *idle, int64_t *runtime)
 {
-    g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(struct ranked_wait));
-    int64_t idle = 0, runtime = 0;
+    GArray *sites = g_array_new(FALSE, FALSE, sizeof(struct ranked_wait));
+    *idle = *runtime = 0;
     for (size_t i = 0; i < summary->sections->len; i++) {
         const struct wait_ranking *kind = section_at(summary, i)->sites;
         g_array_append_vals(sites, kind->list->data, kind->list->len);
-        idle = metric_add(idle, kind->delays[WAIT_IDLE]);
-        runtime = metric_add(runtime, kind->delays[WAIT_RUNTIME]);
+        *idle = metric_add(*idle, kind->delays[WAIT_IDLE]);
+        *runtime = metric_add(*runtime, kind->delays[WAIT_RUNTIME]);
     }
+    ranked_waits_sort(sites);
+    return sites;
+}
+
+static void print_idle(const struct wait_summary *summary, struct output *output)
+{
+    int64_t idle, runtime;
+    g_autoptr(GArray) sites = wait_summary_merge(summary, &idle, &runtime);
     if (!idle && !runtime)
         return;
     g_autofree char *text =
@@ -109,7 +109,6 @@ static void print_idle(const struct wait_summary *summary, struct output *output
                         wait_time_text(runtime).text);
     g_string_append_c(output->text, '\n');
     wait_print_heading(output, "Idle, not counted above", text);
-    ranked_waits_sort(sites);
     wait_print_sites(output, sites, WAIT_IDLE, idle, IDLE_SITES);
 }
 
@@ -118,7 +117,7 @@ void wait_summary_print(const struct wait_summary *summary, struct output *outpu
     int64_t least = output->limit ? 0 : held_up(section_at(summary, 0)) / WAIT_SMALLEST_PART;
     g_autoptr(GString) small = g_string_new(NULL);
     for (size_t i = 0; i < summary->sections->len; i++) {
-        const struct section *section = section_at(summary, i);
+        const struct wait_section *section = section_at(summary, i);
         if (held_up(section) > least)
             print_section(output, section, i ? OTHER_SITES : LEADING_SITES);
         else if (held_up(section) > 0)

@@ -1,0 +1,34 @@
+/* What the overview of a heap recording tells. */
+#pragma once
+
+#include "view/sites.h"
+
+/* The metrics of the heap's sites, and of mmap's. */
+enum {
+    SUMMARY_PEAK,
+    SUMMARY_LIVE,
+    SUMMARY_CALLS
+};
+enum {
+    SUMMARY_MAPPED,
+    SUMMARY_STILL_MAPPED
+};
+
+struct heap_summary {
+    struct query query; /* the selections point to it */
+    struct selection *heap;
+    struct view *sites, *mmap_sites, *sizes;
+    int64_t blocks, temporary;
+    struct tree_cache cache;
+};
+
+struct heap_summary *heap_summary_new(const struct query *query, GError **error);
+void heap_summary_free(struct heap_summary *summary);
+DEFINE_OWNED(heap_summary)
+
+/* With no process tracked, figures of 0 would pass for measurements. */
+static inline bool heap_summary_is_known(const struct heap_summary *summary)
+{
+    return summary->heap->parts->len &&
+           summary->sites->metrics[SUMMARY_PEAK].total[0] != METRIC_UNKNOWN;
+}
