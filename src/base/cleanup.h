@@ -13,3 +13,6 @@
 
 /* `OWNED(thing) name = ...` declares a pointer that is freed when it goes out of scope. */
 #define OWNED(thing) __attribute__((cleanup(thing##_release))) struct thing *
+
+/* `CLEARED(thing) name` declares a struct that goes to `thing_clear` at the end of its scope. */
+#define CLEARED(thing) __attribute__((cleanup(thing##_clear))) struct thing

@@ -66,7 +66,7 @@ static void append_head(GString *text, const struct view *view)
     g_string_append(text, ",\"root\":");
 }
 
-static void append_series(GString *text, const struct view *view, uint32_t node)
+void json_append_series(GString *text, const struct view *view, uint32_t node)
 {
     for (size_t i = 0; i < view->snapshot_count; i++)
         json_append_value(text, i ? "," : ",\"series\":[", view_series(view, i)->total[node]);
@@ -95,7 +95,7 @@ gboolean json_write(const struct view *view, struct output *output, GError **err
         const GString *opening = labels_get(openings, walk->node);
         json_append_value(text, opening->str, view->metrics[0].self[walk->node]);
         json_append_value(text, ",\"total\":", view->metrics[0].total[walk->node]);
-        append_series(text, view, walk->node);
+        json_append_series(text, view, walk->node);
         g_string_append(text, ",\"children\":[");
     }
     g_string_append(text, "}\n");

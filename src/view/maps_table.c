@@ -138,7 +138,7 @@ struct table *maps_table_new(const GArray *mappings, const GArray *resident, uin
     return table;
 }
 
-const struct mapping_table *maps_table_find(const struct query *query, GError **error)
+size_t maps_table_count(const struct query *query, const struct mapping_table **first)
 {
     const struct recording *recording = query->shown.recordings->pdata[0];
     const struct selection selection = {.query = query};
@@ -151,8 +151,17 @@ const struct mapping_table *maps_table_find(const struct query *query, GError **
             (query->shown.snapshot && table->snapshot != query->shown.snapshot - 1))
             continue;
         count = found && found->snapshot == table->snapshot ? count + 1 : 1;
-        found = table;
+        found = count == 1 ? table : found;
     }
+    *first = found;
+    return count;
+}
+
+const struct mapping_table *maps_table_find(const struct query *query, GError **error)
+{
+    const struct recording *recording = query->shown.recordings->pdata[0];
+    const struct mapping_table *found;
+    size_t count = maps_table_count(query, &found);
     if (count == 1)
         return found;
     const char *source = recording->source ?: "the input";

@@ -15,5 +15,8 @@ struct table *maps_table_new(const GArray *mappings, const GArray *resident, uin
  */
 const struct mapping_table *maps_table_find(const struct query *query, GError **error);
 
+/* How many tables the query means, and the first of them. */
+size_t maps_table_count(const struct query *query, const struct mapping_table **first);
+
 /* One line with the number of mappings and their totals. */
 void maps_write_totals(const GArray *mappings, struct output *output);

@@ -1,7 +1,7 @@
-/* The overview of a saved smaps or maps file: the names that take the most memory. */
+#include "view/overview_maps.h"
+
 #include "view/overview.h"
 #include "view/style.h"
-#include "view/table.h"
 
 enum {
     DEFAULT_ROWS = 15
@@ -34,6 +34,18 @@ static void add_node(struct table *table, const struct view *view, uint32_t node
     table_add_row(table, row);
 }
 
+struct table *maps_overview_table_new(const struct view *view)
+{
+    struct table *table = table_new(columns);
+    for (uint32_t node = 0; node < view->node_count; node++)
+        add_node(table, view, node);
+    struct table_order order;
+    table_order_parse(columns, view_total(view, "rss", 0) == METRIC_UNKNOWN ? "vm" : "rss", &order,
+                      NULL);
+    table_sort(table, order);
+    return table;
+}
+
 gboolean maps_overview_write(const struct query *query, struct output *output, GError **error)
 {
     struct query whole = *query;
@@ -41,14 +53,7 @@ gboolean maps_overview_write(const struct query *query, struct output *output, G
     OWNED(view) view = query_run(&whole, error);
     if (!view)
         return FALSE;
-    OWNED(table) table = table_new(columns);
-    for (uint32_t node = 0; node < view->node_count; node++)
-        add_node(table, view, node);
-    struct table_order order;
-    table_order_parse(columns, view_total(view, "rss", 0) == METRIC_UNKNOWN ? "vm" : "rss", &order,
-                      NULL);
-    table_sort(table, order);
-
+    OWNED(table) table = maps_overview_table_new(view);
     style_heading(output, view);
     output->limit = output_limit(output, DEFAULT_ROWS);
     table_write(table, TABLE_TEXT, output);

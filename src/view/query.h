@@ -36,6 +36,11 @@ struct query {
     struct progress *progress;
 };
 
+static inline void query_clear(struct query *query)
+{
+    filter_clear(&query->filter);
+}
+
 /* A name that the recordings do not have is an ERROR_USAGE. */
 struct view *query_run(const struct query *query, GError **error);
 

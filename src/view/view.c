@@ -78,6 +78,26 @@ GArray *view_rank_children(const struct view *view, uint32_t parent, const int64
     return children;
 }
 
+GArray *view_rank_nodes(const struct view *view, const int64_t *values, size_t limit, size_t *count)
+{
+    GArray *nodes = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    int64_t least = 0;
+    *count = 0;
+    for (uint32_t node = 1; node < view->node_count; node++) {
+        *count += view_magnitude(values[node]) > 0;
+        if (view_magnitude(values[node]) > least)
+            g_array_append_val(nodes, node);
+        if (nodes->len < 2 * limit && node + 1 < view->node_count)
+            continue;
+        g_array_sort_with_data(nodes, compare_nodes, (void *)values);
+        if (nodes->len < limit)
+            break;
+        least = view_magnitude(values[g_array_index(nodes, uint32_t, limit - 1)]);
+        g_array_set_size(nodes, (guint)limit);
+    }
+    return nodes;
+}
+
 uint32_t view_find_child(const struct view *view, uint32_t parent, const char *name)
 {
     for (uint32_t node = parent + 1; node < view->node_count; node++)

@@ -114,6 +114,10 @@ static inline int64_t view_series_change(const struct view *view, uint32_t node)
                              view_series(view, 0)->total[node]);
 }
 
+/* Up to `limit` nodes with the largest values, in order. `count` gets how many have any. */
+GArray *view_rank_nodes(const struct view *view, const int64_t *values, size_t limit,
+                        size_t *count);
+
 /* These two look through every node, so they are for small views. */
 
 /* The children that have a known value other than 0, the largest first. */

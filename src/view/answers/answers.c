@@ -14,6 +14,17 @@ const struct answer answers[] = {
     {"source", source_answer, .parameters = {"function"}},
     {"graph", graph_answer, "image/svg+xml", .parameters = {"limit"}, .list = graph_list,
      .for_each_metric = true},
+    {"overview", overview_answer, .list = askings_add_plain},
+    {"timeline", timeline_answer, .list = timeline_list, .for_each_metric = true},
+    {"buckets", buckets_answer, .list = buckets_list, .for_each_metric = true},
+    {"allocations", allocations_answer, .parameters = {"limit"}, .list = allocations_list,
+     .for_each_metric = true},
+    {"sizes", sizes_answer, .list = askings_add_plain},
+    {"mappings", mappings_answer, .list = askings_add_plain},
+    {"processes", processes_answer, .list = askings_add_plain},
+    {"files", files_answer, .parameters = {"number"}, .list = files_list},
+    {"threads", threads_answer, .list = askings_add_plain},
+    {"goroutines", goroutines_answer, .list = askings_add_plain},
     {0},
 };
 

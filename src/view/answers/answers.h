@@ -42,7 +42,9 @@ gboolean question_read_query(const struct question *question, struct query *quer
 /* What an answer needs of its view, beyond what the question says. */
 struct view_needs {
     bool by_line;
-    size_t series_length;  /* as in struct query */
+    /* These three as in struct query. Of the other metrics, only the root has a total. */
+    bool all_metrics, follows_timelines;
+    size_t series_length;
     enum path_shape shape; /* of a file profile */
 };
 
@@ -60,6 +62,13 @@ DEFINE_OWNED(held_view)
 /* Reads a whole number from 1 to `most`. If the parameter is absent, `number` stays. */
 gboolean question_read_number(const struct question *question, const char *name, size_t most,
                               size_t *number, GError **error);
+
+/* Whether a parameter has this value. */
+static inline bool question_is_about(const struct question *question, const char *name,
+                                     const char *value)
+{
+    return g_strcmp0(parameters_get(question->parameters, name), value) == 0;
+}
 
 /* It appends to the output's text. A parameter that makes no sense is an ERROR_USAGE. */
 typedef gboolean answer_writer(const struct question *question, struct output *output,

@@ -46,6 +46,8 @@ static void build(struct cached_view *cached, const void *context)
         cached->base_recordings = g_ptr_array_ref((GPtrArray *)query->base.recordings);
     if (order->needs.by_line)
         query->detail = VIEW_BY_LINE;
+    query->all_metrics = query->lean_metrics = order->needs.all_metrics;
+    query->follows_timelines = order->needs.follows_timelines;
     query->series_length = order->needs.series_length;
     query->paths.shape = order->needs.shape;
     cached->held.view = query_run(query, &cached->error);
@@ -81,7 +83,8 @@ struct held_view *question_view(const struct question *question, struct view_nee
                                 GError **error)
 {
     g_autoptr(GString) key = g_string_new(NULL);
-    g_string_printf(key, "%d %zu", needs.by_line, needs.series_length);
+    g_string_printf(key, "%d%d%d %zu", needs.by_line, needs.all_metrics, needs.follows_timelines,
+                    needs.series_length);
     if (!append_choice(key, question, needs, error))
         return NULL;
     if (question->rules)

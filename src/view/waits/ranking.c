@@ -40,6 +40,8 @@ static void merge_equal_places(GArray *list)
             sites[kept++] = sites[i];
             continue;
         }
+        if (sites[i].delay > sites[kept - 1].delay)
+            sites[kept - 1].profile = sites[i].profile;
         sites[kept - 1].delay = metric_add(sites[kept - 1].delay, sites[i].delay);
         sites[kept - 1].count = metric_add(sites[kept - 1].count, sites[i].count);
     }
@@ -93,7 +95,8 @@ static void add_stacks(struct wait_ranking *sites, wait_stack_reader *read)
         if (!view->metrics[0].self[node])
             continue;
         struct ranked_wait site = {wait_path_read(view, node, read, has_children),
-                                   view->metrics[0].self[node], count_at(view, node)};
+                                   view->metrics[0].self[node], count_at(view, node),
+                                   view->profile};
         enum wait_purpose purpose = site.verdict.purpose;
         sites->delays[purpose] = metric_add(sites->delays[purpose], site.delay);
         sites->counts[purpose] = metric_add(sites->counts[purpose], site.count);

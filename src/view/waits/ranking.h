@@ -15,6 +15,7 @@ extern const struct wait_kind wait_kinds[];
 struct ranked_wait {
     struct wait_verdict verdict;
     int64_t delay, count;
+    const char *profile; /* one that has a large part of it */
 };
 
 struct wait_ranking {

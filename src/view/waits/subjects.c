@@ -52,8 +52,9 @@ static void add_holder(GHashTable *by_identity, const struct view *handover, uin
     struct wait_stack waker = {"waker", frames + start, G_N_ELEMENTS(frames) - start, false};
     /* A wait that timed out had no holder to end it. */
     if (subject && wait.topic == TOPIC_LOCK && !g_str_has_prefix(frames[start]->name, "[timer"))
-        add_site(subject->holders, (struct ranked_wait){native_stack_read(&waker),
-                                                        handover->metrics[0].self[leaf], 0});
+        add_site(subject->holders,
+                 (struct ranked_wait){native_stack_read(&waker), handover->metrics[0].self[leaf],
+                                      METRIC_UNKNOWN, waker.profile});
 }
 
 GPtrArray *ranked_subjects_new(const GArray *sites, const struct view *handover)
@@ -67,7 +68,7 @@ GPtrArray *ranked_subjects_new(const GArray *sites, const struct view *handover)
         struct ranked_subject *subject = g_hash_table_lookup(by_identity, identity);
         if (!subject) {
             subject = g_new(struct ranked_subject, 1);
-            *subject = (struct ranked_subject){{.verdict = site->verdict},
+            *subject = (struct ranked_subject){{.verdict = site->verdict, .profile = site->profile},
                                                g_array_new(FALSE, FALSE, sizeof *site),
                                                g_array_new(FALSE, FALSE, sizeof *site)};
             g_ptr_array_add(subjects, subject);

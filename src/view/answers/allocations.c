@@ -1,0 +1,126 @@
+/* The stacks that allocate most, and the sizes that were asked for. */
+#include "view/answers/stack_frame.h"
+#include "view/answers/writers.h"
+#include "view/json.h"
+#include "view/size_classes.h"
+
+enum {
+    USUAL_ROWS = 500,
+    MOST_ROWS = 10000,
+    DEEPEST_STACK = 512,
+};
+
+/* Bytes, and the blocks that they are in. */
+static const struct pair {
+    const char *bytes, *count;
+} pairs[] = {{"live", "live_count"}, {"allocated", "allocations"}};
+
+static struct pair pair_of(const struct view_metric *metric)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++)
+        if (g_str_equal(pairs[i].bytes, metric->name) || g_str_equal(pairs[i].count, metric->name))
+            return pairs[i];
+    return metric->unit == UNIT_BYTES ? (struct pair){metric->name, ""}
+                                      : (struct pair){"", metric->name};
+}
+
+static int64_t own_value(const struct view *view, const char *name, uint32_t node)
+{
+    const struct view_metric *metric = view_find_metric(view, name);
+    return metric ? metric->self[node] : METRIC_UNKNOWN;
+}
+
+static void append_amounts(GString *text, int64_t bytes, int64_t count)
+{
+    bool has_mean = view_magnitude(bytes) && view_magnitude(count) && (bytes > 0) == (count > 0);
+    json_append_value(text, "{\"total\":", bytes);
+    json_append_value(text, ",\"count\":", count);
+    json_append_value(text, ",\"size\":", has_mean ? bytes / count : METRIC_UNKNOWN);
+}
+
+/* The frames that the stacks use, each written once. */
+struct used_frames {
+    uint32_t *places; /* for each frame of the view, its place in the list plus 1 */
+    uint32_t count;
+    GString *json;
+};
+
+static uint32_t use_frame(struct used_frames *used, const struct view *view, uint32_t index)
+{
+    if (used->places[index])
+        return used->places[index] - 1;
+    stack_frame_append(g_string_append(used->json, used->count ? "," : ""), &view->frames[index]);
+    used->places[index] = ++used->count;
+    return used->count - 1;
+}
+
+static void append_stacks(GString *text, const struct view *view, size_t limit)
+{
+    size_t count;
+    g_autoptr(GArray) largest = view_rank_nodes(view, view->metrics[0].self, limit, &count);
+    g_autofree uint32_t *places = g_new0(uint32_t, view->frame_count);
+    g_autoptr(GString) frames = g_string_new(NULL);
+    struct used_frames used = {places, 0, frames};
+    struct pair pair = pair_of(view->metrics);
+    json_append_value(text, "{\"stack_count\":", (int64_t)count);
+    json_append_value(text, ",\"total\":", view_total(view, pair.bytes, 0));
+    json_append_flag(text, ",\"compared\":", view->compared);
+    g_string_append(text, ",\"rows\":[");
+    for (size_t i = 0; i < largest->len; i++) {
+        uint32_t node = g_array_index(largest, uint32_t, i);
+        append_amounts(g_string_append(text, i ? "," : ""), own_value(view, pair.bytes, node),
+                       own_value(view, pair.count, node));
+        g_string_append(text, ",\"stack\":[");
+        for (size_t depth = 0; node && depth < DEEPEST_STACK; node = view->nodes[node].parent)
+            json_append_value(text, depth++ ? "," : "",
+                              use_frame(&used, view, view->nodes[node].frame));
+        json_append_flag(text, "],\"is_cut\":", node);
+        g_string_append_c(text, '}');
+    }
+    g_string_append_printf(text, "],\"frames\":[%s]}", frames->str);
+}
+
+gboolean allocations_answer(const struct question *question, struct output *output, GError **error)
+{
+    size_t limit = USUAL_ROWS;
+    if (!question_read_number(question, "limit", MOST_ROWS, &limit, error))
+        return FALSE;
+    OWNED(held_view)
+    held =
+        question_view(question, (struct view_needs){.by_line = true, .all_metrics = true}, error);
+    if (held)
+        append_stacks(output->text, held->view, limit);
+    return held != NULL;
+}
+
+void allocations_list(const struct question *question, struct askings *askings)
+{
+    if (question_is_about(question, "profile", "heap") ||
+        question_is_about(question, "profile", "mmap"))
+        askings_add(askings, NULL);
+}
+
+gboolean sizes_answer(const struct question *question, struct output *output, GError **error)
+{
+    const struct query query = {.shown.recordings = subject_recordings(question->subject),
+                                .profile = "sizes",
+                                .metric = "allocations",
+                                .process = parameters_get(question->parameters, "process"),
+                                .all_metrics = true};
+    OWNED(view) view = query_run(&query, error);
+    if (!view)
+        return FALSE;
+    GString *text = output->text;
+    append_amounts(text, view_total(view, "allocated", 0), view->metrics[0].total[0]);
+    g_string_append(text, ",\"rows\":[");
+    g_autoptr(GArray) classes = view->metric_count > 1 ? size_classes_list(view) : NULL;
+    for (size_t i = 0; classes && i < classes->len; i++) {
+        uint32_t node = g_array_index(classes, uint32_t, i);
+        append_amounts(g_string_append(text, i ? "," : ""), view->metrics[1].self[node],
+                       view->metrics[0].self[node]);
+        json_append_string(text, ",\"name\":", view_frame_of(view, node)->name);
+        g_string_append_c(text, '}');
+    }
+    g_string_append(text, "]}");
+    return TRUE;
+}
