@@ -75,7 +75,11 @@ export function answerAddress(id: string, answer: string, parameters: Parameters
 
 /** The profile and metric of the place, as far as they can be told without asking. */
 export function choose(about: About, { parameters }: Place): About {
-  const name = parameters.get("profile") ?? about.profile;
+  const hasMetric = ({ metrics }: Profile): boolean =>
+    metrics.some(({ name }) => name === parameters.get("metric"));
+  const fitting = about.profiles.filter(hasMetric).map(({ name }) => name);
+  const usual = fitting.includes(about.profile) ? about.profile : (fitting[0] ?? about.profile);
+  const name = parameters.get("profile") ?? usual;
   const profile = about.profiles.find((profile) => profile.name === name);
   const metric = parameters.get("metric") ?? (name === about.profile ? about : profile)?.metric;
   const unit = profile?.metrics.find(({ name }) => name === metric)?.unit ?? about.unit;

@@ -60,11 +60,15 @@ export function inspect(frame: Named): void {
   go(hrefWith({ function: frame.name }));
 }
 
-/** Focus and ignore match a whole path, of which a file's frame is only the end. */
-function patternOf({ name, kind }: Named, filter: string): string {
-  const escaped = name.replace(/\\x[0-9a-f]{2}|([\\^$.*+?()[\]{}|])/g, (text, special) =>
+export function escapePattern(name: string): string {
+  return name.replace(/\\x[0-9a-f]{2}|([\\^$.*+?()[\]{}|])/g, (text, special) =>
     special ? `\\${text}` : text,
   );
+}
+
+/** Focus and ignore match a whole path, of which a file's frame is only the end. */
+function patternOf({ name, kind }: Named, filter: string): string {
+  const escaped = escapePattern(name);
   const isPath = (kind === "file" || kind === "directory") && filter !== "hide";
   return isPath ? `(^|/)${escaped}(/|$)` : `^${escaped}$`;
 }

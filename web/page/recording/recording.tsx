@@ -4,15 +4,21 @@ import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { address, hasServer, useAnswer } from "../api";
 import { Answer, Message, Tabs } from "../parts";
-import type { Place } from "../route";
+import { type Parameters, type Place, parametersOf, queryOf } from "../route";
 import { type About, choose, EVERY_CONTROL, optionsOf, viewHref } from "./about";
 import { Controls } from "./controls";
 import { Heading, Notes } from "./heading";
 import { VIEWS } from "./views";
 
-function Opened({ id, place, plain }: { id: string; place: Place; plain: About }): JSX.Element {
+function withDefaults(place: Place, defaults: Parameters = {}): Place {
+  const query = queryOf({ ...defaults, ...parametersOf(place) });
+  return { ...place, parameters: new URLSearchParams(query) };
+}
+
+function Opened({ id, url, plain }: { id: string; url: Place; plain: About }): JSX.Element {
   const views = VIEWS.filter(({ applies }) => applies?.(plain) ?? true);
-  const view = place.path[2] ? views.find(({ word }) => word === place.path[2]) : views[0];
+  const view = url.path[2] ? views.find(({ word }) => word === url.path[2]) : views[0];
+  const place = withDefaults(url, view?.defaults?.(plain, url));
   const controls = view?.controls ?? EVERY_CONTROL;
   // These options change the default metric or profile, or the notes.
   const isSubtle = ["at", "process", "base", "rules"].some((name) => place.parameters.has(name));
@@ -36,7 +42,7 @@ function Opened({ id, place, plain }: { id: string; place: Place; plain: About }
   }, [plain.title]);
   const tabs = views.map(({ word, label }) => ({
     label,
-    href: viewHref(props, word),
+    href: viewHref({ id, place: url }, word),
     isCurrent: word === view?.word,
   }));
   return (
@@ -56,7 +62,7 @@ function Opened({ id, place, plain }: { id: string; place: Place; plain: About }
 
 function Asking({ id, place }: { id: string; place: Place }): JSX.Element {
   const asked = useAnswer<About>(address(["recordings", id]));
-  return <Answer of={asked}>{(about) => <Opened id={id} place={place} plain={about} />}</Answer>;
+  return <Answer of={asked}>{(about) => <Opened id={id} url={place} plain={about} />}</Answer>;
 }
 
 export function Recording({ place }: { place: Place }): JSX.Element {
