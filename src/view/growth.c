@@ -132,3 +132,26 @@ const char *growth_title(const struct view *owners, const GArray *ranked)
         return "What grew, steady growth first";
     return owners->snapshot_count > 2 ? "What grew, none of it steadily" : "What grew";
 }
+
+struct growth_gains *growth_gains_new(const struct view *owners)
+{
+    struct growth_gains *gains = g_new(struct growth_gains, 1);
+    int64_t *self = g_new0(int64_t, owners->node_count),
+            *total = g_new0(int64_t, owners->node_count);
+    for (uint32_t node = 0; node < owners->node_count; node++) {
+        total[node] = MAX(view_series_change(owners, node), 0);
+        self[node] =
+            MAX(metric_difference(view_series(owners, owners->snapshot_count - 1)->self[node],
+                                  view_series(owners, 0)->self[node]),
+                0);
+    }
+    gains->metric = (struct view_metric){.self = self, .total = total};
+    return gains;
+}
+
+void growth_gains_free(struct growth_gains *gains)
+{
+    g_free(gains->metric.self);
+    g_free(gains->metric.total);
+    g_free(gains);
+}

@@ -33,3 +33,12 @@ const char *growth_title(const struct view *owners, const GArray *ranked);
 
 /* "1.50 MiB/s" for steady growth, and else such as "in steps". */
 struct unit_text growth_describe_pace(struct growth growth);
+
+/* What each node gained. The callers to blame go by this, and not by what they hold. */
+struct growth_gains {
+    struct view_metric metric;
+};
+
+struct growth_gains *growth_gains_new(const struct view *owners);
+void growth_gains_free(struct growth_gains *gains);
+DEFINE_OWNED(growth_gains)

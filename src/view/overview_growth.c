@@ -14,7 +14,7 @@ enum {
 };
 
 static void print_row(struct output *output, const struct view *owners, struct growth growth,
-                      GPtrArray *shown)
+                      const struct growth_gains *gains, GPtrArray *shown)
 {
     uint32_t site = sites_site_of(owners, growth.node);
     style_print(output, STYLE_ACCENT, "%*s", CHANGE_WIDTH,
@@ -24,7 +24,7 @@ static void print_row(struct output *output, const struct view *owners, struct g
     size_t chart = chart_sparkline(output, owners, growth.node, CHART_WIDTH);
     g_autofree char *group = sites_describe_group(owners, owners->nodes[site].parent);
     style_print(output, STYLE_PLAIN, "  %s", group);
-    site_list_print_name(output, owners, site, growth.node,
+    site_list_print_name(output, owners, site, growth.node, &gains->metric,
                          CHANGE_WIDTH + PACE_WIDTH + chart + 2 + text_width(group));
     g_ptr_array_add(shown, (void *)view_frame_of(owners, site));
 }
@@ -32,7 +32,8 @@ static void print_row(struct output *output, const struct view *owners, struct g
 void growth_print(struct output *output, const struct view *owners, GPtrArray *shown)
 {
     g_autoptr(GArray) ranked = growth_rank(owners);
+    OWNED(growth_gains) gains = growth_gains_new(owners);
     style_title(output, growth_title(owners, ranked));
     for (size_t i = 0; i < MIN(ranked->len, output_limit(output, MOST_ROWS)); i++)
-        print_row(output, owners, g_array_index(ranked, struct growth, i), shown);
+        print_row(output, owners, g_array_index(ranked, struct growth, i), gains, shown);
 }

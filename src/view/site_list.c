@@ -73,9 +73,8 @@ char *site_describe_path(const struct view *view, uint32_t site, uint32_t node, 
     return g_string_free(text, FALSE);
 }
 
-/* Returns the number of lines that it took. */
-static size_t print_name(struct output *output, const struct view *view, uint32_t site,
-                         uint32_t node, const struct view_metric *metric, size_t column)
+size_t site_list_print_name(struct output *output, const struct view *view, uint32_t site,
+                            uint32_t node, const struct view_metric *metric, size_t column)
 {
     const struct view_frame *frame = view_frame_of(view, site);
     size_t room = MIN(style_room(output, column), WIDEST_LINE - column);
@@ -87,12 +86,6 @@ static size_t print_name(struct output *output, const struct view *view, uint32_
     style_print(output, STYLE_FAINT, "%s", callers);
     g_string_append_c(output->text, '\n');
     return 1 + wraps;
-}
-
-void site_list_print_name(struct output *output, const struct view *sites, uint32_t site,
-                          uint32_t node, size_t column)
-{
-    print_name(output, sites, site, node, &sites->metrics[0], column);
 }
 
 void site_list_print_below(struct output *output, const struct view *sites, uint32_t group,
@@ -109,7 +102,7 @@ void site_list_print_below(struct output *output, const struct view *sites, uint
         if (!output->limit && (lines >= list.lines || is_small))
             break;
         style_figures(output, metric->unit, metric->total[site], metric->total[0]);
-        lines += print_name(output, sites, site, site, metric, STYLE_FIGURES_WIDTH);
+        lines += site_list_print_name(output, sites, site, site, metric, STYLE_FIGURES_WIDTH);
         g_ptr_array_add(shown, (void *)view_frame_of(sites, site));
     }
 }

@@ -22,10 +22,10 @@ static inline void site_list_print(struct output *output, const struct view *sit
 
 /*
  * Ends a line that has reached `column` with a site and its callers: those down to `node`, or the
- * main ones if that is the site itself.
+ * main ones if that is the site itself. Returns the number of lines that it took.
  */
-void site_list_print_name(struct output *output, const struct view *sites, uint32_t site,
-                          uint32_t node, size_t column);
+size_t site_list_print_name(struct output *output, const struct view *view, uint32_t site,
+                            uint32_t node, const struct view_metric *metric, size_t column);
 
 /* " ← caller ← its caller", safe for a terminal: the main ones, or those down to `node`. */
 char *site_describe_callers(const struct view *sites, uint32_t site,

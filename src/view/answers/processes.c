@@ -1,5 +1,7 @@
 /* The process tree of a `files` recording, and the files of one process. */
 #include "view/files/processes.h"
+#include <string.h>
+
 #include "base/error.h"
 #include "view/answers/writers.h"
 #include "view/files/names.h"
@@ -145,6 +147,13 @@ static void append_file(GString *text, const struct forest *forest, struct label
     g_string_append(text, "]}");
 }
 
+/* The project's own paths, which are relative, come first. */
+static int compare_paths(const void *left, const void *right)
+{
+    const struct labelled_entry *a = left, *b = right;
+    return (*a->label == '/') - (*b->label == '/') ?: strcmp(a->label, b->label);
+}
+
 gboolean files_answer(const struct question *question, struct output *output, GError **error)
 {
     OWNED(forest) forest = forest_new(question, error);
@@ -163,7 +172,7 @@ gboolean files_answer(const struct question *question, struct output *output, GE
         labelled_entries_add(files, labels, file_set_label(forest->set, start, entry, label),
                              entry);
     }
-    labelled_entries_sort(files);
+    g_array_sort(files, compare_paths);
     g_string_append_c(output->text, '[');
     for (size_t i = 0; i < files->len; i++)
         append_file(g_string_append(output->text, i ? ",\n" : ""), forest,

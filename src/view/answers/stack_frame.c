@@ -15,7 +15,8 @@ void stack_frame_append(GString *json, const struct view_frame *frame)
     json_append_string(json, "{\"name\":", frame->name);
     json_append_string(json, ",\"brief\":", brief);
     json_append_string(json, ",\"place\":", place);
-    json_append_flag(json,
-                     ",\"is_system\":", is_system_code(frame->name, frame->module, frame->file));
+    json_append_flag(json, ",\"is_minor\":",
+                     frame->kind == FRAME_ADDRESS ||
+                         is_system_code(frame->name, frame->module, frame->file));
     g_string_append_c(json, '}');
 }

@@ -7,8 +7,6 @@
 #include "view/sites.h"
 #include "view/style.h"
 
-#define DEFAULT_RULES "linux"
-
 enum {
     TIMELINE_MOMENTS = 250,
     FEWEST_SNAPSHOTS = 16,
@@ -119,7 +117,11 @@ static void append_buckets(GString *text, const struct view *view)
 
 gboolean buckets_answer(const struct question *question, struct output *output, GError **error)
 {
-    OWNED(rules) usual = question->rules ? NULL : rules_load(DEFAULT_RULES, error);
+    const GPtrArray *recordings = subject_recordings(question->subject);
+    bool has_mappings =
+        catalogue_has_profile(recordings, "maps") || catalogue_has_profile(recordings, "pages");
+    OWNED(rules)
+    usual = question->rules ? NULL : rules_load(has_mappings ? "linux" : "heuristic", error);
     struct question ruled = *question;
     ruled.rules = question->rules ?: usual;
     struct view_needs needs = {.series_length = choose_length(question), .follows_timelines = true};

@@ -45,7 +45,7 @@ const MEAN: Column<Amounts> = {
 };
 
 function summary({ frames }: Row): string {
-  const own = frames.filter(({ is_system }) => !is_system);
+  const own = frames.filter(({ is_minor }) => !is_minor);
   const shown = (own.length ? own : frames).slice(0, CALLERS_IN_A_ROW);
   return shown.map(({ brief }) => brief).join(" ← ");
 }

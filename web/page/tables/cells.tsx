@@ -15,10 +15,11 @@ export function Indented(props: { depth: number; children: ComponentChildren }):
   );
 }
 
-/** From 0 to its own highest value. */
-export function Sparkline({ values }: { values: (number | null)[] }): JSX.Element {
-  const highest = Math.max(1, ...values.map((value) => value ?? 0));
-  const points = values.map((value, at) => `${at},${(-(value ?? 0) / highest).toFixed(2)}`);
+/** From `floor` to its own highest value. */
+export function Sparkline(props: { values: (number | null)[]; floor?: number }): JSX.Element {
+  const values = props.values.map((value) => Math.max(0, (value ?? 0) - (props.floor ?? 0)));
+  const highest = Math.max(1, ...values);
+  const points = values.map((value, at) => `${at},${(-value / highest).toFixed(2)}`);
   const last = Math.max(1, values.length - 1);
   return (
     <svg class="sparkline" viewBox={`0 -1 ${last} 1`} preserveAspectRatio="none" aria-hidden="true">
@@ -31,7 +32,7 @@ export interface StackFrame {
   name: string;
   brief: string;
   place: string;
-  is_system: boolean;
+  is_minor: boolean;
 }
 
 /** The innermost frame is the first. Each leads to the flame graph with these options. */
@@ -43,7 +44,7 @@ export function Stack(
       <h2 title={props.title}>{props.title}</h2>
       <ol>
         {props.frames.map((frame, at) => (
-          <li key={at} class={frame.is_system ? "faint" : undefined}>
+          <li key={at} class={frame.is_minor ? "faint" : undefined}>
             <a
               class="code"
               title={frame.name}

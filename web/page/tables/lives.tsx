@@ -73,7 +73,7 @@ function Key({ activities }: { activities: Activity[] }): JSX.Element {
       {activities.map((name) => (
         <li key={name}>
           <i style={{ background: colour(name) }} />
-          {name} <span class="faint">{ACTIVITIES[name][0]}</span>
+          {name}: <span class="faint">{ACTIVITIES[name][0]}</span>
         </li>
       ))}
     </ul>

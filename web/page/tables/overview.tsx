@@ -99,7 +99,7 @@ function Line({ id, section, row }: { id: string; section: Section; row: Row }):
         <>
           <td class="amount">{row.pace}</td>
           <td class="amount">
-            <Sparkline values={row.series} />
+            <Sparkline values={row.series} floor={row.series[0] ?? 0} />
           </td>
         </>
       )}
@@ -154,6 +154,14 @@ function Digested(props: ViewProps & { digest: Digest }): JSX.Element {
   const { figures, remarks, sections } = props.digest;
   const parts = sections.map((section, at) => <Part key={at} id={props.id} section={section} />);
   const leading = sections[0]?.base_snapshot ? 1 : 0;
+  const said = (isVerdict: boolean): JSX.Element[] =>
+    remarks
+      .filter(({ label }) => (label === "Verdict") === isVerdict)
+      .map(({ label, text }) => (
+        <Message key={label}>
+          <strong>{label}:</strong> {text}
+        </Message>
+      ));
   const { profile, metric } = props.about;
   const plain = {
     place: { ...props.place, parameters: new URLSearchParams() },
@@ -170,13 +178,10 @@ function Digested(props: ViewProps & { digest: Digest }): JSX.Element {
         ))}
       </dl>
       {parts.slice(0, leading)}
+      {said(true)}
       {hasCourse(props.about) && <SiteChart {...props} {...plain} opens="timeline" />}
       {parts.slice(leading)}
-      {remarks.map(({ label, text }) => (
-        <Message key={label}>
-          <strong>{label}:</strong> {text}
-        </Message>
-      ))}
+      {said(false)}
     </div>
   );
 }

@@ -132,7 +132,7 @@ function Files(props: ViewProps & { process: Process }): JSX.Element {
       <h2>
         {name} (pid {pid})<span class="faint">{ending}</span>
       </h2>
-      <div class="code command">{command}</div>
+      <div class="code whole-command">{command}</div>
       <Answer of={asked}>{(files) => <FileList {...props} files={files} />}</Answer>
     </div>
   );

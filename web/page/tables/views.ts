@@ -22,7 +22,8 @@ function madeBy(...recorders: string[]): (about: About) => boolean {
 
 /** A server chooses the profile that suits the rules. */
 function bucketDefaults(about: About): Parameters {
-  return hasServer ? { rules: "linux" } : { profile: has("maps")(about) ? "maps" : null };
+  const rules = has("maps", "pages")(about) ? "linux" : "heuristic";
+  return hasServer ? { rules } : { profile: has("maps")(about) ? "maps" : null };
 }
 
 /** The peak has no count of blocks. */

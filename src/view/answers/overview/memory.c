@@ -91,6 +91,7 @@ gboolean heap_digest(struct digest *digest, const struct query *query, GError **
 static void add_growth(struct digest *digest, const struct view *owners)
 {
     g_autoptr(GArray) ranked = growth_rank(owners);
+    OWNED(growth_gains) gains = growth_gains_new(owners);
     const struct growth *growths = (const struct growth *)ranked->data;
     struct digest_section section =
         section_of(growth_title(owners, ranked), owners, &owners->metrics[SUMMARY_RSS]);
@@ -105,7 +106,7 @@ static void add_growth(struct digest *digest, const struct view *owners)
         uint32_t node = growths[i].node, site = sites_site_of(owners, node);
         g_autofree char *group = sites_describe_group(owners, owners->nodes[site].parent);
         g_autofree char *callers =
-            node == site ? site_describe_callers(owners, site, owners->metrics, CALLERS_WIDTH)
+            node == site ? site_describe_callers(owners, site, &gains->metric, CALLERS_WIDTH)
                          : site_describe_path(owners, site, node, CALLERS_WIDTH);
         digest_add(digest, &(struct digest_row){group, view_frame_of(owners, site),
                                                 .detail = callers, .values = {growths[i].change},
