@@ -69,7 +69,7 @@ function(add_preloaded name user)
         COMMAND ${CMAKE_STRIP} --strip-debug -o ${ASSETS}/${name}.so $<TARGET_FILE:${name}>)
     add_asset(${name}.so ${user})
 endfunction()
-add_preloaded(heap src/heap/collector.c src/unwind/*.c src/probe/program.c)
+add_preloaded(heap src/heap/attach/library_image.c src/unwind/*.c src/probe/program.c)
 add_preloaded(files src/files/collector.c src/probe/file_calls.c)
 
 # The BPF programs keep their BTF, and lose their DWARF.

@@ -37,15 +37,20 @@ static gboolean write_library(const char *path, const char *bytes, size_t size, 
            (chmod(path, 0644) == 0 || fail_errno(error, "%s", path));
 }
 
+char *library_name(const char *prefix, const char *bytes, size_t size)
+{
+    return g_strdup_printf("%s%08lx.so", prefix, crc32_z(0, (const Bytef *)bytes, size));
+}
+
 char *library_install(const char *prefix, const char *bytes, size_t size, GError **error)
 {
     const char *const parents[] = {"/tmp", "/var/tmp", "/dev/shm", g_get_tmp_dir(),
                                    g_get_user_cache_dir()};
-    uLong checksum = crc32_z(0, (const Bytef *)bytes, size);
+    g_autofree char *name = library_name(prefix, bytes, size);
     g_autoptr(GError) first_failure = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(parents); i++) {
         g_autofree char *folder = g_strdup_printf("%s/proclens-%u", parents[i], geteuid());
-        g_autofree char *path = g_strdup_printf("%s/%s%08lx.so", folder, prefix, checksum);
+        g_autofree char *path = g_build_filename(folder, name, NULL);
         GError **failure = first_failure ? NULL : &first_failure;
         if (prepare_folder(folder, failure) && write_library(path, bytes, size, failure))
             return g_steal_pointer(&path);

@@ -6,10 +6,6 @@
 static gboolean check_usage(const struct arguments *arguments, GError **error)
 {
     const char *metric = arguments_get(arguments, OPTION_METRIC);
-    if (arguments_get(arguments, OPTION_PID))
-        return fail(error, ERROR_USAGE,
-                    "attaching to a running process with -p is not supported; "
-                    "start it with 'proclens heap -- CMD'");
     if (arguments_get(arguments, OPTION_FAIL_ABOVE) && metric &&
         g_ascii_strcasecmp(metric, "resident") == 0)
         return fail(error, ERROR_USAGE, "--fail-above cannot be checked: heap does not measure %s",
@@ -28,17 +24,21 @@ const struct command heap_command = {
     .id = COMMAND_HEAP,
     .run = run_heap,
     .runs_program = true,
-    .operands = "[--] CMD [ARG...]",
-    .summary = "run a command, and record every allocation with its call stack",
+    .attaches = true,
+    .operands = "[--] CMD [ARG...] | -p PID|NAME",
+    .summary = "record every allocation with its call stack",
     .description =
-        "Runs CMD, and records every allocation that it and its children make. A summary\n"
+        "Runs CMD, and records every allocation that it and its children make. With -p it\n"
+        "attaches to a running process, until --duration, Ctrl-C or its end. A summary\n"
         "goes to stderr, and the recording to proclens.<program>.<pid>.lens.\n"
         "The exit status is that of CMD, or 128+N if signal N killed it. 125 means that\n"
         "proclens failed, 126 and 127 that CMD could not run, and 3 that --fail-above\n"
-        "tripped.",
+        "tripped. With -p, it is 0, 1 on failure, 2 on bad usage, and 3 likewise.",
     .examples =
         {
             {"proclens heap -o app.lens -- clang++ -c big.cpp", "record a run, and summarise it"},
+            {"proclens heap -p nginx --tree --duration 1m",
+             "see what a running server allocates and keeps"},
             {"proclens heap --format flame -o peak.svg -- ./server --once",
              "record a run, and draw its peak"},
             {"proclens heap --metric live --fail-above 1MiB -- ./tests",

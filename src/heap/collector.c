@@ -3,17 +3,16 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/asset.h"
 #include "base/clock.h"
 #include "base/library.h"
 #include "heap/advice.h"
+#include "heap/attach/attach.h"
+#include "heap/attach/library_image.h"
 #include "heap/harvest.h"
 #include "heap/reception.h"
 #include "heap/stacks.h"
 #include "probe/preload.h"
 #include "probe/program.h"
-
-ASSET(heap_library, "heap.so");
 
 /* Names are looked up while the program runs, so that little is left when it ends. */
 #define FIRST_NAMING_INTERVAL (5 * MILLISECOND)
@@ -25,8 +24,9 @@ struct heap_collector {
     struct recording *recording;
     struct namer namer;
     struct reception *reception;
-    GAsyncQueue *ended; /* of struct heap_image; the collector itself comes last */
-    GAsyncQueue *done;  /* the collector, from the harvester */
+    struct attachments *attachments; /* NULL for a command */
+    GAsyncQueue *ended;              /* of struct heap_image; the collector itself comes last */
+    GAsyncQueue *done;               /* the collector, from the harvester */
     GThread *harvester;
     struct collector_run run;
 };
@@ -60,8 +60,9 @@ static struct collector *heap_prepare(struct recording *recording,
         .ended = g_async_queue_new(),
         .done = g_async_queue_new(),
     };
+    const struct library_image *image = library_image();
     g_autofree char *library =
-        library_install(HEAP_LIBRARY_PREFIX, heap_library, ASSET_SIZE(heap_library), error);
+        library_install(HEAP_LIBRARY_PREFIX, image->bytes, image->size, error);
     if (!library)
         return NULL;
     g_autofree char *folder = g_path_get_dirname(library);
@@ -69,9 +70,13 @@ static struct collector *heap_prepare(struct recording *recording,
         reception_new(folder, collector->namer.binaries, collector->ended, error);
     if (!collector->reception)
         return NULL;
-    prepare_environment(collector, library, setup->command[0]);
+    if (setup->command)
+        prepare_environment(collector, library, setup->command[0]);
+    else
+        collector->attachments = attachments_new(collector->reception);
     /* Its moment is each image's own end. */
-    recording_add_snapshot(recording, (struct snapshot){.label = g_strdup("exit")});
+    recording_add_snapshot(
+        recording, (struct snapshot){.label = g_strdup(setup->command ? "exit" : "detach")});
     return &g_steal_pointer(&collector)->common;
 }
 
@@ -118,8 +123,17 @@ static gboolean heap_start(struct collector *common, const struct collector_run 
 {
     struct heap_collector *collector = (struct heap_collector *)common;
     collector->run = *run;
-    return reception_start(collector->reception, run->origin, error) &&
-           (collector->harvester = g_thread_try_new("harvester", run_harvester, collector, error));
+    struct attachments *attachments = collector->attachments;
+    return (!attachments || attachments_prepare(attachments, run->pids, error)) &&
+           reception_start(collector->reception, run->origin, error) &&
+           (collector->harvester =
+                g_thread_try_new("harvester", run_harvester, collector, error)) &&
+           (!attachments || attachments_begin(attachments, run->warn, error));
+}
+
+static bool heap_is_over(struct collector *common)
+{
+    return attachments_are_over(((struct heap_collector *)common)->attachments);
 }
 
 static void stop(struct heap_collector *collector, struct progress *progress)
@@ -141,6 +155,12 @@ static void heap_finish(struct collector *common, struct progress *progress)
     struct heap_collector *collector = (struct heap_collector *)common;
     stop(collector, progress);
     struct recording *recording = collector->recording;
+    if (collector->attachments) {
+        attachments_end(collector->attachments, recording);
+        recording_add_note(recording, NOTE_HINT, NO_IMAGE,
+                           "only blocks allocated since the attach are counted; a snapshot shows "
+                           "earlier ones as heap-untracked");
+    }
     reception_add_notes(collector->reception, recording);
     if (recording->images->len == 0) {
         if (recording->notes->len == 0)
@@ -158,6 +178,7 @@ static void heap_collector_free(struct heap_collector *collector)
         stop(collector, NULL);
         reception_free(collector->reception);
     }
+    g_clear_pointer(&collector->attachments, attachments_free);
     namer_clear(&collector->namer);
     g_async_queue_unref(collector->ended);
     g_async_queue_unref(collector->done);
@@ -174,6 +195,7 @@ const struct collector_type heap_collector = {
     .name = "heap",
     .prepare = heap_prepare,
     .start = heap_start,
+    .is_over = heap_is_over,
     .finish = heap_finish,
     .free = heap_free,
 };

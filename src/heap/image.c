@@ -66,6 +66,7 @@ struct heap_image *heap_image_new(int pid, uint64_t capacity, int64_t now)
     image->head->magic = HEAP_STATE_MAGIC;
     image->head->version = HEAP_STATE_VERSION;
     image->head->capacity = capacity;
+    image->head->recorder_pid = getpid();
     image->about.started = now;
     image->pid_fd = pidfd_open(pid, 0);
     image->is_foreign = false;

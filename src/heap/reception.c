@@ -6,6 +6,7 @@
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -24,7 +25,9 @@ struct reception {
     GAsyncQueue *ended;
     int64_t origin;
     GThread *greeter, *answerer;
-    gint stopping;
+    gint stopping, shows_life;
+    struct robust_list_head robust_head;
+    struct robust_list robust_entry;
     unsigned gave_up;
     GHashTable *connections; /* the descriptors that have not said hello yet */
 
@@ -110,7 +113,7 @@ const char *reception_address(const struct reception *reception)
 
 static int64_t time_now(const struct reception *reception)
 {
-    return clock_now() - reception->origin;
+    return reception->origin ? clock_now() - reception->origin : 0;
 }
 
 static void end_image(struct reception *reception, struct heap_image *image)
@@ -127,25 +130,31 @@ static struct heap_image *running_image(const struct reception *reception, int p
     return g_hash_table_lookup(reception->running, GINT_TO_POINTER(pid));
 }
 
+bool reception_admit(struct reception *reception, int pid, int connection)
+{
+    struct heap_image *image = heap_image_new(pid, reception->capacity, time_now(reception));
+    if (!image)
+        return false;
+    struct heap_image *before_exec = running_image(reception, pid);
+    if (before_exec && before_exec->about.start_ticks == image->about.start_ticks)
+        image->about.exec_number = before_exec->about.exec_number + 1;
+    if (before_exec)
+        end_image(reception, before_exec);
+    g_mutex_lock(&reception->lock);
+    g_hash_table_insert(reception->running, GINT_TO_POINTER(pid), image);
+    g_mutex_unlock(&reception->lock);
+    door_answer(connection, image->state_fd, reception->session_fd);
+    watch(reception, image->pid_fd, EVENT_EXIT, pid);
+    return true;
+}
+
 /* A process that gets no answer runs on untracked. */
 static void greet(struct reception *reception, int connection)
 {
     bool gave_up = false;
     int pid = door_read_hello(&reception->door, connection, &gave_up);
-    struct heap_image *image =
-        pid && !gave_up ? heap_image_new(pid, reception->capacity, time_now(reception)) : NULL;
-    if (image) {
-        struct heap_image *before_exec = running_image(reception, pid);
-        if (before_exec && before_exec->about.start_ticks == image->about.start_ticks)
-            image->about.exec_number = before_exec->about.exec_number + 1;
-        if (before_exec)
-            end_image(reception, before_exec);
-        g_mutex_lock(&reception->lock);
-        g_hash_table_insert(reception->running, GINT_TO_POINTER(pid), image);
-        g_mutex_unlock(&reception->lock);
-        door_answer(connection, image->state_fd, reception->session_fd);
-        watch(reception, image->pid_fd, EVENT_EXIT, pid);
-    }
+    if (pid && !gave_up)
+        reception_admit(reception, pid, connection);
     reception->gave_up += gave_up;
     g_hash_table_remove(reception->connections, GINT_TO_POINTER(connection));
 }
@@ -197,9 +206,26 @@ static void *run_greeter(void *context)
     return NULL;
 }
 
+/*
+ * The kernel marks the word when this thread ends, however that is. A robust mutex of libc's would
+ * keep pointers beside it, where the program can write.
+ */
+static void show_life(struct reception *reception)
+{
+    reception->robust_entry.next = &reception->robust_head.list;
+    reception->robust_head = (struct robust_list_head){
+        {&reception->robust_entry},
+        (long)((uintptr_t)&reception->session->recorder - (uintptr_t)&reception->robust_entry),
+        NULL};
+    syscall(SYS_set_robust_list, &reception->robust_head, sizeof reception->robust_head);
+    __atomic_store_n(&reception->session->recorder, gettid(), __ATOMIC_SEQ_CST);
+    g_atomic_int_set(&reception->shows_life, TRUE);
+}
+
 static void *run_answerer(void *context)
 {
     struct reception *reception = context;
+    show_life(reception);
     uint32_t *doorbell = &reception->session->doorbell;
     for (;;) {
         uint32_t heard = __atomic_load_n(doorbell, __ATOMIC_SEQ_CST);
@@ -219,8 +245,12 @@ static void *run_answerer(void *context)
 gboolean reception_start(struct reception *reception, int64_t origin, GError **error)
 {
     reception->origin = origin;
-    return (reception->greeter = g_thread_try_new("greeter", run_greeter, reception, error)) &&
-           (reception->answerer = g_thread_try_new("doorbell", run_answerer, reception, error));
+    if (!(reception->greeter = g_thread_try_new("greeter", run_greeter, reception, error)) ||
+        !(reception->answerer = g_thread_try_new("doorbell", run_answerer, reception, error)))
+        return FALSE;
+    while (!g_atomic_int_get(&reception->shows_life))
+        g_thread_yield();
+    return TRUE;
 }
 
 GPtrArray *reception_running(struct reception *reception)
@@ -234,8 +264,26 @@ GPtrArray *reception_running(struct reception *reception)
     return list;
 }
 
+GArray *reception_running_pids(struct reception *reception)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reception->lock);
+    GArray *pids = g_array_new(FALSE, FALSE, sizeof(int));
+    GHashTableIter images;
+    g_hash_table_iter_init(&images, reception->running);
+    for (void *pid; g_hash_table_iter_next(&images, &pid, NULL);)
+        g_array_append_vals(pids, &(int){GPOINTER_TO_INT(pid)}, 1);
+    return pids;
+}
+
+bool reception_owns_session(const struct reception *reception, const struct mapping *session)
+{
+    struct stat status;
+    return fstat(reception->session_fd, &status) == 0 && status.st_ino == session->inode;
+}
+
 void reception_stop(struct reception *reception)
 {
+    __atomic_store_n(&reception->session->recorder, 0, __ATOMIC_SEQ_CST);
     g_atomic_int_set(&reception->stopping, TRUE);
     __atomic_store_n(&reception->session->closed, 1, __ATOMIC_SEQ_CST);
     __atomic_add_fetch(&reception->session->doorbell, 1, __ATOMIC_SEQ_CST);

@@ -18,6 +18,10 @@ void reception_free(struct reception *reception);
 /* The value of HEAP_VARIABLE. */
 const char *reception_address(const struct reception *reception);
 
+/* Answers on the connection as if the process had said hello. Only before the start. */
+bool reception_admit(struct reception *reception, int pid, int connection);
+bool reception_owns_session(const struct reception *reception, const struct mapping *session);
+
 /* `origin` is the recording's start on the monotonic clock. */
 gboolean reception_start(struct reception *reception, int64_t origin, GError **error);
 
@@ -26,6 +30,8 @@ void reception_stop(struct reception *reception);
 
 /* The images that run now. They last until the reader of `ended` frees them. */
 GPtrArray *reception_running(struct reception *reception);
+/* Their pids, as ints, for any thread. */
+GArray *reception_running_pids(struct reception *reception);
 
 /* Adds a note for each program that could not be tracked. */
 void reception_add_notes(const struct reception *reception, struct recording *recording);

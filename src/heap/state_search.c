@@ -49,20 +49,31 @@ static int search_descriptors(int process_fd, const struct mapping *state)
     return fd;
 }
 
+static int search_named_recorder(int process_fd, const struct mapping *state)
+{
+    int memory_fd = openat(process_fd, "mem", O_RDONLY | O_CLOEXEC), pid;
+    off_t place = (off_t)(state->start + offsetof(struct heap_state, recorder_pid));
+    int recorder_fd = pread(memory_fd, &pid, sizeof pid, place) > 0 ? process_open(pid) : -1;
+    int fd = search_descriptors(recorder_fd, state);
+    close(recorder_fd);
+    close(memory_fd);
+    return fd;
+}
+
 int state_search(int process_fd, const struct mapping *state)
 {
     g_autofree char *link =
         g_strdup_printf("map_files/%" PRIx64 "-%" PRIx64, state->start, state->end);
     int fd = open_if_state(process_fd, link, state);
-    /* That takes root. But the recorder has the file open, and as a subreaper it stays an ancestor.
-     */
+    /* That takes root. But the recorder has the file open. */
     struct process_stat stat;
     bool has_parent = process_read_stat(process_fd, &stat);
+    /* As a subreaper it stays an ancestor, unless it attached, and then we may read memory too. */
     for (int i = 0; fd < 0 && has_parent && stat.parent_pid > 0 && i < MOST_ANCESTORS; i++) {
         int ancestor_fd = process_open(stat.parent_pid);
         fd = search_descriptors(ancestor_fd, state);
         has_parent = process_read_stat(ancestor_fd, &stat);
         close(ancestor_fd);
     }
-    return fd;
+    return fd >= 0 ? fd : search_named_recorder(process_fd, state);
 }

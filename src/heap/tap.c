@@ -12,6 +12,7 @@ bool heap_owns_mapping(const struct mapping *mapping)
 {
     return g_str_equal(mapping->name, "/memfd:" HEAP_STATE_NAME) ||
            g_str_equal(mapping->name, "/memfd:" HEAP_SESSION_NAME) ||
+           g_str_has_prefix(mapping->name, "/memfd:" HEAP_LIBRARY_PREFIX) ||
            g_str_has_prefix(text_base_name(mapping->name), HEAP_LIBRARY_PREFIX);
 }
 

@@ -11,7 +11,7 @@
 #include <stdint.h>
 
 #define HEAP_STATE_MAGIC 0x70616568736e656cULL /* "lensheap" */
-#define HEAP_STATE_VERSION 1
+#define HEAP_STATE_VERSION 2
 
 /* A place in the state, in lines from its start. 0 is none. */
 typedef uint32_t heap_place;
@@ -208,11 +208,12 @@ struct heap_state {
     uint32_t version;
     uint32_t modules_known; /* a futex: the modules below this index have their token */
     uint64_t capacity;      /* the file's size */
+    int32_t recorder_pid;
 
     uint64_t used;
     uint64_t lost_calls;
     int32_t lost_errno;       /* why the state could not grow */
-    uint64_t inherited_break; /* of a forked child: where the heap ended when tracking began */
+    uint64_t inherited_break; /* after a fork or an attach: where the heap ended then */
 
     _Alignas(2 * HEAP_LINE) uint32_t gate; /* a futex */
     uint32_t journal_round;

@@ -1,31 +1,20 @@
 #include "target/common/exports.h"
 
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #define VERSION_HIDDEN 0x8000
 
-struct exports {
-    ElfW(Sym) * symbols;
-    const char *names;
-    const uint16_t *versions;
-    const uint32_t *gnu_hash, *old_hash;
-};
+__attribute__((section(".data"))) const struct link_map *exports_scope;
 
-static struct exports exports_of(const struct object *object)
+static struct exports exports_at(uintptr_t bias, const ElfW(Dyn) * entry)
 {
-    const ElfW(Dyn) *entry = NULL;
-    for (size_t i = 0; i < object->segment_count; i++)
-        if (object->segments[i].p_type == PT_DYNAMIC)
-            entry = (const void *)(object->bias + object->segments[i].p_vaddr);
-    struct exports exports = {0};
+    struct exports exports = {.bias = bias};
     for (; entry && entry->d_tag != DT_NULL; entry++) {
         /* glibc mostly adds the bias to these in place, and musl never does. */
         uintptr_t address = entry->d_un.d_ptr;
-        void *place =
-            (void *)(span_holds(object->span, address) ? address : address + object->bias);
+        void *place = (void *)(address >= bias ? address : address + bias);
         if (entry->d_tag == DT_SYMTAB)
             exports.symbols = place;
         else if (entry->d_tag == DT_STRTAB)
@@ -36,8 +25,29 @@ static struct exports exports_of(const struct object *object)
             exports.gnu_hash = place;
         else if (entry->d_tag == DT_HASH)
             exports.old_hash = place;
+        else if (entry->d_tag == DT_RELA)
+            exports.relocations = place;
+        else if (entry->d_tag == DT_RELASZ)
+            exports.relocations_size = entry->d_un.d_val;
     }
     return exports;
+}
+
+struct exports exports_of(const struct object *object)
+{
+    const ElfW(Dyn) *entry = NULL;
+    for (size_t i = 0; i < object->segment_count; i++)
+        if (object->segments[i].p_type == PT_DYNAMIC)
+            entry = (const void *)(object->bias + object->segments[i].p_vaddr);
+    return exports_at(object->bias, entry);
+}
+
+/* An attached library looks up strcmp with this. */
+static bool names_are_equal(const char *a, const char *b)
+{
+    for (; *a && *a == *b; a++)
+        b++;
+    return *a == *b;
 }
 
 static bool is_export(const struct exports *exports, uint32_t index, const char *name)
@@ -45,10 +55,10 @@ static bool is_export(const struct exports *exports, uint32_t index, const char 
     const ElfW(Sym) *symbol = &exports->symbols[index];
     return symbol->st_shndx != SHN_UNDEF && symbol->st_value &&
            !(exports->versions && exports->versions[index] & VERSION_HIDDEN) &&
-           strcmp(exports->names + symbol->st_name, name) == 0;
+           names_are_equal(exports->names + symbol->st_name, name);
 }
 
-static ElfW(Sym) * find(const struct exports *exports, const char *name)
+ElfW(Sym) * exports_symbol(const struct exports *exports, const char *name)
 {
     const uint32_t *table = exports->gnu_hash;
     if (!exports->symbols || !exports->names)
@@ -71,6 +81,25 @@ static ElfW(Sym) * find(const struct exports *exports, const char *name)
     return NULL;
 }
 
+void *exports_address(const struct exports *exports, const char *name)
+{
+    const ElfW(Sym) *symbol = exports_symbol(exports, name);
+    void *address = symbol ? (void *)(exports->bias + symbol->st_value) : NULL;
+    bool is_resolver = symbol && ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
+    return is_resolver ? ((void *(*)(void))address)() : address;
+}
+
+void *exports_search_scope(const char *name, struct exports *file)
+{
+    for (const struct link_map *map = exports_scope; map; map = map->l_next) {
+        *file = exports_at(map->l_addr, map->l_ld);
+        void *address = exports_address(file, name);
+        if (address || exports_symbol(file, "__libc_start_main"))
+            return address;
+    }
+    return NULL;
+}
+
 struct search {
     const struct object *ours;
     bool is_past_ours;
@@ -83,14 +112,9 @@ static bool search_object(const struct object *object, void *context)
 {
     struct search *search = context;
     struct exports exports = exports_of(object);
-    for (size_t i = 0; search->is_past_ours && i < search->count; i++) {
-        const ElfW(Sym) *symbol = search->functions[i] ? NULL : find(&exports, search->names[i]);
-        if (!symbol)
-            continue;
-        void *function = (void *)(object->bias + symbol->st_value);
-        bool is_resolver = ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
-        search->functions[i] = is_resolver ? ((void *(*)(void))function)() : function;
-    }
+    for (size_t i = 0; search->is_past_ours && i < search->count; i++)
+        if (!search->functions[i])
+            search->functions[i] = exports_address(&exports, search->names[i]);
     search->is_past_ours |= object->span.start == search->ours->span.start;
     return false;
 }
@@ -98,7 +122,11 @@ static bool search_object(const struct object *object, void *context)
 void exports_find_next(const struct object *ours, const char *const *names, void **functions,
                        size_t count)
 {
-    objects_visit(search_object, &(struct search){ours, false, names, functions, count});
+    struct exports file;
+    for (size_t i = 0; exports_scope && i < count; i++)
+        functions[i] = exports_search_scope(names[i], &file);
+    if (!exports_scope)
+        objects_visit(search_object, &(struct search){ours, false, names, functions, count});
 }
 
 void exports_withdraw_missing(const struct object *ours, const char *const *names,
@@ -109,7 +137,7 @@ void exports_withdraw_missing(const struct object *ours, const char *const *name
     size_t size = (uintptr_t)exports.names - ours->span.start;
     bool writable = false;
     for (size_t i = 0; i < count; i++) {
-        ElfW(Sym) *symbol = functions[i] ? NULL : find(&exports, names[i]);
+        ElfW(Sym) *symbol = functions[i] ? NULL : exports_symbol(&exports, names[i]);
         if (symbol && !writable)
             writable = syscall(SYS_mprotect, ours->span.start, size, PROT_READ | PROT_WRITE) == 0;
         /* Both loaders pass over a symbol whose value is 0. */

@@ -13,25 +13,40 @@ struct visit {
     void *context;
 };
 
-static int visit_one(struct dl_phdr_info *info, size_t size, void *context)
+static struct object object_make(uintptr_t bias, const char *path, const ElfW(Phdr) * segments,
+                                 size_t count)
 {
-    (void)size;
     uintptr_t start = UINTPTR_MAX, end = 0;
-    for (const ElfW(Phdr) *at = info->dlpi_phdr; at < info->dlpi_phdr + info->dlpi_phnum; at++) {
+    for (const ElfW(Phdr) *at = segments; at < segments + count; at++) {
         if (at->p_type == PT_LOAD) {
             start = at->p_vaddr < start ? at->p_vaddr : start;
             end = at->p_vaddr + at->p_memsz;
         }
     }
-    struct object object = {
-        .span = {info->dlpi_addr + start, end - start},
-        .bias = info->dlpi_addr,
-        .path = info->dlpi_name ? info->dlpi_name : "",
-        .segments = info->dlpi_phdr,
-        .segment_count = info->dlpi_phnum,
-    };
+    return (struct object){
+        {bias + start, end ? end - start : 0}, bias, path ?: "", segments, count};
+}
+
+struct object object_at(const ElfW(Ehdr) * header)
+{
+    return object_make((uintptr_t)header, NULL,
+                       (const void *)((const char *)header + header->e_phoff), header->e_phnum);
+}
+
+struct object object_of_ours(void)
+{
+    extern const ElfW(Ehdr) own_header __asm__("__ehdr_start")
+        __attribute__((visibility("hidden")));
+    return object_at(&own_header);
+}
+
+static int visit_one(struct dl_phdr_info *info, size_t size, void *context)
+{
+    (void)size;
+    struct object object =
+        object_make(info->dlpi_addr, info->dlpi_name, info->dlpi_phdr, info->dlpi_phnum);
     const struct visit *visit = context;
-    return end && visit->visit(&object, visit->context);
+    return object.span.size && visit->visit(&object, visit->context);
 }
 
 bool objects_visit(bool (*visit)(const struct object *, void *), void *context)

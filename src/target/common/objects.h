@@ -23,6 +23,10 @@ struct object {
     size_t segment_count;
 };
 
+/* A library by its ELF header, without its path. Neither calls the loader. */
+struct object object_at(const ElfW(Ehdr) * header);
+struct object object_of_ours(void);
+
 /* May take the loader's lock, so the caller must not hold ours. */
 bool object_find(uintptr_t address, struct object *object);
 /* Visits the executable first. Stops when `visit` returns true, and says whether it did. */

@@ -12,7 +12,6 @@
 
 static uint32_t last_heartbeat;
 static int64_t last_heard;
-static THREAD_LOCAL uint32_t calls;
 
 /* Opens the gate if the reader has shown no life for too long. The reader notices that. */
 static void check_on_reader(void)
@@ -38,7 +37,7 @@ static void wait_for_change(uint32_t *word, uint32_t value, long nanoseconds)
     errno = saved_errno;
 }
 
-__attribute__((noinline)) bool gate_wait(uint32_t *busy)
+__attribute__((noinline)) bool gate_wait(uint32_t *busy, uint32_t *calls)
 {
     uint32_t gate;
     while ((gate = acquire(state->gate)) == HEAP_GATE_CLOSED) {
@@ -46,7 +45,7 @@ __attribute__((noinline)) bool gate_wait(uint32_t *busy)
         wait_for_change(&state->gate, gate, 20L * 1000 * 1000);
         __atomic_store_n(busy, 1, __ATOMIC_SEQ_CST);
     }
-    if (gate == HEAP_GATE_JOURNAL && ++calls % CALLS_BETWEEN_CHECKS == 0)
+    if (gate == HEAP_GATE_JOURNAL && ++*calls % CALLS_BETWEEN_CHECKS == 0)
         check_on_reader();
     return !acquire(tracking_stopped);
 }

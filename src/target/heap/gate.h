@@ -6,11 +6,12 @@
 /* The addresses that one thread has put into the current journal. */
 struct journal_filter {
     uint32_t round;
+    uint32_t calls; /* for gate_wait */
     uintptr_t addresses[256];
 };
 
 /* Waits, with `busy` cleared, while the gate is closed. False if tracking has stopped for good. */
-bool gate_wait(uint32_t *busy);
+bool gate_wait(uint32_t *busy, uint32_t *calls);
 
 void journal_add(struct journal_filter *filter, uintptr_t address);
 

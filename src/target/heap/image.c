@@ -22,12 +22,18 @@ bool image_is_tracked(void)
     return acquire(status) == IMAGE_TRACKED && !acquire(tracking_stopped);
 }
 
+void image_forget_parent(void)
+{
+    has_parent_image = false;
+}
+
 static bool join(void)
 {
     bool forked = has_parent_image;
-    if (!forked)
+    if (!forked && !attached_recorder)
         session_configure(next.ours.path);
-    if ((forked && sanitizer_runtime) || !system_wipe_on_fork() || !session_join())
+    /* An attached process has its state already, unless it is a child. */
+    if ((forked && sanitizer_runtime) || !system_wipe_on_fork() || !(state || session_join()))
         return false;
     has_parent_image = true;
     const char *program = (const char *)getauxval(AT_EXECFN);
@@ -36,10 +42,9 @@ static bool join(void)
         return false;
     }
     state_own((const void *)next.ours.span.start, next.ours.span.size);
-    if (forked)
+    if (forked || attached_recorder)
         state->inherited_break = syscall(SYS_brk, 0);
-    else
-        threads_start();
+    threads_start();
     modules_start(forked);
     if (locations_start() && tree_start())
         return true;

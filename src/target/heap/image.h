@@ -5,6 +5,9 @@
 
 bool image_is_tracked(void);
 
+/* The next start is that of a new program, not of a forked child. */
+void image_forget_parent(void);
+
 /* For a wrapper that needs the next functions before it enters. */
 void image_prepare(void);
 /* The same, and joins if this is an exec from a constructor that runs before ours. */

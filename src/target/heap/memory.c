@@ -26,19 +26,21 @@ struct pool {
 static struct pool main_pool, lasting_pool;
 static bool private_full;
 
-/* What memory_release unmaps. Mappings grow by an eighth or more, so this is enough for any size.
+/* Mappings grow by an eighth or more, so this is enough for any size.
  */
 static struct mapping {
     char *start;
     size_t size;
-} mappings[256];
+    bool is_lasting;
+} mappings[384];
 static size_t mapping_count, mappings_size;
 
-static void list_mapping(char *start, size_t size)
+static void list_mapping(char *start, size_t size, bool is_lasting)
 {
     if (mapping_count < sizeof mappings / sizeof *mappings)
-        mappings[mapping_count++] = (struct mapping){start, size};
-    publish(mappings_size, mappings_size + size);
+        mappings[mapping_count++] = (struct mapping){start, size, is_lasting};
+    if (!is_lasting)
+        publish(mappings_size, mappings_size + size);
 }
 
 static size_t round_up(size_t size, size_t unit)
@@ -62,7 +64,8 @@ bool state_open(int fd)
     syscall(SYS_madvise, first, CHUNK, MADV_DONTFORK);
     syscall(SYS_madvise, first, CHUNK, MADV_DONTDUMP);
     add_chunks((char *)first, CHUNK);
-    list_mapping((char *)first + PAGE, CHUNK - PAGE);
+    list_mapping((char *)first, PAGE, true);
+    list_mapping((char *)first + PAGE, CHUNK - PAGE, false);
     capacity = first->capacity;
     first->used = used = round_up(sizeof *first, PAGE);
     state = first;
@@ -83,7 +86,7 @@ static bool map_more(void)
                                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (room == MAP_FAILED)
         return false;
-    list_mapping(room, HUGE_PAGE + size);
+    list_mapping(room, HUGE_PAGE + size, false);
     char *memory = (char *)huge_page_after((uintptr_t)room + PAGE);
     if (syscall(SYS_mremap, last_page, 0, PAGE + size, MREMAP_MAYMOVE | MREMAP_FIXED,
                 memory - PAGE) == -1)
@@ -175,8 +178,7 @@ static bool pool_grow(struct pool *pool, size_t least)
     syscall(SYS_madvise, memory, padded, MADV_WIPEONFORK);
     syscall(SYS_madvise, memory, padded, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
     state_own(memory, padded);
-    if (pool == &main_pool)
-        list_mapping(memory, padded);
+    list_mapping(memory, padded, pool == &lasting_pool);
     pool->next = huge ? (char *)huge_page_after((uintptr_t)memory) : memory;
     pool->end = pool->next + size;
     pool->total += size;
@@ -215,10 +217,24 @@ size_t memory_mapped(void)
     return acquire(mappings_size);
 }
 
+static void unmap(bool with_lasting)
+{
+    for (struct mapping *mapping = mappings; mapping < mappings + mapping_count; mapping++) {
+        if (mapping->size && (with_lasting || !mapping->is_lasting)) {
+            syscall(SYS_munmap, mapping->start, mapping->size);
+            mapping->size = 0;
+        }
+    }
+}
+
 void memory_release(void)
 {
     LOCKED;
     state_full = private_full = true;
-    for (; mapping_count; mapping_count--)
-        syscall(SYS_munmap, mappings[mapping_count - 1].start, mappings[mapping_count - 1].size);
+    unmap(false);
+}
+
+void memory_release_all(void)
+{
+    unmap(true);
 }

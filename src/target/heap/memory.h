@@ -69,3 +69,5 @@ void state_own(const void *start, size_t size);
 size_t memory_mapped(void);
 /* Unmaps all but the state's counters and what is lasting. Nothing can be taken afterwards. */
 void memory_release(void);
+/* Unmaps the rest too. No other thread may be in the library. */
+void memory_release_all(void);

@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "target/heap/attach.h"
 #include "target/heap/memory.h"
 #include "target/heap/next.h"
 #include "target/heap/session.h"
@@ -137,6 +138,8 @@ static void add_all_initial(void)
         return;
     loaded = memory;
     objects_visit(add_initial, NULL);
+    if (attached_recorder)
+        add_initial(&next.ours, NULL);
     session_announce_modules();
     for (size_t i = 0; i < loaded_count; i++)
         take_token(&loaded[i]);
@@ -148,6 +151,14 @@ void modules_start(bool forked)
         add_all_initial();
     if (loaded)
         state_own(loaded, MOST_MODULES * sizeof *loaded);
+}
+
+void modules_end(void)
+{
+    if (loaded)
+        syscall(SYS_munmap, loaded, MOST_MODULES * sizeof *loaded);
+    loaded = NULL;
+    loaded_count = 0;
 }
 
 struct loaded_module *module_find(uintptr_t address)

@@ -8,6 +8,8 @@ struct loaded_module;
 
 /* In a new program, enters all that it starts with, while it has one thread. */
 void modules_start(bool forked);
+/* No other thread may be in the library. */
+void modules_end(void);
 
 /* The module at an address, or NULL. The caller must not hold the lock. */
 struct loaded_module *module_find(uintptr_t address);

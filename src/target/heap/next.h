@@ -12,10 +12,12 @@
 #include "target/heap/system.h"
 
 /* clang-format off */
-#define NEXT_FUNCTIONS(X) \
+#define MEMORY_FUNCTIONS(X) \
     X(malloc) X(free) X(calloc) X(realloc) X(memalign) X(aligned_alloc) X(posix_memalign) \
-    X(valloc) X(pvalloc) X(mmap) X(munmap) X(mremap) X(sbrk) X(brk) X(mlockall) X(execve) \
-    X(execvpe) X(fexecve) X(posix_spawn) X(posix_spawnp) X(system) X(popen)
+    X(valloc) X(pvalloc) X(mmap) X(munmap) X(mremap) X(sbrk) X(brk) X(mlockall)
+#define NEXT_FUNCTIONS(X) \
+    MEMORY_FUNCTIONS(X) X(execve) X(execvpe) X(fexecve) X(posix_spawn) X(posix_spawnp) X(system) \
+    X(popen)
 /* clang-format on */
 
 #define NEXT_FIELD(function) __typeof__(function) *(function);
@@ -32,3 +34,5 @@ extern struct next {
 
 /* Fills `next`, at the first call of any wrapper. The program has one thread then. */
 void next_find(void);
+/* The same in an attached library, from `exports_scope`, and with no lock. */
+void next_find_attached(const struct object *loader);

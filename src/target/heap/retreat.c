@@ -69,7 +69,7 @@ static bool drain_threads(void)
            wait_until(threads_are_idle);
 }
 
-static bool retreat(void)
+bool retreat(void)
 {
     if (__atomic_exchange_n(&tracking_stopped, true, __ATOMIC_SEQ_CST))
         return wait_until(is_released);

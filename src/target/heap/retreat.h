@@ -12,3 +12,6 @@
 bool retreat_for(size_t size);
 /* The same after mlockall. */
 bool retreat_for_locking(void);
+
+/* The same, for no call in particular. Returns whether the memory is given back. */
+bool retreat(void);

@@ -43,6 +43,13 @@ void session_configure(const char *library)
     preload = (struct preload){.library = library, .variable = HEAP_VARIABLE, .value = value};
 }
 
+void session_configure_attached(const char *address)
+{
+    size_t length = strnlen(address, sizeof value - 1);
+    memcpy(value, address, length);
+    value[length] = '\0';
+}
+
 static bool try_connect(int fd, bool abstract)
 {
     const char *path = value + HEAP_SECRET_LENGTH + 1;
@@ -109,25 +116,38 @@ static void open_session(int fd)
         session = memory;
 }
 
-bool session_join(void)
+const struct heap_session *session_take_answer(int fd)
 {
-    if (!preload.value || (session && !session_is_open()))
-        return false;
-    int fds[3] = {-1, -1, -1}; /* state, session, socket */
-    fds[2] = say_hello(false);
-    if (fds[2] >= 0 && wait_for_answer(fds[2]))
-        read_answer(fds[2], fds);
+    int fds[2] = {-1, -1}; /* state, session */
+    if (fd >= 0)
+        read_answer(fd, fds);
     if (!session && fds[1] >= 0)
         open_session(fds[1]);
-    bool joined = session && fds[0] >= 0 && state_open(fds[0]);
-    if (!joined)
+    if (!session || fds[0] < 0 || !state_open(fds[0]))
         session_report(fds[0] < 0 ? OBSTACLE_NO_RECORDER : OBSTACLE_NO_MEMORY,
                        (const char *)getauxval(AT_EXECFN));
-    for (size_t i = 0; i < 3; i++)
-        close_if_open(fds[i]);
+    close_if_open(fds[0]);
+    close_if_open(fds[1]);
+    return session;
+}
+
+bool session_join(void)
+{
+    if (session ? !session_is_open() : !value[0])
+        return false;
+    int fd = value[0] ? say_hello(false) : -1;
+    session_take_answer(fd >= 0 && wait_for_answer(fd) ? fd : -1);
+    close_if_open(fd);
     if (!session)
         close_if_open(say_hello(true));
-    return joined;
+    return state;
+}
+
+void session_leave(void)
+{
+    if (session)
+        syscall(SYS_munmap, session, sizeof *session);
+    session = NULL;
 }
 
 bool session_is_open(void)

@@ -11,8 +11,15 @@ const struct preload *session_preload(void);
 /* Reads the environment, once for a program. `library` is our own path. */
 void session_configure(const char *library);
 
+/* The same from proclens itself. No child of an exec gets the library then. */
+void session_configure_attached(const char *address);
+
 /* Asks the recorder for this image's state, and opens it. */
 bool session_join(void);
+/* Its second half, for an answer that is there. Returns the session, or NULL. */
+const struct heap_session *session_take_answer(int fd);
+/* No other thread may be in the library. */
+void session_leave(void);
 
 /* Whether the recorder still wants to hear of new processes. */
 bool session_is_open(void);

@@ -32,8 +32,13 @@ void lock_release(const int *saved_errno);
 /* Holds the lock to the end of the scope. */
 #define LOCKED __attribute__((cleanup(lock_release), unused)) const int saved_errno = lock_take()
 
+/* Whether any thread holds it or waits for it. */
+bool lock_is_wanted(void);
+
 /* Makes the promise about .bss true. */
 bool system_wipe_on_fork(void);
+/* Does now what a fork would. */
+void system_wipe(void);
 
 /* Whether a word can be read without a fault. It asks the kernel. */
 bool system_can_read(uintptr_t address);

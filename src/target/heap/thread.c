@@ -9,13 +9,12 @@
 /* Before glibc 2.34, a program without threads lacks these. */
 #pragma weak pthread_key_create
 #pragma weak pthread_setspecific
+#pragma weak pthread_key_delete
 
-/* Stand-ins that are never written, so that the fast path needs no check for NULL. */
-static const struct thread new_thread = {.mode = THREAD_NEW},
-                           passing_thread = {.mode = THREAD_PASSING},
-                           ending_thread = {.mode = THREAD_ENDING};
+#define KEYS_WITHOUT_MALLOC 32
 
-THREAD_LOCAL struct thread *current_thread = (struct thread *)&new_thread;
+const struct thread new_thread = {.mode = THREAD_NEW}, passing_thread = {.mode = THREAD_PASSING};
+static const struct thread ending_thread = {.mode = THREAD_ENDING};
 
 INHERITED static pthread_key_t exit_key;
 INHERITED static bool has_exit_key;
@@ -98,14 +97,22 @@ static void end_thread(void *record)
     if (thread != current_thread || thread->mode != THREAD_IDLE)
         return;
     thread->mode = THREAD_BUSY;
+    thread_slots_note_end();
     thread->lent_for = (struct thread *)&ending_thread;
     thread_give_back(thread);
 }
 
-/* glibc allocates for the values of keys past the 32nd, so ours is made before the program's. */
+/*
+ * glibc allocates for the values of later keys, so ours is made before the program's. Where that is
+ * too late, a record is only used again by a thread that gets its owner's storage.
+ */
 void threads_start(void)
 {
-    has_exit_key = pthread_key_create && pthread_key_create(&exit_key, end_thread) == 0;
+    if (has_exit_key || !pthread_key_create || pthread_key_create(&exit_key, end_thread) != 0)
+        return;
+    has_exit_key = exit_key < KEYS_WITHOUT_MALLOC;
+    if (!has_exit_key)
+        pthread_key_delete(exit_key);
 }
 
 static struct thread *take_own_record(bool allocating)
@@ -123,6 +130,7 @@ static struct thread *take_own_record(bool allocating)
 
 RARE struct thread *thread_enter_slowly(uintptr_t caller, bool allocating)
 {
+    thread_slots_renew();
     struct thread *before = current_thread;
     bool from_allocator = span_holds(next.allocator, caller) || span_holds(next.ours.span, caller);
     if (before->mode == THREAD_PASSING || (before->mode == THREAD_BUSY && from_allocator))

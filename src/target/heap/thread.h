@@ -8,6 +8,7 @@
 #include "target/heap/gate.h"
 #include "target/heap/sites.h"
 #include "target/heap/stack.h"
+#include "target/heap/thread_slots.h"
 
 enum thread_mode {
     THREAD_NEW,     /* no record yet, or one that a fork has wiped */
@@ -34,7 +35,8 @@ struct thread {
     struct thread *older;
 };
 
-extern THREAD_LOCAL struct thread *current_thread;
+/* Stand-ins that are never written, so that the fast path needs no check for NULL. */
+extern const struct thread new_thread, passing_thread;
 
 void threads_start(void);
 
@@ -62,6 +64,8 @@ HOT void thread_leave(struct thread *thread)
  */
 HOT struct thread *thread_enter(uintptr_t caller, bool allocating)
 {
+    if (unlikely(attached_recorder) && attach_is_over())
+        return NULL;
     struct thread *thread = current_thread;
     if (likely(thread->mode == THREAD_IDLE))
         thread->mode = THREAD_BUSY;
@@ -70,7 +74,7 @@ HOT struct thread *thread_enter(uintptr_t caller, bool allocating)
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     publish(thread->shared->busy, 1);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    if (likely(!acquire(state->gate)) || gate_wait(&thread->shared->busy))
+    if (likely(!acquire(state->gate)) || gate_wait(&thread->shared->busy, &thread->journal.calls))
         return thread;
     thread_leave(thread);
     return NULL;

@@ -20,7 +20,8 @@ static void record(void *start, uintptr_t end, const uintptr_t *caller, const ui
 {
     bool for_allocator = span_holds(next.allocator, caller_address(caller)) ||
                          (current_thread->mode == THREAD_BUSY && !next.is_glibc_malloc);
-    struct thread *thread = thread_enter(caller_address(caller), true);
+    /* An allocator may hold its lock, so tracking does not start here. */
+    struct thread *thread = thread_enter(caller_address(caller), !for_allocator);
     uint32_t site = owner ? *owner : 0;
     if (thread && !owner && !for_allocator &&
         !(site = stack_site(&thread->stack, caller, HEAP_LEAF_MMAP)))

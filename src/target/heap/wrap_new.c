@@ -9,16 +9,19 @@
 #include "target/common/exports.h"
 #include "target/heap/account.h"
 
-/* Each with its mangled name. A new also says whether its second argument is an alignment. */
+/*
+ * Each with its mangled name. A new also says whether its second argument is an alignment, and
+ * which operator does the same and does not throw.
+ */
 #define NEW_OPERATORS(X)                                                                           \
-    X(_Znwm, false)                                                                                \
-    X(_Znam, false)                                                                                \
-    X(_ZnwmRKSt9nothrow_t, false)                                                                  \
-    X(_ZnamRKSt9nothrow_t, false)                                                                  \
-    X(_ZnwmSt11align_val_t, true)                                                                  \
-    X(_ZnamSt11align_val_t, true)                                                                  \
-    X(_ZnwmSt11align_val_tRKSt9nothrow_t, true)                                                    \
-    X(_ZnamSt11align_val_tRKSt9nothrow_t, true)
+    X(_Znwm, false, _ZnwmRKSt9nothrow_t)                                                           \
+    X(_Znam, false, _ZnamRKSt9nothrow_t)                                                           \
+    X(_ZnwmRKSt9nothrow_t, false, _ZnwmRKSt9nothrow_t)                                             \
+    X(_ZnamRKSt9nothrow_t, false, _ZnamRKSt9nothrow_t)                                             \
+    X(_ZnwmSt11align_val_t, true, _ZnwmSt11align_val_tRKSt9nothrow_t)                              \
+    X(_ZnamSt11align_val_t, true, _ZnamSt11align_val_tRKSt9nothrow_t)                              \
+    X(_ZnwmSt11align_val_tRKSt9nothrow_t, true, _ZnwmSt11align_val_tRKSt9nothrow_t)                \
+    X(_ZnamSt11align_val_tRKSt9nothrow_t, true, _ZnamSt11align_val_tRKSt9nothrow_t)
 
 #define DELETE_OPERATORS(X)                                                                        \
     X(_ZdlPv)                                                                                      \
@@ -51,9 +54,18 @@ enum {
 #define NAME(mangled, ...) #mangled,
 INHERITED static struct next_operator operators[OPERATOR_COUNT];
 
+static const char *const names[] = {NEW_OPERATORS(NAME) DELETE_OPERATORS(NAME)};
+
+const char *wrap_new_needed(size_t *index)
+{
+    while (*index < OPERATOR_COUNT)
+        if (operators[(*index)++].is_allocators)
+            return names[*index - 1];
+    return NULL;
+}
+
 void wrap_new_start(void)
 {
-    static const char *const names[] = {NEW_OPERATORS(NAME) DELETE_OPERATORS(NAME)};
     void *functions[OPERATOR_COUNT] = {0};
     exports_find_next(&next.ours, names, functions, OPERATOR_COUNT);
     for (size_t i = 0; i < OPERATOR_COUNT; i++)
@@ -61,20 +73,21 @@ void wrap_new_start(void)
                                               span_holds(next.allocator, (uintptr_t)functions[i])};
     /* A plugin that a C program loads would bind to our operators before its own or its runtime's,
        and we could not tell which it meant. */
-    exports_withdraw_missing(&next.ours, names, functions, OPERATOR_COUNT);
+    if (!attached_recorder)
+        exports_withdraw_missing(&next.ours, names, functions, OPERATOR_COUNT);
 }
 
 static __attribute__((noinline)) void *new_slowly(const struct next_operator *next_new,
                                                   size_t alignment, const uintptr_t *caller,
-                                                  const size_t arguments[3])
+                                                  size_t size, size_t second, size_t third)
 {
     struct thread *thread = thread_enter(caller_address(caller), true);
     if (thread) {
-        thread->new_size = arguments[0];
+        thread->new_size = size;
         thread->new_rounding = alignment;
         thread_leave(thread);
     }
-    void *pointer = ((new_operator *)next_new->function)(arguments[0], arguments[1], arguments[2]);
+    void *pointer = ((new_operator *)next_new->function)(size, second, third);
     if (!thread || !(thread = thread_enter(caller_address(caller), true)))
         return pointer;
     thread->new_rounding = 0;
@@ -82,7 +95,7 @@ static __attribute__((noinline)) void *new_slowly(const struct next_operator *ne
     struct block block;
     if (next_new->is_allocators && !(pointer == (void *)thread->last_block &&
                                      blocks_look_up((uintptr_t)pointer, &block, false)))
-        account_allocation(thread, pointer, arguments[0], caller);
+        account_allocation(thread, pointer, size, caller);
     thread_leave(thread);
     return pointer;
 }
@@ -98,15 +111,24 @@ static __attribute__((noinline)) void delete_slowly(const struct next_operator *
     thread_leave(thread);
 }
 
-#define WRAP_NEW(name, aligned)                                                                    \
+/*
+ * No exception can pass through an attached library, whose unwind data nobody knows. So there an
+ * operator that throws is called only after its quiet twin has failed, and as a jump.
+ */
+#define WRAP_NEW(name, aligned, quiet)                                                             \
     EXPORT new_operator wrap##name __asm__(#name);                                                 \
     void *wrap##name(size_t size, size_t second, size_t third)                                     \
     {                                                                                              \
         const struct next_operator *next_new = &operators[OPERATOR##name];                         \
-        if (likely(!(aligned) && size && next_new->function && !next_new->is_allocators))          \
-            return ((new_operator *)next_new->function)(size, second, third);                      \
-        return new_slowly(next_new, (aligned) ? second : 1, CALLER_FRAME,                          \
-                          (const size_t[]){size, second, third});                                  \
+        if (unlikely((aligned) || !size || !next_new->function || next_new->is_allocators)) {      \
+            const struct next_operator *first =                                                    \
+                attached_recorder ? &operators[OPERATOR##quiet] : next_new;                        \
+            void *pointer =                                                                        \
+                new_slowly(first, (aligned) ? second : 1, CALLER_FRAME, size, second, third);      \
+            if (pointer || first == next_new)                                                      \
+                return pointer;                                                                    \
+        }                                                                                          \
+        return ((new_operator *)next_new->function)(size, second, third);                          \
     }
 
 #define WRAP_DELETE(name)                                                                          \

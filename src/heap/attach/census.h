@@ -1,0 +1,22 @@
+/* Which threads of a process are to be stopped, and which one is the least disturbed by a loan. */
+#pragma once
+
+#include "heap/attach/tracees.h"
+
+/* The turns that each thread has had on a processor. */
+struct thread_census;
+
+struct thread_census *thread_census_new(int process_fd);
+void thread_census_free(struct thread_census *census);
+DEFINE_OWNED(thread_census)
+
+/* Stops one thread, and returns its id; or 0. */
+int thread_census_stop_one(const struct thread_census *census, struct tracees *tracees,
+                           GError **error);
+
+/*
+ * The same, and stops all others but those that have been asleep since the census, which is at
+ * least some milliseconds before. A stop would only stretch their timeouts.
+ */
+int thread_census_stop_active(const struct thread_census *census, struct tracees *tracees,
+                              GError **error);

@@ -1,0 +1,101 @@
+#include "heap/attach/target.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <sys/pidfd.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "heap/attach/library_image.h"
+#include "heap/image.h"
+#include "machine/process_choice.h"
+#include "machine/smaps.h"
+
+struct target *target_new(int pid, GError **error)
+{
+    int process_fd = process_open_memory(pid, error);
+    if (process_fd < 0)
+        return NULL;
+    OWNED(target) target = g_new(struct target, 1);
+    *target = (struct target){pid, process_fd, openat(process_fd, "mem", O_RDWR | O_CLOEXEC),
+                              .mappings = mappings_new()};
+    return target_refresh(target, error) ? g_steal_pointer(&target) : NULL;
+}
+
+void target_free(struct target *target)
+{
+    close(target->process_fd);
+    close(target->memory_fd);
+    g_array_unref(target->mappings);
+    g_free(target);
+}
+
+static bool read_attachment(struct target *target, uint64_t library)
+{
+    struct heap_attachment *attachment = &target->attachment;
+    return pread(target->memory_fd, attachment, sizeof *attachment,
+                 (off_t)(library + library_image()->attachment)) == sizeof *attachment &&
+           attachment->hook_count && attachment->hook_count <= HEAP_MOST_HOOKS;
+}
+
+gboolean target_refresh(struct target *target, GError **error)
+{
+    GArray *mappings = smaps_read(target->process_fd, false, error);
+    if (!mappings)
+        return FALSE;
+    g_array_unref(target->mappings);
+    target->mappings = mappings;
+    g_autofree char *name = g_strconcat("/memfd:", library_image()->name, NULL);
+    target->library = 0;
+    for (size_t i = 0; !target->library && i < mappings->len; i++) {
+        const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
+        if (!mapping->offset && g_str_equal(mapping->name, name) &&
+            read_attachment(target, mapping->start))
+            target->library = mapping->start;
+    }
+    if (!target->library)
+        target->attachment = (struct heap_attachment){0};
+    return TRUE;
+}
+
+static bool is_named(const struct mapping *mapping, const char *pattern)
+{
+    return fnmatch(pattern, text_base_name(mapping->name), FNM_EXTMATCH) == 0;
+}
+
+/* Before glibc 2.34, libpthread has the same instructions, and may be missing. */
+gboolean target_find_libc(struct target *target, GError **error)
+{
+    bool has_gadgets = false;
+    uint64_t header = target->loader = 0;
+    for (size_t i = 0; i < target->mappings->len; i++) {
+        const struct mapping *mapping = &g_array_index(target->mappings, struct mapping, i);
+        header = mapping->offset ? header : mapping->start;
+        if (mapping->protection[2] != 'x')
+            continue;
+        if (!target->loader && is_named(mapping, "@(ld-linux*.so*|ld-2.*.so|ld-musl*|libc.so)"))
+            target->loader = header;
+        if (!has_gadgets && is_named(mapping, "@(libc.so*|libc-2.*.so|ld-musl*)"))
+            has_gadgets =
+                gadgets_find(target->memory_fd, mapping->start, mapping->end, &target->gadgets);
+    }
+    return (has_gadgets && target->loader) ||
+           fail(error, ERROR_FAILED, "it has loaded neither glibc nor musl");
+}
+
+const struct mapping *target_session(const struct target *target)
+{
+    const struct mapping *mapping =
+        target->library ? mappings_find(target->mappings, target->attachment.session) : NULL;
+    return mapping && g_str_equal(mapping->name, "/memfd:" HEAP_SESSION_NAME) ? mapping : NULL;
+}
+
+int target_take_descriptor(const struct target *target, int fd, GError **error)
+{
+    int pid_fd = pidfd_open(target->pid, 0), ours = pidfd_getfd(pid_fd, fd, 0);
+    if (ours < 0)
+        fail_errno(error, "cannot reach its descriptors (that takes Linux 5.6, and a main thread)");
+    close(pid_fd);
+    return ours;
+}

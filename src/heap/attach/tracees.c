@@ -1,0 +1,131 @@
+#include "heap/attach/tracees.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+
+#define PATIENCE (2 * SECOND)
+#define EAGER (MILLISECOND / 10)
+#define RESTART_UNLESS_HANDLED 514 /* the kernel's ERESTARTNOHAND */
+
+struct tracees *tracees_new(void)
+{
+    struct tracees *tracees = g_new(struct tracees, 1);
+    tracees->tids = g_array_new(FALSE, FALSE, sizeof(int));
+    return tracees;
+}
+
+static void restart_interrupted_call(int tid)
+{
+    struct user_regs_struct registers;
+    if (ptrace(PTRACE_GETREGS, tid, NULL, &registers) != 0 || (long)registers.orig_rax < 0 ||
+        registers.orig_rax == SYS_close || (long)registers.rax != -EINTR)
+        return;
+    registers.rax = -RESTART_UNLESS_HANDLED;
+    ptrace(PTRACE_SETREGS, tid, NULL, &registers);
+}
+
+void tracees_free(struct tracees *tracees)
+{
+    for (size_t i = 0; i < tracees->tids->len; i++) {
+        int tid = g_array_index(tracees->tids, int, i);
+        /* One that was killed meanwhile is kept from its parent until we have taken note. */
+        if (ptrace(PTRACE_DETACH, tid, NULL, NULL) != 0)
+            waitpid(tid, NULL, WNOHANG | __WALL | __WNOTHREAD);
+    }
+    g_array_unref(tracees->tids);
+    g_free(tracees);
+}
+
+/*
+ * The stop is only looked at: once it is taken, a signal that caused it is lost if we die. Nor does
+ * this block, since a thread in an uninterruptible wait, or a frozen one, does not stop.
+ */
+static enum tracee_stop await_stop(int tid, int64_t deadline, int *signal)
+{
+    for (int64_t start = clock_now(), now = start; now < deadline; now = clock_now()) {
+        siginfo_t news = {0};
+        if (waitid(P_PID, tid, &news, WSTOPPED | WEXITED | WNOWAIT | WNOHANG | __WALL) != 0 ||
+            (news.si_pid && news.si_code != CLD_TRAPPED))
+            return TRACEE_GONE;
+        *signal = news.si_status >> 8 || news.si_status & 0x80 ? 0 : news.si_status;
+        if (news.si_pid)
+            return news.si_status == (SIGTRAP | 0x80) ? TRACEE_AT_CALL : TRACEE_HALTED;
+        if (now - start < EAGER)
+            sched_yield();
+        else
+            g_usleep(20);
+    }
+    return TRACEE_LATE;
+}
+
+/* A signal that comes first is delivered. That uses up the interrupt, so another is asked for. */
+static enum tracee_stop await_halt(int tid, int64_t deadline)
+{
+    int signal;
+    enum tracee_stop stop;
+    while ((stop = await_stop(tid, deadline, &signal)) == TRACEE_HALTED && signal) {
+        restart_interrupted_call(tid);
+        ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+        ptrace(PTRACE_CONT, tid, NULL, (void *)(long)signal);
+    }
+    return stop;
+}
+
+static bool has_tid(const GArray *tids, int tid)
+{
+    for (size_t i = 0; i < tids->len; i++)
+        if (g_array_index(tids, int, i) == tid)
+            return true;
+    return false;
+}
+
+gboolean tracees_stop(struct tracees *tracees, const int *tids, size_t count, GError **error)
+{
+    size_t first = tracees->tids->len;
+    for (size_t i = 0; i < count; i++) {
+        /* EPERM is also what a thread gives that is exiting. */
+        if (has_tid(tracees->tids, tids[i]) ||
+            ptrace(PTRACE_SEIZE, tids[i], NULL, (void *)PTRACE_O_TRACESYSGOOD) != 0)
+            continue;
+        g_array_append_val(tracees->tids, tids[i]);
+        ptrace(PTRACE_INTERRUPT, tids[i], NULL, NULL);
+    }
+    int late = 0;
+    int64_t deadline = clock_now() + PATIENCE;
+    for (size_t i = first; i < tracees->tids->len; i++) {
+        int tid = g_array_index(tracees->tids, int, i);
+        enum tracee_stop stop = await_halt(tid, MAX(deadline, clock_now() + MILLISECOND));
+        if (stop == TRACEE_HALTED)
+            restart_interrupted_call(tid);
+        late = stop == TRACEE_LATE ? tid : late;
+    }
+    return !late ||
+           fail(error, ERROR_FAILED, "its thread %d does not stop: it may wait for a device", late);
+}
+
+enum tracee_stop tracee_run_to_call(int tid)
+{
+    /* All but faults and SIGSTOP are blocked. The latter takes effect once we let go. */
+    int signal = 0;
+    enum tracee_stop stop;
+    int64_t deadline = clock_now() + PATIENCE;
+    do {
+        ptrace(PTRACE_SYSCALL, tid, NULL, (void *)(long)signal);
+        stop = await_stop(tid, deadline, &signal);
+    } while (stop == TRACEE_HALTED && (!signal || signal == SIGSTOP));
+    return stop == TRACEE_HALTED ? TRACEE_FAULTED : stop;
+}
+
+enum tracee_stop tracee_halt(int tid)
+{
+    ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+    ptrace(PTRACE_CONT, tid, NULL, NULL);
+    return await_halt(tid, clock_now() + PATIENCE);
+}

@@ -1,0 +1,230 @@
+/* Programs that are running when proclens comes. */
+#include <dlfcn.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/epoll.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+
+#include "case.h"
+
+SITE(site_before, malloc(3 << 20))
+SITE(site_kept, malloc(1000))
+SITE(site_freed, calloc(10, 100))
+SITE(site_by_pointer, malloc(500))
+SITE(site_in_child, malloc(777))
+
+static void (*volatile release)(void *) = free;
+
+static void load_and_call(const char *path)
+{
+    void *plugin = dlopen(path, RTLD_LAZY);
+    CHECK(plugin);
+    ((void (*)(void))dlsym(plugin, "enter"))();
+}
+
+/* Its arguments are a plugin that it loads at once, and one that it loads under proclens. */
+FRAME void counted(void)
+{
+    void *early = arguments[0] ? dlopen(arguments[0], RTLD_NOW) : NULL;
+    void *old[2] = {memset(site_before(), 1, 3 << 20), site_before()};
+    meet_test();
+    free(old[1]);
+    for (int i = 0; i < 100; i++) {
+        site_kept();
+        free(site_freed());
+        release(site_by_pointer());
+    }
+    for (int i = 0; early && i < 2; i++)
+        load_and_call(arguments[i]);
+    meet_test();
+    CHECK(release == free && dlsym(RTLD_DEFAULT, "malloc") == malloc);
+    meet_test();
+}
+
+FRAME void forking(void)
+{
+    meet_test();
+    if (fork() == 0) {
+        site_in_child();
+        meet_test();
+        _exit(0);
+    }
+    int status;
+    CHECK(wait(&status) > 0 && status == 0);
+}
+
+FRAME void executing(void)
+{
+    meet_test();
+    site_kept();
+    execlp("cat", "cat", NULL);
+}
+
+/* Its arguments are the number of a call, and the filter's answer to it. */
+FRAME void filtered(void)
+{
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, strtoul(arguments[0], NULL, 0), 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, strtoul(arguments[1], NULL, 0)),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){COUNT(steps), steps}) ==
+          0);
+    forking();
+}
+
+static atomic_bool is_over;
+static atomic_long ticks;
+static _Atomic(long *) shared[64];
+
+static void pass_block(unsigned long long *seed)
+{
+    size_t count = 2 + random_below(seed, random_below(seed, 50) ? 100 : 40000);
+    long *block = random_below(seed, 2) ? malloc(count * sizeof *block)
+                                        : realloc(calloc(1, 8), count * sizeof *block);
+    block[0] = block[count - 1] = (long)count;
+    block = atomic_exchange(&shared[random_below(seed, COUNT(shared))], block);
+    CHECK(!block || block[block[0] - 1] == block[0]);
+    free(block);
+}
+
+static void *allocate(void *unused)
+{
+    for (unsigned long long seed = gettid(); !is_over;) {
+        errno = 1234;
+        pass_block(&seed);
+        CHECK(errno == 1234);
+    }
+    return unused;
+}
+
+/* What it has in vector registers must outlast any visit. */
+static void *calculate(void *unused)
+{
+    typedef double vector __attribute__((vector_size(32)));
+    while (!is_over) {
+        vector sum = {0, 1, 2, 3};
+        for (int i = 0; i < 1000000; i++)
+            sum += (vector){1, 2, 3, 4};
+        CHECK(sum[0] == 1e6 && sum[1] == 2e6 + 1 && sum[2] == 3e6 + 2 && sum[3] == 4e6 + 3);
+    }
+    return unused;
+}
+
+static void *load(void *unused)
+{
+    while (!is_over) {
+        void *plugin = dlopen(arguments[0], RTLD_LAZY);
+        CHECK(plugin && dlclose(plugin) == 0);
+    }
+    return unused;
+}
+
+static void *live_briefly(void *unused)
+{
+    unsigned long long seed = gettid();
+    pass_block(&seed);
+    return unused;
+}
+
+static void *start_others(void *unused)
+{
+    for (int round = 0, status; !is_over; round++) {
+        pthread_t thread;
+        CHECK(pthread_create(&thread, NULL, live_briefly, NULL) == 0 &&
+              !pthread_join(thread, NULL));
+        pid_t child = round % 50 ? -1 : fork();
+        if (child == 0)
+            _exit(!KEEP(malloc(10)));
+        CHECK(child < 0 || (waitpid(child, &status, 0) == child && status == 0));
+        usleep(500);
+    }
+    return unused;
+}
+
+/* Any EINTR would be proclens's doing. The kernel forces one if proclens dies just then. */
+static void *wait_in_calls(void *unused)
+{
+    bool is_strict = !arguments[1];
+    for (int fd = epoll_create1(0); !is_over;) {
+        CHECK(epoll_wait(fd, &(struct epoll_event){0}, 1, 2) == 0 || !is_strict);
+        CHECK(poll(NULL, 0, 1) == 0 && usleep(1000) == 0);
+    }
+    return unused;
+}
+
+static void on_tick(int signal)
+{
+    ticks += signal == SIGALRM;
+}
+
+static void *allocate_under_signals(void *unused)
+{
+    sigset_t mask, after;
+    pthread_sigmask(SIG_BLOCK, NULL, &mask);
+    sigdelset(&mask, SIGALRM);
+    sigaddset(&mask, SIGUSR1);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    allocate(NULL);
+    pthread_sigmask(SIG_BLOCK, NULL, &after);
+    CHECK(ticks && sigismember(&after, SIGUSR1) && !sigismember(&after, SIGUSR2));
+    return unused;
+}
+
+static void run_until_told(void *(*const *work)(void *), size_t count)
+{
+    pthread_t threads[count];
+    sigset_t alarm;
+    sigemptyset(&alarm);
+    sigaddset(&alarm, SIGALRM);
+    pthread_sigmask(SIG_BLOCK, &alarm, NULL);
+    signal(SIGALRM, on_tick);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 500}, {0, 500}}, NULL);
+    for (size_t i = 0; i < count; i++)
+        CHECK(pthread_create(&threads[i], NULL, work[i], NULL) == 0);
+    meet_test();
+    is_over = true;
+    for (size_t i = 0; i < count; i++)
+        pthread_join(threads[i], NULL);
+}
+
+FRAME void busy(void)
+{
+    static void *(*const work[])(void *) = {allocate, allocate_under_signals, calculate,
+                                            load,     start_others,           wait_in_calls};
+    run_until_told(work, COUNT(work));
+}
+
+/* No thread of these is asleep in a call that restarts, so a running one is borrowed. */
+FRAME void calculating(void)
+{
+    run_until_told((void *(*const[])(void *)){calculate}, 1);
+}
+
+FRAME void allocating(void)
+{
+    run_until_told((void *(*const[])(void *)){allocate_under_signals}, 1);
+}
+
+FRAME void loading(void)
+{
+    run_until_told((void *(*const[])(void *)){load}, 1);
+}
+
+FRAME void waiting(void)
+{
+    run_until_told((void *(*const[])(void *)){wait_in_calls}, 1);
+}
+
+SCENARIOS(counted, forking, executing, filtered, busy, calculating, allocating, loading, waiting)
