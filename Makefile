@@ -2,7 +2,7 @@
 PYTHON = /usr/bin/python3
 PYTEST = $(PYTHON) -m pytest --numprocesses auto
 
-.PHONY: all demo test bench lint format clean
+.PHONY: all demo test stress bench lint format clean
 .NOTPARALLEL:
 
 all:
@@ -29,6 +29,11 @@ bench:
 	@scripts/install-packages build node demo bench
 	@$(MAKE) --no-print-directory node_modules/.tools all
 	$(PYTHON) bench/run.py
+
+stress:
+	@scripts/install-packages build demo test node
+	@$(MAKE) --no-print-directory all
+	PROCLENS_ATTACH_CYCLES=200 $(PYTEST) tests/test_heap_attach.py
 
 lint format:
 	@scripts/install-packages build lint node

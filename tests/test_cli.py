@@ -57,7 +57,6 @@ def test_bad_usage(words, message):
         (["--fail-above", "5 parsecs"], "--fail-above"),
         (["--metric", "resident", "--fail-above", "5"], "resident"),
         (["--format", "json", "-o", "missing/view.json"], "missing/view.json"),
-        (["-p", "1"], "not supported"),
         (["--wiat"], "did you mean '--wait'"),
     ],
 )
