@@ -232,9 +232,9 @@ def test_servers_under_load(server):
 
 
 def refusal(pid, launcher=(PROCLENS,)):
-    before = Path(f"/proc/{pid}/maps").read_text()
+    before = traces(pid)
     message = run(*launcher, "heap", "-o", "heap.lens", "-p", pid, status=1).stderr
-    assert Path(f"/proc/{pid}/maps").read_text() == before and not Path("heap.lens").exists()
+    assert traces(pid) == before and not Path("heap.lens").exists()
     return message
 
 
