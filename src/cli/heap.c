@@ -15,8 +15,10 @@ static gboolean check_usage(const struct arguments *arguments, GError **error)
 
 static int run_heap(const struct arguments *arguments, GError **error)
 {
-    return check_usage(arguments, error) ? recorder_run(&heap_collector, NULL, arguments, error)
-                                         : STATUS_RECORDER_FAILED;
+    struct heap_options options = {0};
+    if (!check_usage(arguments, error))
+        return STATUS_RECORDER_FAILED;
+    return recorder_run(&heap_collector, &options, arguments, error);
 }
 
 const struct command heap_command = {

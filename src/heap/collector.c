@@ -21,6 +21,7 @@
 
 struct heap_collector {
     struct collector common;
+    struct heap_options options;
     struct recording *recording;
     struct namer namer;
     struct reception *reception;
@@ -55,6 +56,7 @@ static struct collector *heap_prepare(struct recording *recording,
 {
     OWNED(heap_collector) collector = g_new(struct heap_collector, 1);
     *collector = (struct heap_collector){
+        .options = *(const struct heap_options *)setup->options,
         .recording = recording,
         .namer = namer_make(&recording->frames),
         .ended = g_async_queue_new(),

@@ -3,4 +3,9 @@
 
 #include "profile/collector.h"
 
+struct heap_options {
+    int64_t sample_bytes; /* the mean distance between recorded allocations; 0 records them all */
+    bool finds_leaks;
+};
+
 extern const struct collector_type heap_collector;
