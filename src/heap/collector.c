@@ -56,7 +56,8 @@ static struct collector *heap_prepare(struct recording *recording,
 {
     OWNED(heap_collector) collector = g_new(struct heap_collector, 1);
     *collector = (struct heap_collector){
-        .options = *(const struct heap_options *)setup->options,
+        .options = setup->options ? *(const struct heap_options *)setup->options
+                                  : (struct heap_options){0},
         .recording = recording,
         .namer = namer_make(&recording->frames),
         .ended = g_async_queue_new(),
