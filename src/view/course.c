@@ -26,6 +26,16 @@ struct gathering {
     GArray *spans;
 };
 
+/* A snapshot can have a row for each block, so neighbours often share a node. */
+static void add_span(GArray *spans, struct span span)
+{
+    struct span *last = spans->len ? &g_array_index(spans, struct span, spans->len - 1) : NULL;
+    if (last && last->node == span.node && last->first == span.first && last->end == span.end)
+        last->value = metric_add(last->value, span.value);
+    else
+        g_array_append_val(spans, span);
+}
+
 static gboolean add_spans(struct gathering *gathering, const struct selection *selection,
                           const struct part *part, GError **error)
 {
@@ -48,7 +58,7 @@ static gboolean add_spans(struct gathering *gathering, const struct selection *s
                             rows->moments ? rows->moments[row] : moment - 1,
                             rows->moments ? rows->end : moment};
         if (span.first < span.end)
-            g_array_append_val(gathering->spans, span);
+            add_span(gathering->spans, span);
     }
     return TRUE;
 }

@@ -11,7 +11,8 @@ enum {
     TIMELINE_MOMENTS = 250,
     FEWEST_SNAPSHOTS = 16,
     MOST_SNAPSHOTS = 1000,
-    /* The time goes with the nodes that are read. So of large snapshots, fewer are shown. */
+    /* The time goes with the nodes and rows that are read. So of large snapshots, fewer are shown.
+     */
     MOST_NODES = 4000000,
     NAME_WIDTH = 60,
 };
@@ -22,6 +23,8 @@ static size_t choose_length(const struct question *question)
     if (recording->snapshots->len < 2)
         return TIMELINE_MOMENTS;
     size_t nodes = 1;
+    for (size_t i = 0; i < recording->profiles->len; i++)
+        nodes += g_array_index(recording->profiles, struct profile, i).nodes.count;
     for (size_t i = 0; i < recording->trees->len; i++)
         nodes += g_array_index(recording->trees, struct tree, i).parents.count;
     size_t length = (size_t)MOST_NODES * recording->snapshots->len / nodes;
