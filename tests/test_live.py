@@ -231,3 +231,10 @@ def test_from_a_growing_process_to_the_function_that_leaks():
             process.stdin.write("g\n")
             seen = browse("live", server.url, pid=pid)
     assert seen == {"listed": HOSTILE[:15], "heading": HOSTILE[:15], "images": 0}
+
+
+@pytest.mark.once
+def test_the_button_that_attaches():
+    with serving() as server, growing(False) as program:
+        program.stdin.write("g\n")
+        browse("attach", server.url, pid=program.pid)

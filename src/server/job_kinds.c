@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/suggest.h"
 #include "base/units.h"
+#include "heap/collector.h"
 #include "jobs/attach_job.h"
 #include "jobs/snapshot_job.h"
 #include "waits/collector.h"
@@ -28,12 +29,12 @@ static gboolean take_snapshots(const struct job_order *order, const struct job_m
     return snapshot_job_run(&job, result, error);
 }
 
-static gboolean record_waits(const struct job_order *order, const struct job_means *means,
+static gboolean attach(const struct collector_type *collector, const void *options, const struct job_order *order, const struct job_means *means,
                              struct job_result *result, GError **error)
 {
     struct attach_job job = {
-        .collector = &waits_collector,
-        .options = &(struct wait_options){.mode = WAIT_MODE_AUTO},
+        .collector = collector,
+        .options = options,
         .words = means->words,
         .tree = order->tree,
         .path = means->path,
@@ -43,6 +44,18 @@ static gboolean record_waits(const struct job_order *order, const struct job_mea
         .progress = means->progress,
     };
     return attach_job_run(&job, result, error);
+}
+
+static gboolean record_waits(const struct job_order *order, const struct job_means *means,
+                             struct job_result *result, GError **error)
+{
+    return attach(&waits_collector, &(struct wait_options){.mode = WAIT_MODE_AUTO}, order, means, result, error);
+}
+
+static gboolean track_heap(const struct job_order *order, const struct job_means *means,
+                             struct job_result *result, GError **error)
+{
+    return attach(&heap_collector, &(struct heap_options){0}, order, means, result, error);
 }
 
 static const struct job_kind kinds[] = {
@@ -57,6 +70,7 @@ static const struct job_kind kinds[] = {
      "duration",
      {.interval = NONE, .count = NONE, .duration = 5 * SECOND},
      record_waits},
+ {"heap", "heap", "duration", {.interval = NONE, .count = NONE, .duration = 10 * SECOND}, track_heap},
 };
 
 static const struct amount_field {

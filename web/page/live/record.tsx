@@ -35,7 +35,8 @@ function Amount(props: {
 export function RecordBar({ process }: { process: Detail }): JSX.Element {
   const [tree, setTree] = useState(false);
   const [failure, setFailure] = useState<Failure>();
-  const onSubmit = (event: JSX.TargetedSubmitEvent<HTMLFormElement>): void => {
+  const isUntracked = process.heap_tracked === false;
+ const onSubmit = (event: JSX.TargetedSubmitEvent<HTMLFormElement>): void => {
     event.preventDefault();
     const fields: Record<string, unknown> = {};
     new FormData(event.currentTarget).forEach((value, name) => {
@@ -52,12 +53,21 @@ export function RecordBar({ process }: { process: Detail }): JSX.Element {
   return (
     <>
       <div class="bar record">
+        {isUntracked && (
+          <form onSubmit={onSubmit}>
+            <input type="hidden" name="kind" value="heap" />
+            <button type="submit" class="primary" title="Attaches to it, shows the code whose allocations stay, and detaches">
+              Track allocations
+            </button>
+            <Amount label="for" name="duration" initial={10} most={3600} unit="s" />
+          </form>
+        )}
         <form onSubmit={onSubmit}>
           <input type="hidden" name="kind" value="series" />
           <button
             type="submit"
-            class="primary"
-            title="Takes snapshots, and shows what grows from one to the next"
+            class={isUntracked ? undefined : "primary"}
+ title="Takes snapshots, and shows what grows from one to the next"
           >
             Record growth
           </button>
@@ -86,12 +96,11 @@ export function RecordBar({ process }: { process: Detail }): JSX.Element {
         </label>
       </div>
       {failure && <Message kind="error">{failure.message}</Message>}
-      {process.heap_tracked === false && (
-        <Message>
-          Snapshots will show which kind of memory is there and grows (the heap, stacks, each file),
-          but not the code that allocated it. For call stacks, start the program with{" "}
-          <span class="code command">proclens heap -- COMMAND</span>, and record it here again.
-        </Message>
+      {isUntracked && (
+        <p class="faint hint">
+          Tracking allocations names the code that keeps memory, and slows the process while it
+          lasts. Without it, snapshots show only which kind of memory is there and grows.
+        </p>
       )}
     </>
   );
