@@ -11,9 +11,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+import attach
 import files
 import go
 import heap
+import live
 import pages
 import snapshot
 import waits
@@ -22,7 +24,7 @@ from measure import PROCLENS, CommandFailed
 from table import Selection, print_table
 
 # Each has rows(selection, folder), which yields a table.Row for each row that is selected.
-MODULES = [heap, snapshot, pages, files, go, waits, web]
+MODULES = [heap, snapshot, pages, files, go, waits, web, live, attach]
 
 
 def measure_rows(selection):

@@ -16,17 +16,23 @@ MOST_BYTES = 8 << 30
 LIMITS = {"first": 1, "zoom": 0.1, "search": 0.1, "metric": 0.1}
 
 
-def time_in_browser(kind, words, folder):
-    driver = folder / "flame.cjs"
+def own_places(folder):
+    return {f"XDG_{name}_HOME": str(folder / name) for name in ["CONFIG", "DATA", "STATE"]}
+
+
+def browser_command(script, arguments, folder):
+    """What runs a script of this folder, with Chromium's path before the arguments."""
+    driver = folder / "driver.cjs"
     bundle = ["esbuild", "--bundle", "--platform=node", "--packages=external"]
-    Command([*bundle, BENCH / "flame.ts", f"--outfile={driver}"], folder / "run").output()
-    environment = {
-        "NODE_PATH": str(BENCH.parent / "node_modules"),
-        **{f"XDG_{name}_HOME": str(folder / name) for name in ["CONFIG", "DATA", "STATE"]},
-    }
-    capped = ["prlimit", f"--data={MOST_BYTES}", *words]
-    words = ["node", driver, shutil.which("chromium"), kind, LONGEST_SECONDS, *capped]
-    return json.loads(Command(words, folder / "run", environment).output())
+    Command([*bundle, BENCH / script, f"--outfile={driver}"], folder / "run").output()
+    environment = {"NODE_PATH": str(BENCH.parent / "node_modules"), **own_places(folder)}
+    words = ["node", driver, shutil.which("chromium"), *arguments]
+    return Command(words, folder / "run", environment)
+
+
+def time_in_browser(kind, words, folder):
+    arguments = [kind, LONGEST_SECONDS, "prlimit", f"--data={MOST_BYTES}", *words]
+    return json.loads(browser_command("flame.ts", arguments, folder).output())
 
 
 def best_of_ours(recording, folder):

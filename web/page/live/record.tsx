@@ -36,7 +36,7 @@ export function RecordBar({ process }: { process: Detail }): JSX.Element {
   const [tree, setTree] = useState(false);
   const [failure, setFailure] = useState<Failure>();
   const isUntracked = process.heap_tracked === false;
- const onSubmit = (event: JSX.TargetedSubmitEvent<HTMLFormElement>): void => {
+  const onSubmit = (event: JSX.TargetedSubmitEvent<HTMLFormElement>): void => {
     event.preventDefault();
     const fields: Record<string, unknown> = {};
     new FormData(event.currentTarget).forEach((value, name) => {
@@ -56,7 +56,11 @@ export function RecordBar({ process }: { process: Detail }): JSX.Element {
         {isUntracked && (
           <form onSubmit={onSubmit}>
             <input type="hidden" name="kind" value="heap" />
-            <button type="submit" class="primary" title="Attaches to it, shows the code whose allocations stay, and detaches">
+            <button
+              type="submit"
+              class="primary"
+              title="Attaches to it, shows the code whose allocations stay, and detaches"
+            >
               Track allocations
             </button>
             <Amount label="for" name="duration" initial={10} most={3600} unit="s" />
@@ -67,7 +71,7 @@ export function RecordBar({ process }: { process: Detail }): JSX.Element {
           <button
             type="submit"
             class={isUntracked ? undefined : "primary"}
- title="Takes snapshots, and shows what grows from one to the next"
+            title="Takes snapshots, and shows what grows from one to the next"
           >
             Record growth
           </button>
