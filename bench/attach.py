@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from statistics import median
 
 from measure import PROCLENS, Command, CommandFailed
@@ -47,16 +47,16 @@ def our_round(folder):
 
 
 def peers_pause(folder):
-    with steady(folder) as (pid, figures):
+    """None if the program does not survive the attach."""
+    pause = None
+    with suppress(CommandFailed), steady(folder) as (pid, figures):
         words = ["heaptrack", "-o", folder / "heaptrack", "-p", str(pid)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         with subprocess.Popen(words, start_new_session=True, text=True, **pipes) as peer:
-            is_attached = any("injection finished" in line for line in peer.stdout)
-            pause, _ = figures()
-            os.killpg(peer.pid, signal.SIGINT)
-            peer.communicate()
-    if not is_attached:
-        raise CommandFailed("heaptrack did not attach")
+            with suppress(BrokenPipeError, ValueError):
+                if any("injection finished" in line for line in peer.stdout):
+                    pause, _ = figures()
+            os.killpg(peer.pid, signal.SIGKILL)
     return pause
 
 
@@ -65,8 +65,12 @@ def rows(selection, folder):
         return
     pause, before, after = map(median, zip(*(our_round(folder) for _ in range(ROUNDS))))
     if "attach/steady/pause" in selection:
-        peer = median(peers_pause(folder) for _ in range(ROUNDS))
-        remark = "the goal is 20 ms; ours covers the detach too"
+        pauses = [pause for pause in (peers_pause(folder) for _ in range(ROUNDS)) if pause]
+        if not pauses:
+            raise CommandFailed("heaptrack never attached")
+        peer = median(pauses)
+        remark = "the goal is 20 ms; ours covers the detach too; "
+        remark += f"the program survived heaptrack {len(pauses)} times of {ROUNDS}"
         yield Row("attach/steady/pause", pause, peer, milliseconds, 0.1, 0.02 / peer, remark)
     if "attach/steady/after" in selection:
         remark = "for each allocation; peer: before the attach"

@@ -236,5 +236,5 @@ def test_from_a_growing_process_to_the_function_that_leaks():
 @pytest.mark.once
 def test_the_button_that_attaches():
     with serving() as server, growing(False) as program:
-        program.stdin.write("g\n")
+        program.tell("g", wait=False)
         browse("attach", server.url, pid=program.pid)

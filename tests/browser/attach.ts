@@ -7,5 +7,5 @@ void story<{ pid: number }>(async ({ page, facts, visit }) => {
   await form.getByLabel("duration").fill("0.5");
   await form.getByRole("button").click();
   await page.getByRole("link", { name: "Open" }).click();
-  await page.locator("tbody").getByText("leak", { exact: true }).first().waitFor();
+  await page.locator("tbody").getByText("← leak").first().waitFor();
 });
