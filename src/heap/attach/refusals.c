@@ -31,8 +31,8 @@ static gboolean check_program(const struct target *target, GError **error)
 {
     static const char *const causes[OBSTACLE_COUNT] = {
         [OBSTACLE_STATIC] = "it is a static program; link it dynamically",
-        [OBSTACLE_GO] = "it is a Go program, whose heap bypasses malloc; use Go's heap profile "
-                        "(net/http/pprof), which 'proclens report' opens",
+        [OBSTACLE_GO] = ("it is a Go program, whose heap bypasses malloc; use Go's heap profile "
+                         "(net/http/pprof), which 'proclens report' opens"),
         [OBSTACLE_32_BIT] = "it is a 32-bit program; 'proclens snapshot' works on it",
         [OBSTACLE_FOREIGN] = "it is for another processor",
         [OBSTACLE_SANITIZER] =

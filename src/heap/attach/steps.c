@@ -25,8 +25,8 @@ static gboolean ask(const struct target *target, struct loan *loan, const uint64
     static const char *const causes[] = {
         [-ATTACH_UNKNOWN_LIBC] = "its libc lacks what the heap library needs",
         [-ATTACH_STILL_STARTING] = "it is still loading its libraries; try again",
-        [-ATTACH_OWN_ALLOCATOR] = "it has an allocator linked in; link it with the allocator as a "
-                                  "shared library, or with libc's",
+        [-ATTACH_OWN_ALLOCATOR] = ("it has an allocator linked in; link it with the allocator as a "
+                                   "shared library, or with libc's"),
         [-ATTACH_SANITIZER] = "it has the allocator of ASan or another sanitizer; build it without",
         [-ATTACH_IN_USE] = "one of its threads does not leave the heap library; try again",
         [-ATTACH_NO_ROOM] = "it has no descriptors or address space to spare (see ulimit -n, -v)",
