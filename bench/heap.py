@@ -64,6 +64,7 @@ class Comparison:
         follow = ["-wrapper", heaptrack] if words[0] == "g++" else []
         self.plain = command("plain", *words)
         self.ours = command("ours", PROCLENS, "heap", "--", *words)
+        self.sampled = command("sampled", PROCLENS, "heap", "--sample", "512k", "--", *words)
         self.peer = command("peer", heaptrack, *words, *follow)
         self.viewer = partial(command, "viewer")
         self.recorded = False
@@ -92,6 +93,12 @@ def time_row(name, workload, comparison):
     return Row(
         name, ours - plain, peer - plain, seconds, workload.time_target, workload.time_goal, remark
     )
+
+
+def sampled_row(name, workload, comparison):
+    plain, sampled = best_times(comparison.plain, comparison.sampled)
+    remark = "peer: the plain run" + ("; held out" if workload.held_out else "")
+    return Row(name, sampled.wall, plain.wall, seconds, 1.03, remark=remark)
 
 
 def memory_row(name, workload, comparison):
@@ -127,6 +134,7 @@ def calls_row(name, workload, comparison):
 
 MEASURES = {
     "time": time_row,
+    "sampled": sampled_row,
     "memory": memory_row,
     "report": report_row,
     "size": size_row,

@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/recorder.h"
 #include "heap/collector.h"
+#include "wire/heap_state.h"
 
 static gboolean check_usage(const struct arguments *arguments, GError **error)
 {
@@ -13,10 +14,24 @@ static gboolean check_usage(const struct arguments *arguments, GError **error)
     return TRUE;
 }
 
+static gboolean read_sample(const char *text, struct heap_options *options, GError **error)
+{
+    if (!text)
+        return TRUE;
+    if (!option_parse_amount(OPTION_SAMPLE, text, UNIT_BYTES, &options->sample_bytes, error))
+        return FALSE;
+    if (options->sample_bytes < 1 || options->sample_bytes > HEAP_MOST_SAMPLE_BYTES)
+        return fail(error, ERROR_USAGE, "--sample: %s is not between 1 byte and 1GiB", text);
+    return !options->finds_leaks ||
+           fail(error, ERROR_USAGE,
+                "--leaks does not go with --sample: it follows pointers through every block");
+}
+
 static int run_heap(const struct arguments *arguments, GError **error)
 {
     struct heap_options options = {0};
-    if (!check_usage(arguments, error))
+    if (!check_usage(arguments, error) ||
+        !read_sample(arguments_get(arguments, OPTION_SAMPLE), &options, error))
         return STATUS_RECORDER_FAILED;
     return recorder_run(&heap_collector, &options, arguments, error);
 }

@@ -36,6 +36,8 @@ const struct option_row option_table[OPTION_COUNT] = {
                      0, false},
     [OPTION_DURATION] = {"duration", "TIME", "with -p, stop after this long, such as 10s",
                          COMMAND_HEAP | COMMAND_WAITS, 0, false},
+    [OPTION_SAMPLE] = {"sample", "BYTES", "estimate from one allocation in so many, such as 512k",
+                       COMMAND_HEAP, 0, false},
     [OPTION_MODE] = {"mode", "MODE", "exact (BPF), sample, or auto: exact if it can be",
                      COMMAND_WAITS, 0, false},
     [OPTION_ALL_CALLS] = {"all-calls", NULL, "time every system call, however many there are",

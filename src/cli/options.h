@@ -15,6 +15,7 @@ enum option_id {
     OPTION_PID,
     OPTION_TREE,
     OPTION_DURATION,
+    OPTION_SAMPLE,
     OPTION_MODE,
     OPTION_ALL_CALLS,
     OPTION_BY,

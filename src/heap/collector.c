@@ -73,6 +73,7 @@ static struct collector *heap_prepare(struct recording *recording,
         reception_new(folder, collector->namer.binaries, collector->ended, error);
     if (!collector->reception)
         return NULL;
+    reception_ask_for_samples(collector->reception, collector->options.sample_bytes);
     if (setup->command)
         prepare_environment(collector, library, setup->command[0]);
     else

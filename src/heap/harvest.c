@@ -146,6 +146,17 @@ static void add_timeline(struct harvest *harvest)
     recording_add_timeline(harvest->recording, timeline);
 }
 
+static void note_sampling(struct harvest *harvest)
+{
+    static const char *const estimated[] = {"heap", "sizes"};
+    int64_t bytes = (int64_t)harvest->summary.sample_bytes;
+    for (size_t i = 0; bytes && i < G_N_ELEMENTS(estimated); i++)
+        recording_add_profile_note(
+            harvest->recording, NOTE_ESTIMATED, estimated[i],
+            "the heap's figures are scaled up from a sample, of one allocation in %s on average",
+            unit_format(UNIT_BYTES, bytes).text);
+}
+
 static void add_notes(struct harvest *harvest)
 {
     struct heap_summary summary = harvest->summary;
@@ -182,6 +193,7 @@ void harvest_profiles(struct harvest *harvest, struct namer *namer)
     add_sites(harvest);
     add_sizes(harvest, namer);
     add_notes(harvest);
+    note_sampling(harvest);
     image_names_add_places(image->names, harvest->recording, harvest->image_index);
     g_array_set_size(image->stacks->placed, 1);
 }

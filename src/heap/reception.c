@@ -20,7 +20,7 @@ struct reception {
     struct door door;
     int session_fd, events_fd, stop_fd;
     struct heap_session *session;
-    uint64_t capacity;
+    uint64_t capacity, sample_bytes;
     struct binaries *binaries;
     GAsyncQueue *ended;
     int64_t origin;
@@ -106,6 +106,11 @@ void reception_free(struct reception *reception)
     g_free(reception);
 }
 
+void reception_ask_for_samples(struct reception *reception, int64_t sample_bytes)
+{
+    reception->sample_bytes = sample_bytes;
+}
+
 const char *reception_address(const struct reception *reception)
 {
     return reception->door.address;
@@ -135,6 +140,8 @@ bool reception_admit(struct reception *reception, int pid, int connection)
     struct heap_image *image = heap_image_new(pid, reception->capacity, time_now(reception));
     if (!image)
         return false;
+    image->head->sample_bytes = reception->sample_bytes;
+    image->head->sample_seed = (uint64_t)g_random_int() << 32 | g_random_int();
     struct heap_image *before_exec = running_image(reception, pid);
     if (before_exec && before_exec->about.start_ticks == image->about.start_ticks)
         image->about.exec_number = before_exec->about.exec_number + 1;

@@ -15,6 +15,9 @@ struct reception *reception_new(const char *folder, struct binaries *binaries, G
                                 GError **error);
 void reception_free(struct reception *reception);
 
+/* Of every image from now on. With 0, they record every allocation. */
+void reception_ask_for_samples(struct reception *reception, int64_t sample_bytes);
+
 /* The value of HEAP_VARIABLE. */
 const char *reception_address(const struct reception *reception);
 

@@ -50,6 +50,7 @@ struct heap_tap *heap_tap_open(int pid, int process_fd, const struct mapping *st
         .namer = namer,
         .inode = state->inode,
         .ranges = g_array_new(FALSE, FALSE, sizeof(struct heap_range)),
+        .samples = g_array_new(FALSE, FALSE, sizeof(struct heap_sample)),
         .own_ranges = g_array_new(FALSE, FALSE, sizeof(struct page_run)),
     };
     return tap;
@@ -60,12 +61,13 @@ void heap_tap_free(struct heap_tap *tap)
     heap_tap_abandon(tap);
     heap_image_free(tap->image);
     g_array_unref(tap->ranges);
+    g_array_unref(tap->samples);
     g_array_unref(tap->own_ranges);
     g_free(tap->site_nodes);
     g_free(tap);
 }
 
-/* Both kinds of range start with their first address. */
+/* Samples and both kinds of range start with their first address. */
 static int compare_starts(const void *a, const void *b)
 {
     uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
@@ -95,6 +97,20 @@ static void copy_ranges(struct heap_tap *tap)
     }
 }
 
+static void copy_samples(struct heap_tap *tap)
+{
+    const uint64_t most = (uint64_t)1 << 48;
+    int fd = tap->image->state_fd;
+    g_array_set_size(tap->samples, 0);
+    struct heap_scan scan;
+    heap_scan_start(&scan, fd, HEAP_SAMPLES, 1, heap_read_count(fd, HEAP_SAMPLES));
+    for (const struct heap_sample *samples; (samples = heap_scan_next(&scan));)
+        for (const struct heap_sample *at = samples; at < samples + scan.count; at++)
+            if (at->address && at->address < most << 9 && at->site < tap->site_count &&
+                at->size < most && (uint64_t)at->bytes - at->size <= 2 * HEAP_MOST_SAMPLE_BYTES)
+                g_array_append_vals(tap->samples, at, 1);
+}
+
 void heap_tap_hold(struct heap_tap *tap, bool pause)
 {
     int fd = tap->image->state_fd;
@@ -113,6 +129,7 @@ void heap_tap_hold(struct heap_tap *tap, bool pause)
         tap->sites = g_renew(struct heap_site, tap->sites, tap->site_count);
     heap_read_table(fd, HEAP_SITES, tap->site_count, tap->sites);
     copy_ranges(tap);
+    copy_samples(tap);
     if (tap->gate.held)
         heap_gate_beat(&tap->gate);
 }
@@ -159,6 +176,12 @@ bool heap_tap_walk(struct heap_tap *tap, block_visitor *visit, void *context)
     block_walk(tap->image->state_fd, &tap->gate, check_blocks, &walk);
     heap_gate_open(&tap->gate);
 
+    g_array_sort(tap->samples, compare_starts);
+    for (size_t i = 0; i < tap->samples->len; i++) {
+        const struct heap_sample *sample = &g_array_index(tap->samples, struct heap_sample, i);
+        walk.balance -= weigh(&tap->sites[sample->site], sample->bytes, sample->count);
+        visit(context, &(struct live_block){sample->address, sample->size, sample->site}, 1);
+    }
     g_array_sort(tap->ranges, compare_starts);
     g_array_sort(tap->own_ranges, compare_starts);
     for (const struct heap_site *site = tap->sites; site < tap->sites + tap->site_count; site++)
@@ -199,5 +222,5 @@ void heap_tap_add_profiles(struct heap_tap *tap, const int64_t *resident,
 
 bool heap_tap_is_complete(const struct heap_tap *tap)
 {
-    return !tap->summary.lost_calls && !tap->image->names->advice;
+    return !tap->summary.lost_calls && !tap->summary.sample_bytes && !tap->image->names->advice;
 }

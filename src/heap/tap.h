@@ -23,6 +23,7 @@ struct heap_tap {
     uint32_t site_count;
     struct heap_site *sites;
     GArray *ranges;     /* of struct heap_range, by rising address */
+    GArray *samples;    /* of struct heap_sample, likewise */
     GArray *own_ranges; /* of struct page_run, likewise */
 
     /* After heap_tap_add_profiles: the recording's tree, and each site's node in it. */

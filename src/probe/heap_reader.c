@@ -21,6 +21,7 @@ struct heap_summary heap_read_summary(int state_fd)
     READ_FIELD(state_fd, &summary.lost_errno, lost_errno);
     READ_FIELD(state_fd, &summary.gate, gate);
     READ_FIELD(state_fd, &summary.inherited_break, inherited_break);
+    READ_FIELD(state_fd, &summary.sample_bytes, sample_bytes);
     return summary;
 }
 

@@ -16,6 +16,7 @@ struct heap_summary {
     int lost_errno;
     uint32_t gate;
     uint64_t inherited_break;
+    uint64_t sample_bytes;
 };
 
 struct heap_summary heap_read_summary(int state_fd);

@@ -1,6 +1,7 @@
 #include "snapshot/owners.h"
 
 #include "profile/maps_profile.h"
+#include "snapshot/estimates.h"
 #include "snapshot/thread_stacks.h"
 
 #define FREE_PAGES "[free pages]"
@@ -20,6 +21,16 @@ static void add_labelled(struct owners *owners, const char *kind, GArray *claims
                        ledger_kind(&owners->ledger, kind, claim_at(claims, i)->label),
                        claim_at(claims, i)->got);
     g_array_unref(claims);
+}
+
+/* Memory of the allocator's that may hold blocks which we do not know. */
+static void add_untracked(struct owners *owners, const char *label, struct amounts amounts)
+{
+    if (owners->estimates)
+        for (size_t place = 0; place < PAGE_PLACES; place++)
+            owners->unsampled.in[place] += amounts.in[place];
+    else if (!amounts_are_none(amounts))
+        ledger_add(&owners->ledger, ledger_kind(&owners->ledger, "heap-untracked", label), amounts);
 }
 
 static GArray *claims_of_ranges(const struct heap_tap *tap)
@@ -46,6 +57,8 @@ static void add_heap_profiles(struct owners *owners)
     for (size_t i = 0; i < claims->len; i++)
         if (claim_at(claims, i)->owner)
             resident[claim_at(claims, i)->owner] += claim_at(claims, i)->got.in[IN_RAM];
+    for (size_t site = 0; owners->estimates && site < tap->site_count; site++)
+        resident[site] += owners->estimates[site].in[IN_RAM];
     heap_tap_add_profiles(tap, resident, owners->ledger.recording, owners->image, owners->snapshot);
 }
 
@@ -68,8 +81,8 @@ static void add_pinned(struct owners *owners, const struct tree_nodes *tree)
     }
     ledger_stacks_clear(&blocks);
     ledger_stacks_clear(&holes);
-    ledger_add(ledger, ledger_kind(ledger, "heap-untracked", "in pages with tracked blocks"),
-               (struct amounts){{ram->doubtful_bytes, swap->doubtful_bytes}});
+    add_untracked(owners, "in pages with tracked blocks",
+                  (struct amounts){{ram->doubtful_bytes, swap->doubtful_bytes}});
 }
 
 static void add_ranges(struct owners *owners, const struct tree_nodes *tree)
@@ -79,27 +92,26 @@ static void add_ranges(struct owners *owners, const struct tree_nodes *tree)
     g_autoptr(GArray) claims = claims_of_ranges(tap);
     unclaimed_give(&owners->unclaimed, claims);
     struct ledger_stacks stacks = ledger_stacks_make(tree, ledger_kind(ledger, "mmap", NULL));
-    uint32_t allocators = heap_tap_is_complete(tap)
-                              ? ledger_kind(ledger, "heap-free", FREE_PAGES)
-                              : ledger_kind(ledger, "heap-untracked", "the allocator's mappings");
     for (size_t i = 0; i < claims->len; i++) {
         const struct claim *claim = claim_at(claims, i);
         if (claim->owner)
             ledger_add_stack(ledger, &stacks, tap->site_nodes[claim->owner], claim->got);
+        else if (heap_tap_is_complete(tap))
+            ledger_add(ledger, ledger_kind(ledger, "heap-free", FREE_PAGES), claim->got);
         else
-            ledger_add(ledger, allocators, claim->got);
+            add_untracked(owners, "the allocator's mappings", claim->got);
     }
     ledger_stacks_clear(&stacks);
 }
 
-static void add_tracked(struct owners *owners)
+/* Returns the tree of call stacks. */
+static struct tree_nodes *add_tracked(struct owners *owners)
 {
     add_heap_profiles(owners);
     const struct heap_tap *tap = owners->reading->tap;
     const struct recording *recording = owners->ledger.recording;
-    g_autofree struct tree_nodes *tree =
-        tree_unpack(&g_array_index(recording->trees, struct tree, tap->tree),
-                    recording->frames.list->len, &(GError *){NULL});
+    struct tree_nodes *tree = tree_unpack(&g_array_index(recording->trees, struct tree, tap->tree),
+                                          recording->frames.list->len, &(GError *){NULL});
     if (!tree)
         g_error("no memory for the tree of call stacks");
     add_pinned(owners, tree);
@@ -110,6 +122,23 @@ static void add_tracked(struct owners *owners)
     }
     add_labelled(owners, "proclens", own);
     add_ranges(owners, tree);
+    return tree;
+}
+
+static void add_estimates(struct owners *owners, const struct tree_nodes *tree)
+{
+    struct ledger *ledger = &owners->ledger;
+    const struct heap_tap *tap = owners->reading->tap;
+    estimates_fit(owners->estimates, tap->site_count, &owners->unsampled);
+    struct ledger_stacks stacks = ledger_stacks_make(tree, ledger_kind(ledger, "heap", NULL));
+    for (size_t site = 0; site < tap->site_count; site++)
+        ledger_add_stack(ledger, &stacks, tap->site_nodes[site], owners->estimates[site]);
+    ledger_stacks_clear(&stacks);
+    ledger_add(ledger, ledger_kind(ledger, "heap-untracked", "free, or beyond the estimate"),
+               owners->unsampled);
+    recording_add_profile_note(ledger->recording, NOTE_ESTIMATED, "rss",
+                               "the heap is sampled, so heap is an estimate, and the allocator's "
+                               "free memory is in heap-untracked");
 }
 
 /* Memory that is shared and has no file on a disk behind it. */
@@ -198,7 +227,10 @@ static void add_allocators(struct owners *owners)
             claims_add(free_pages, MAX(region->start, inherited), region->end, FREE_PAGES, 0);
     }
     add_labelled(owners, "heap-free", free_pages);
-    add_labelled(owners, "heap-untracked", regions);
+    unclaimed_give(&owners->unclaimed, regions);
+    for (size_t i = 0; i < regions->len; i++)
+        add_untracked(owners, claim_at(regions, i)->label, claim_at(regions, i)->got);
+    g_array_unref(regions);
 }
 
 static void add_rest(struct owners *owners, GStringChunk *text)
@@ -217,14 +249,17 @@ void owners_explain(struct owners *owners)
     const struct reading *reading = owners->reading;
     g_autoptr(GStringChunk) text = g_string_chunk_new(4096);
     owners->unclaimed = unclaimed_make(reading->residency.resident, reading->residency.swapped);
-    if (reading->tap)
-        add_tracked(owners);
+    owners->estimates = estimates_make(reading);
+    g_autofree struct tree_nodes *tree = reading->tap ? add_tracked(owners) : NULL;
     add_labelled(owners, "proclens", claims_of_mappings(reading->mappings, heap_owns_mapping));
     add_shared(owners);
     add_files(owners);
     add_labelled(owners, "stack",
                  thread_stacks_find(owners->pid, owners->process_fd, reading->mappings, text));
     add_allocators(owners);
+    if (owners->estimates)
+        add_estimates(owners, tree);
+    g_free(owners->estimates);
     add_rest(owners, text);
     unclaimed_clear(&owners->unclaimed);
     ledger_finish(&owners->ledger, owners->image, owners->snapshot);

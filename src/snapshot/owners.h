@@ -13,7 +13,11 @@ struct owners {
     struct file_layouts *layouts;
     struct reading *reading;
     struct ledger ledger;
-    struct unclaimed unclaimed; /* set by owners_explain */
+
+    /* Set by owners_explain. */
+    struct unclaimed unclaimed;
+    struct amounts *estimates; /* by site; NULL unless the heap is sampled */
+    struct amounts unsampled;  /* then: the allocator's memory outside the samples */
 };
 
 /* Adds `rss`, and for a tracked process the heap's profiles. It finishes the ledger. */

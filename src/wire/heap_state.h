@@ -11,7 +11,7 @@
 #include <stdint.h>
 
 #define HEAP_STATE_MAGIC 0x70616568736e656cULL /* "lensheap" */
-#define HEAP_STATE_VERSION 2
+#define HEAP_STATE_VERSION 3
 
 /* A place in the state, in lines from its start. 0 is none. */
 typedef uint32_t heap_place;
@@ -30,6 +30,7 @@ enum heap_table {
     HEAP_THREADS,
     HEAP_REGIONS,
     HEAP_RANGES,
+    HEAP_SAMPLES,
     HEAP_TABLE_COUNT,
 };
 
@@ -163,11 +164,23 @@ struct heap_range {
     uint32_t children[2]; /* lower and higher addresses */
 };
 
+/* With sampling, the live blocks that were chosen are here, and the tiers stay empty. */
+struct heap_sample {
+    uint64_t address; /* 0 in a free entry */
+    uint64_t size;
+    int64_t bytes; /* what it stands for */
+    uint32_t count;
+    uint32_t site;
+};
+
+/* The mean distance between samples. `count` has room for the weight of one byte. */
+#define HEAP_MOST_SAMPLE_BYTES ((int64_t)1 << 30)
+
 static const uint32_t heap_entry_sizes[HEAP_TABLE_COUNT] = {
     [HEAP_MODULES] = sizeof(struct heap_module), [HEAP_LOCATIONS] = sizeof(struct heap_location),
     [HEAP_NODES] = sizeof(struct heap_node),     [HEAP_SITES] = sizeof(struct heap_site),
     [HEAP_THREADS] = sizeof(struct heap_thread), [HEAP_REGIONS] = sizeof(struct heap_region),
-    [HEAP_RANGES] = sizeof(struct heap_range),
+    [HEAP_RANGES] = sizeof(struct heap_range),   [HEAP_SAMPLES] = sizeof(struct heap_sample),
 };
 
 /* Threads add their changes to `live` late, so only with one thread is `peak` exact. */
@@ -209,6 +222,8 @@ struct heap_state {
     uint32_t modules_known; /* a futex: the modules below this index have their token */
     uint64_t capacity;      /* the file's size */
     int32_t recorder_pid;
+    uint64_t sample_bytes; /* 0 to record every allocation */
+    uint64_t sample_seed;
 
     uint64_t used;
     uint64_t lost_calls;

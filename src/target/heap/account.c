@@ -1,10 +1,5 @@
 #include "target/heap/account.h"
 
-HOT unsigned size_class(size_t size)
-{
-    return 61 - __builtin_clzl((size - (size != 0)) | 7);
-}
-
 static RARE size_t size_asked_of_new(struct thread *thread, size_t size)
 {
     if (size - thread->new_size <= thread->new_rounding)
@@ -21,8 +16,13 @@ static RARE void release_unseen(struct thread *thread, struct block block)
 __attribute__((noinline, flatten)) void account_allocation(struct thread *thread, void *pointer,
                                                            size_t size, const uintptr_t *caller)
 {
-    if (unlikely(thread->new_rounding))
+    if (unlikely(thread->new_rounding | sample_rate)) {
+        if (sample_rate) {
+            sampling_allocate(thread, pointer, size, caller);
+            return;
+        }
         size = size_asked_of_new(thread, size);
+    }
     if (unlikely(!pointer))
         return;
     struct heap_page *page = page_of((uintptr_t)pointer, true);
@@ -37,11 +37,7 @@ __attribute__((noinline, flatten)) void account_allocation(struct thread *thread
     }
     if (unlikely(block.site))
         release_unseen(thread, block);
-    site_change(site, (int64_t)size, 1);
-    site->allocated += (int64_t)size;
-    site->allocations++;
-    thread->shared->sizes[size_class(size)].allocations++;
-    thread->shared->sizes[size_class(size)].allocated += (int64_t)size;
+    account_add(thread, site, size, (int64_t)size, 1);
     thread->last_block = (uintptr_t)pointer;
     thread->last_site = first;
     level_raise(&thread->unsettled, (int64_t)size);

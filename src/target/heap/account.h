@@ -2,7 +2,19 @@
 #pragma once
 
 #include "target/heap/level.h"
-#include "target/heap/thread.h"
+#include "target/heap/sampling.h"
+
+/* A block of `size` counts as so many bytes and blocks. */
+HOT void account_add(struct thread *thread, struct heap_site *site, size_t size, int64_t bytes,
+                     int64_t count)
+{
+    unsigned size_class = 61 - __builtin_clzl((size - (size != 0)) | 7);
+    site_change(site, bytes, count);
+    site->allocated += bytes;
+    site->allocations += count;
+    thread->shared->sizes[size_class].allocations += count;
+    thread->shared->sizes[size_class].allocated += bytes;
+}
 
 HOT bool account_take(struct thread *thread, void *pointer, struct block *block)
 {
@@ -31,6 +43,8 @@ HOT void account_free(struct thread *thread, void *pointer)
     struct block block;
     if (account_take(thread, pointer, &block))
         account_release(thread, (uintptr_t)pointer, block);
+    else if (sample_rate)
+        sampling_free(thread, pointer);
 }
 
 /* `caller` is a CALLER_FRAME. Does nothing for NULL. */

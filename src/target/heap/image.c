@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 
 #include "target/heap/modules.h"
+#include "target/heap/samples.h"
 #include "target/heap/session.h"
 #include "target/heap/thread.h"
 #include "target/heap/tree.h"
@@ -15,6 +16,7 @@ static enum {
     IMAGE_UNTRACKED,
 } status;
 
+bool image_is_plain;
 INHERITED static bool has_parent_image, constructed;
 
 bool image_is_tracked(void)
@@ -46,6 +48,8 @@ static bool join(void)
         state->inherited_break = syscall(SYS_brk, 0);
     threads_start();
     modules_start(forked);
+    publish(sample_rate, state->sample_bytes);
+    publish(image_is_plain, !sample_rate && !attached_recorder);
     if (locations_start() && tree_start())
         return true;
     session_report(OBSTACLE_NO_MEMORY, program);

@@ -3,6 +3,9 @@
 
 #include "target/heap/system.h"
 
+/* Preloaded, and with every allocation recorded. False until the image is tracked. */
+extern bool image_is_plain;
+
 bool image_is_tracked(void);
 
 /* The next start is that of a new program, not of a forked child. */

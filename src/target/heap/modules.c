@@ -8,6 +8,7 @@
 #include "target/heap/attach.h"
 #include "target/heap/memory.h"
 #include "target/heap/next.h"
+#include "target/heap/samples.h"
 #include "target/heap/session.h"
 
 /* At one time. A stack is cut at code in any further one. */
@@ -38,6 +39,13 @@ static struct loaded_module *find_loaded(uintptr_t address)
     return NULL;
 }
 
+/* We learn of an unloading when the loader frees the path, so the filter must stop that call. */
+static void watch_path(const struct object *object, int change)
+{
+    if (state && state->sample_bytes)
+        filter_watch(object->path, change);
+}
+
 static struct loaded_module *add_loaded(struct object object)
 {
     size_t slot = 0;
@@ -49,6 +57,7 @@ static struct loaded_module *add_loaded(struct object object)
     object.span.size = 0;
     loaded[slot] = (struct loaded_module){.object = object};
     indexes[slot] = 0;
+    watch_path(&object, 1);
     publish(loaded[slot].object.span.size, size);
     if (slot == loaded_count)
         publish(loaded_count, slot + 1);
@@ -149,6 +158,9 @@ void modules_start(bool forked)
 {
     if (!forked)
         add_all_initial();
+    for (size_t i = 0; forked && i < loaded_count; i++)
+        if (loaded[i].object.span.size)
+            watch_path(&loaded[i].object, 1);
     if (loaded)
         state_own(loaded, MOST_MODULES * sizeof *loaded);
 }
@@ -178,6 +190,7 @@ bool modules_forget(const void *block, struct span *span)
         struct object *object = &loaded[i].object;
         if (acquire(object->span.size) && object->path == block) {
             *span = object->span;
+            watch_path(object, -1);
             publish(object->span.size, 0);
             LOCKED;
             if (indexes[i] && !tracking_stopped)

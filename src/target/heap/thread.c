@@ -5,6 +5,7 @@
 
 #include "target/heap/image.h"
 #include "target/heap/level.h"
+#include "target/heap/samples.h"
 
 /* Before glibc 2.34, a program without threads lacks these. */
 #pragma weak pthread_key_create
@@ -43,6 +44,10 @@ static struct thread *add_record(void)
         (newest && !site_copies_start(&thread->copies)))
         return NULL;
     thread->shared = table_at(HEAP_THREADS, index);
+    if (sample_rate) {
+        thread->dice.seed = state->sample_seed + ((uint64_t)index << 40);
+        dice_draw_gap(&thread->dice, sample_rate);
+    }
     thread->owner = &current_thread;
     thread->older = newest;
     publish(newest, thread);
@@ -133,7 +138,11 @@ RARE struct thread *thread_enter_slowly(uintptr_t caller, bool allocating)
     thread_slots_renew();
     struct thread *before = current_thread;
     bool from_allocator = span_holds(next.allocator, caller) || span_holds(next.ours.span, caller);
-    if (before->mode == THREAD_PASSING || (before->mode == THREAD_BUSY && from_allocator))
+    bool is_nested = before->mode == THREAD_BUSY && from_allocator;
+    /* This call may have found the gap short, which must not raise the chance of the next. */
+    if (is_nested && allocating && sample_rate)
+        dice_draw_gap(&before->dice, sample_rate);
+    if (before->mode == THREAD_PASSING || is_nested)
         return NULL;
     /* A busy thread is in a signal handler, which counts as one more thread. */
     bool borrows = before->mode != THREAD_NEW && image_is_tracked();

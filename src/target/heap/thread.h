@@ -5,6 +5,7 @@
 #pragma once
 
 #include "target/heap/blocks.h"
+#include "target/heap/dice.h"
 #include "target/heap/gate.h"
 #include "target/heap/sites.h"
 #include "target/heap/stack.h"
@@ -22,6 +23,8 @@ struct thread {
     enum thread_mode mode;
     uint32_t last_site;
     uintptr_t last_block; /* while it is the thread's latest allocation, and is live */
+    struct dice dice;
+    uint64_t last_gap; /* as it was after `last_block` */
     int64_t unsettled;
     struct heap_thread *shared;
     struct thread *lent_for; /* the record to go back to, if this one is borrowed for one call */
@@ -37,6 +40,16 @@ struct thread {
 
 /* Stand-ins that are never written, so that the fast path needs no check for NULL. */
 extern const struct thread new_thread, passing_thread;
+
+/* The record if it takes no search, and else a stand-in. */
+HOT struct thread *thread_at_a_glance(void)
+{
+    if (likely(!attached_recorder))
+        return local_thread;
+    const void *key = __builtin_thread_pointer();
+    const struct thread_slot *slot = thread_slot_first(key);
+    return likely(slot->key == key) ? slot->thread : (struct thread *)&new_thread;
+}
 
 void threads_start(void);
 

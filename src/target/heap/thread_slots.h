@@ -19,12 +19,17 @@ extern THREAD_LOCAL struct thread *local_thread;
 
 struct thread **thread_slots_search(const void *key);
 
+HOT struct thread_slot *thread_slot_first(const void *key)
+{
+    return &thread_slots[scramble((uintptr_t)key) % THREAD_SLOTS];
+}
+
 HOT struct thread **thread_place(void)
 {
     if (likely(!attached_recorder))
         return &local_thread;
     const void *key = __builtin_thread_pointer();
-    struct thread_slot *slot = &thread_slots[scramble((uintptr_t)key) % THREAD_SLOTS];
+    struct thread_slot *slot = thread_slot_first(key);
     return likely(slot->key == key) ? &slot->thread : thread_slots_search(key);
 }
 

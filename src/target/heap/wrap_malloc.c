@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "target/heap/account.h"
+#include "target/heap/image.h"
 #include "target/heap/retreat.h"
 
 /* Evaluates `call`, which yields a new block of `size` bytes or NULL, and records that. */
@@ -18,14 +19,47 @@
         unlikely(!fresh) && retreat_for(size) ? (call) : fresh;                                    \
     })
 
-EXPORT void *malloc(size_t size)
+/*
+ * A wrapper that sampling can skip needs no frame, and jumps to one of these for the rest. The
+ * busiest have a copy for a plain image, which wins back what the choice costs.
+ */
+#define JUMPED_TO static __attribute__((noinline))
+
+HOT void assume_preloaded(void)
+{
+    if (attached_recorder)
+        __builtin_unreachable();
+}
+
+JUMPED_TO void *record_malloc(size_t size)
 {
     return ALLOCATE(next.malloc(size), size);
 }
 
-EXPORT void *calloc(size_t count, size_t size)
+JUMPED_TO void *record_plain_malloc(size_t size)
+{
+    assume_preloaded();
+    return ALLOCATE(next.malloc(size), size);
+}
+
+EXPORT void *malloc(size_t size)
+{
+    if (unlikely(image_is_plain))
+        return record_plain_malloc(size);
+    return likely(sampling_skips(size)) ? next.malloc(size) : record_malloc(size);
+}
+
+JUMPED_TO void *record_calloc(size_t count, size_t size)
 {
     return ALLOCATE(next.calloc(count, size), count * size);
+}
+
+EXPORT void *calloc(size_t count, size_t size)
+{
+    /* musl's calloc calls malloc. */
+    if (sample_rate && next.is_glibc_malloc && sampling_skips(count * size))
+        return next.calloc(count, size);
+    return record_calloc(count, size);
 }
 
 EXPORT void *memalign(size_t alignment, size_t size)
@@ -55,7 +89,7 @@ EXPORT int posix_memalign(void **result, size_t alignment, size_t size)
     return status;
 }
 
-EXPORT void free(void *pointer)
+HOT void release(void *pointer)
 {
     if (!pointer)
         return;
@@ -72,9 +106,43 @@ EXPORT void free(void *pointer)
     next.free(pointer);
 }
 
+JUMPED_TO void record_free(void *pointer)
+{
+    release(pointer);
+}
+
+JUMPED_TO void record_plain_free(void *pointer)
+{
+    assume_preloaded();
+    release(pointer);
+}
+
+EXPORT void free(void *pointer)
+{
+    if (unlikely(image_is_plain))
+        record_plain_free(pointer);
+    else if (likely(filter_passes(pointer)))
+        next.free(pointer);
+    else
+        record_free(pointer);
+}
+
 HOT void *retry_realloc(void *old, size_t size, void *fresh)
 {
     return unlikely(!fresh) && size && retreat_for(size) ? next.realloc(old, size) : fresh;
+}
+
+static __attribute__((noinline)) void *reallocate_sampled(struct thread *thread, void *old,
+                                                          size_t size)
+{
+    struct heap_sample sample;
+    bool known = old && samples_take(old, &sample);
+    void *fresh = next.realloc(old, size);
+    if (known && (fresh || !size))
+        sampling_release(thread, &sample);
+    else if (known)
+        samples_put(sample);
+    return fresh;
 }
 
 HOT void *reallocate(void *old, size_t size, const uintptr_t *caller)
@@ -84,7 +152,8 @@ HOT void *reallocate(void *old, size_t size, const uintptr_t *caller)
         return retry_realloc(old, size, next.realloc(old, size));
     struct block block;
     bool known = old && account_take(thread, old, &block);
-    void *fresh = next.realloc(old, size);
+    void *fresh =
+        !known && sample_rate ? reallocate_sampled(thread, old, size) : next.realloc(old, size);
     /* NULL means that the block is freed if the size is 0, and else that it stays. */
     if (known && (fresh || !size))
         account_release(thread, (uintptr_t)old, block);
@@ -95,9 +164,16 @@ HOT void *reallocate(void *old, size_t size, const uintptr_t *caller)
     return retry_realloc(old, size, fresh);
 }
 
-EXPORT void *realloc(void *old, size_t size)
+JUMPED_TO void *record_realloc(void *old, size_t size)
 {
     return reallocate(old, size, CALLER_FRAME);
+}
+
+EXPORT void *realloc(void *old, size_t size)
+{
+    if (filter_passes(old) && next.is_glibc_malloc && sampling_skips(size))
+        return next.realloc(old, size);
+    return record_realloc(old, size);
 }
 
 EXPORT void *reallocarray(void *old, size_t count, size_t size)

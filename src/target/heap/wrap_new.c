@@ -103,7 +103,7 @@ static __attribute__((noinline)) void *new_slowly(const struct next_operator *ne
 static __attribute__((noinline)) void delete_slowly(const struct next_operator *next_delete,
                                                     void *pointer, uintptr_t caller)
 {
-    struct thread *thread = pointer ? thread_enter(caller, false) : NULL;
+    struct thread *thread = pointer && !filter_passes(pointer) ? thread_enter(caller, false) : NULL;
     if (!thread)
         return;
     if (next_delete->is_allocators)
