@@ -1,6 +1,6 @@
 #include "view/flame_sites.h"
 
-#include "view/roles.h"
+#include "profile/roles.h"
 
 /* Roles are judged on a recording's frames, so the view's are put back into that form. */
 static uint8_t *judge_frames(const struct view *view)

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "profile/roles.h"
 #include "view/catalogue.h"
-#include "view/roles.h"
 
 static int compare_functions(const void *left, const void *right)
 {

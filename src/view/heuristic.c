@@ -4,8 +4,8 @@
  */
 #include <string.h>
 
+#include "profile/roles.h"
 #include "view/classifier.h"
-#include "view/roles.h"
 
 #define NO_DIRECTORY UINT32_MAX
 

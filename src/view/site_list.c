@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "view/roles.h"
+#include "profile/roles.h"
 #include "view/style.h"
 
 #define ARROW " ← "

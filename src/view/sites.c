@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "profile/roles.h"
 #include "view/kinds.h"
 #include "view/ownership.h"
-#include "view/roles.h"
 
 /* The searches are bounded, so that deep stacks do not cost their depth for each row. */
 enum {

@@ -1,6 +1,6 @@
 #include <signal.h>
 
-#include "view/roles.h"
+#include "profile/roles.h"
 #include "view_sample.h"
 
 static void assert_own(const char *names, bool own)

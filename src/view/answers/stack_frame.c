@@ -1,7 +1,7 @@
 #include "view/answers/stack_frame.h"
 
+#include "profile/roles.h"
 #include "view/json.h"
-#include "view/roles.h"
 #include "view/style.h"
 
 enum {

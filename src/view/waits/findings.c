@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "view/roles.h"
+#include "profile/roles.h"
 #include "view/waits/false_idle.h"
 
 const struct wait_heading wait_headings[TOPIC_COUNT] = {

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "view/roles.h"
+#include "profile/roles.h"
 #include "view/waits/stack.h"
 
 /* By the start of a function's name. The outermost match among the primitives counts. */

@@ -1,7 +1,7 @@
 #include "view/waits/hang_text.h"
 
 #include "base/text.h"
-#include "view/roles.h"
+#include "profile/roles.h"
 #include "view/style.h"
 #include "view/waits/site_text.h"
 

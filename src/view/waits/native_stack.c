@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "view/roles.h"
+#include "profile/roles.h"
 #include "view/waits/stack.h"
 #include "view/waits/wording.h"
 

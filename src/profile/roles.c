@@ -1,4 +1,4 @@
-#include "view/roles.h"
+#include "profile/roles.h"
 
 #include <stdbool.h>
 #include <string.h>
