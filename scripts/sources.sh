@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2034
 # The files that `lint` and `format` work on. Sourced from the top of the checkout.
-mapfile -t c_and_cpp < <(find src tests bench -name '*.[ch]' -o -name '*.cpp')
+mapfile -t c_and_cpp < <(find include src tests bench -name '*.[ch]' -o -name '*.cpp')
 python_folders=(tests bench)
 shell_scripts=(.ci/run scripts/{demo,format,install-go,install-packages,lint,sources.sh})
 PATH=$PWD/node_modules/.bin:$PATH

@@ -21,8 +21,17 @@ static const char *const metric_names[HEAP_METRICS] = {
 /* Sets of metrics. */
 enum {
     OF_SIZES = 1 << ALLOCATED | 1 << ALLOCATIONS,
-    OF_MMAP = OF_SIZES | 1 << LIVE | 1 << LIVE_COUNT,
+    OF_MARKS = 1 << LIVE | 1 << LIVE_COUNT,
+    OF_MMAP = OF_SIZES | OF_MARKS,
     OF_HEAP = OF_MMAP | 1 << PEAK | 1 << TEMPORARY,
+};
+
+/* The profiles that sites count in. */
+enum {
+    IN_HEAP,
+    IN_MMAP,
+    IN_POOL,
+    SITE_PROFILES
 };
 
 struct rows {
@@ -53,17 +62,35 @@ static void add_profile(struct harvest *harvest, struct rows *rows, uint32_t tre
     recording_add_profile(harvest->recording, profile);
 }
 
-/* `rows` are those of `heap` and of `mmap`. */
+static size_t profile_of(uint32_t leaf)
+{
+    return leaf == HEAP_LEAF_MMAP ? IN_MMAP : leaf == HEAP_LEAF_POOL ? IN_POOL : IN_HEAP;
+}
+
+static uint32_t place_leaf(struct image_stacks *stacks, uint32_t node)
+{
+    bool is_placed = node < stacks->placed->len;
+    stacks->damaged |= !is_placed;
+    return is_placed ? g_array_index(stacks->placed, struct placed_node, node).as_leaf : 0;
+}
+
+static void add_site_profiles(struct harvest *harvest, struct rows rows[SITE_PROFILES])
+{
+    for (size_t i = 0; i < SITE_PROFILES; i++)
+        if (i != IN_POOL || harvest->has_pools)
+            add_profile(harvest, &rows[i], harvest->tree_index);
+}
+
 static void add_site_rows(struct harvest *harvest, const struct heap_site *sites, uint32_t first,
-                          uint32_t count, struct rows rows[2])
+                          uint32_t count, struct rows rows[SITE_PROFILES])
 {
     struct image_stacks *stacks = harvest->image->stacks;
     for (uint32_t i = 0; i < count; i++) {
         const struct heap_site *site = &sites[i];
-        bool is_placed = site->node < stacks->placed->len;
-        uint32_t node =
-            is_placed ? g_array_index(stacks->placed, struct placed_node, site->node).as_leaf : 0;
-        stacks->damaged |= !is_placed;
+        uint32_t node = place_leaf(stacks, site->node);
+        size_t profile = profile_of(site->leaf);
+        int64_t peak = profile == IN_POOL ? harvest->summary.pool_peak : harvest->summary.peak;
+        harvest->has_pools |= profile == IN_POOL;
         harvest->site_nodes[first + i] = node;
         int64_t values[HEAP_METRICS] = {
             [LIVE] = site->live,
@@ -71,19 +98,20 @@ static void add_site_rows(struct harvest *harvest, const struct heap_site *sites
             [ALLOCATED] = site->allocated,
             [ALLOCATIONS] = site->allocations,
             [LIVE_COUNT] = site->live_count,
-            [PEAK] = site->peak_seen >= harvest->summary.peak ? site->live_at_peak : site->live,
+            [PEAK] = site->peak_seen >= peak ? site->live_at_peak : site->live,
             [TEMPORARY] = site->temporary,
         };
         if (values[ALLOCATIONS] || values[LIVE_COUNT] || values[LIVE] || values[RESIDENT])
-            add_row(&rows[site->leaf == HEAP_LEAF_MMAP], node, values);
+            add_row(&rows[profile], node, values);
     }
 }
 
 static void add_sites(struct harvest *harvest)
 {
     unsigned resident = harvest->resident ? 1 << RESIDENT : 0;
-    struct rows rows[2] = {{.profile = "heap", .metrics = OF_HEAP | resident},
-                           {.profile = "mmap", .metrics = OF_MMAP | resident}};
+    struct rows rows[SITE_PROFILES] = {{.profile = "heap", .metrics = OF_HEAP | resident},
+                                       {.profile = "mmap", .metrics = OF_MMAP | resident},
+                                       {.profile = "pool", .metrics = OF_HEAP}};
     if (harvest->sites) {
         add_site_rows(harvest, harvest->sites, 0, harvest->site_count, rows);
     } else {
@@ -94,8 +122,49 @@ static void add_sites(struct harvest *harvest)
             add_site_rows(harvest, sites, scan.first, scan.count, rows);
         }
     }
-    add_profile(harvest, &rows[0], harvest->tree_index);
-    add_profile(harvest, &rows[1], harvest->tree_index);
+    add_site_profiles(harvest, rows);
+}
+
+static void add_mark(struct harvest harvest, const struct heap_mark *mark)
+{
+    struct heap_image *image = harvest.image;
+    int64_t time = CLAMP(mark->time, image->origin + image->about.started,
+                         image->origin + image->about.ended) -
+                   image->origin;
+    harvest.snapshot = recording_add_snapshot(
+        harvest.recording,
+        (struct snapshot){time, g_strdup(heap_read_name(image->state_fd, mark->name).text)});
+    struct rows rows[SITE_PROFILES] = {{.profile = "heap", .metrics = OF_MARKS},
+                                       {.profile = "mmap", .metrics = OF_MARKS},
+                                       {.profile = "pool", .metrics = OF_MARKS}};
+    struct heap_scan scan;
+    heap_scan_start(&scan, image->state_fd, HEAP_MARKED, mark->first,
+                    MIN(mark->end, heap_read_count(image->state_fd, HEAP_MARKED)));
+    for (const struct heap_marked *sites; (sites = heap_scan_next(&scan));)
+        for (const struct heap_marked *at = sites; at < sites + scan.count; at++)
+            if (profile_of(at->leaf) != IN_POOL || harvest.has_pools)
+                add_row(&rows[profile_of(at->leaf)], place_leaf(image->stacks, at->node),
+                        (int64_t[HEAP_METRICS]){[LIVE] = at->live, [LIVE_COUNT] = at->live_count});
+    add_site_profiles(&harvest, rows);
+}
+
+/* Each is a snapshot, after that of the images' ends. */
+static void add_marks(struct harvest *harvest)
+{
+    bool dropped = harvest->summary.marks_dropped;
+    struct heap_scan scan;
+    heap_scan_start(&scan, harvest->image->state_fd, HEAP_MARKS, 1, harvest->mark_count);
+    for (const struct heap_mark *marks; (marks = heap_scan_next(&scan));) {
+        for (uint32_t i = 0; i < scan.count; i++) {
+            if (harvest->recording->snapshots->len > HEAP_MOST_MARKS)
+                dropped = true;
+            else
+                add_mark(*harvest, &marks[i]);
+        }
+    }
+    if (dropped)
+        recording_add_note(harvest->recording, NOTE_HINT, NO_IMAGE,
+                           "only the first %d marks are kept", HEAP_MOST_MARKS);
 }
 
 static char *size_class_name(unsigned size_class)
@@ -192,6 +261,8 @@ void harvest_profiles(struct harvest *harvest, struct namer *namer)
     harvest->site_nodes = g_new0(uint32_t, harvest->site_count);
     add_sites(harvest);
     add_sizes(harvest, namer);
+    if (!image->is_foreign)
+        add_marks(harvest);
     add_notes(harvest);
     note_sampling(harvest);
     image_names_add_places(image->names, harvest->recording, harvest->image_index);
@@ -205,6 +276,7 @@ void harvest_image(struct heap_image *image, struct namer *namer, struct recordi
         .recording = recording,
         .image_index = recording->images->len,
         .summary = heap_read_summary(image->state_fd),
+        .mark_count = heap_read_count(image->state_fd, HEAP_MARKS),
         .site_count = heap_read_count(image->state_fd, HEAP_SITES),
     };
     sampler_begin_moment(image->sampler, image->about.ended);

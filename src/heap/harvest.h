@@ -9,11 +9,12 @@ struct harvest {
     struct recording *recording;
     uint32_t image_index, snapshot;
     struct heap_summary summary;
-    uint32_t site_count;
+    uint32_t site_count, mark_count;
     const struct heap_site *sites; /* a copy; NULL to read them from the state */
     const int64_t *resident;       /* for each site; NULL if it was not measured */
 
     /* Results. The caller frees the nodes, of which there is one for each site. */
+    bool has_pools;
     uint32_t tree_index;
     uint32_t *site_nodes;
 };

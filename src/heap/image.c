@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "heap/stacks.h"
@@ -68,6 +69,7 @@ struct heap_image *heap_image_new(int pid, uint64_t capacity, int64_t now)
     image->head->capacity = capacity;
     image->head->recorder_pid = getpid();
     image->about.started = now;
+    image->origin = clock_now() - now;
     image->pid_fd = pidfd_open(pid, 0);
     image->is_foreign = false;
     image->modules_known = 1;

@@ -18,6 +18,7 @@ struct heap_image {
     struct heap_state *head; /* the state, up to its table of segments */
     int process_fd;          /* /proc/PID */
     int pid_fd;
+    int64_t origin;  /* the recording's start on the monotonic clock */
     bool is_foreign; /* another proclens records it, so it has no sampler, and its tokens are not
                         ours */
 

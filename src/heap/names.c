@@ -44,8 +44,16 @@ static uint32_t label(struct namer *namer, uint32_t *frame, const char *name)
 
 static uint32_t without_allocator(const struct frames *frames, uint32_t index)
 {
-    static const char *const allocator[] = {"operator new", "operator new[]", "strdup", "strndup",
-                                            "__strdup",     "__strndup",      "wcsdup", NULL};
+    static const char *const allocator[] = {"operator new",
+                                            "operator new[]",
+                                            "strdup",
+                                            "strndup",
+                                            "__strdup",
+                                            "__strndup",
+                                            "wcsdup",
+                                            "proclens_tell",
+                                            "proclens_pool_allocate",
+                                            NULL};
     while (index &&
            g_strv_contains(allocator, frames_string(frames, frames_get(frames, index)->name)))
         index = frames_get(frames, index)->inlined_into;
@@ -108,7 +116,10 @@ static void resolve_batch(struct heap_image *image, struct namer *namer,
     g_autofree bool *done = g_new0(bool, module_count);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t module = batch[i].module;
-        if (!module || module >= module_count) {
+        if (module == HEAP_POOL_MODULE) {
+            result[i].frame = result[i].leaf_frame = frames_add_label(
+                namer->frames, heap_read_name(image->state_fd, (uint32_t)batch[i].address).text);
+        } else if (!module || module >= module_count) {
             result[i].frame = result[i].leaf_frame =
                 first + i == HEAP_CUT ? label(namer, &namer->cut_frame, "[stack cut]")
                                       : label(namer, &namer->no_file_frame, "[generated code]");

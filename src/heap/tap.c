@@ -185,7 +185,8 @@ bool heap_tap_walk(struct heap_tap *tap, block_visitor *visit, void *context)
     g_array_sort(tap->ranges, compare_starts);
     g_array_sort(tap->own_ranges, compare_starts);
     for (const struct heap_site *site = tap->sites; site < tap->sites + tap->site_count; site++)
-        walk.balance += weigh(site, site->live, site->live_count);
+        if (site->leaf != HEAP_LEAF_POOL)
+            walk.balance += weigh(site, site->live, site->live_count);
     for (size_t i = 0; i < tap->ranges->len; i++) {
         const struct heap_range *range = &g_array_index(tap->ranges, struct heap_range, i);
         if (range->site)

@@ -22,6 +22,8 @@ struct heap_summary heap_read_summary(int state_fd)
     READ_FIELD(state_fd, &summary.gate, gate);
     READ_FIELD(state_fd, &summary.inherited_break, inherited_break);
     READ_FIELD(state_fd, &summary.sample_bytes, sample_bytes);
+    READ_FIELD(state_fd, &summary.pool_peak, pool_peak);
+    READ_FIELD(state_fd, &summary.marks_dropped, marks_dropped);
     return summary;
 }
 
@@ -56,6 +58,14 @@ static void read_entries(int state_fd, enum heap_table table, uint32_t first, si
         read_at(state_fd, entries, count * heap_entry_sizes[table], offset);
     else
         memset(entries, 0, count * heap_entry_sizes[table]);
+}
+
+struct heap_name heap_read_name(int state_fd, uint32_t index)
+{
+    struct heap_name name;
+    read_entries(state_fd, HEAP_NAMES, index, 1, &name);
+    name.text[sizeof name.text - 1] = '\0';
+    return name;
 }
 
 void heap_read_table(int state_fd, enum heap_table table, uint32_t count, void *entries)

@@ -11,7 +11,8 @@
 
 /* The counters at the head of the state. */
 struct heap_summary {
-    int64_t peak;
+    int64_t peak, pool_peak;
+    uint64_t marks_dropped;
     uint64_t lost_calls;
     int lost_errno;
     uint32_t gate;
@@ -26,6 +27,9 @@ uint32_t heap_read_count(int state_fd, enum heap_table table);
 
 /* Where an entry is in the file, or 0 if it has no memory. */
 uint64_t heap_entry_offset(int state_fd, enum heap_table table, uint32_t index);
+
+/* Of a pool or a mark. It is empty if the index is bad. */
+struct heap_name heap_read_name(int state_fd, uint32_t index);
 
 /* Copies the first `count` entries. */
 void heap_read_table(int state_fd, enum heap_table table, uint32_t count, void *entries);

@@ -46,6 +46,8 @@ const struct profile_type profile_types[] = {
      "malloc and new, by call stack", NULL},
     {"mmap", METRICS("live", "live_count", "allocated", "allocations", "resident"),
      "mmap outside an allocator, by call stack", NULL},
+    {"pool", METRICS("peak", "live", "live_count", "allocated", "allocations", "temporary"),
+     "blocks that the program reports, by pool and then by call stack", NULL},
     {"rss", METRICS("rss", "swap"), "a process's memory, by kind and then by owner", NULL},
     {"pages",
      METRICS("pss", "vm", "rss", "uss", "swap", "swap_pss", "mapped", "sole_mapped",

@@ -12,13 +12,14 @@ static const struct promise {
     bool certain; /* if a recording stores no such profile, that one is empty and not absent */
 } promises[] = {
     {"heap", "heap", true},      {"heap", "mmap", true},      {"heap", "sizes", true},
-    {"snapshot", "rss", true},   {"snapshot", "heap", false}, {"snapshot", "mmap", false},
-    {"snapshot", "maps", false}, {"pages", "pages", true},    {"files", "inputs", true},
-    {"files", "outputs", true},  {"files", "scratch", true},  {"files", "probed", true},
-    {"files", "missing", true},  {"files", "listed", true},   {"files", "executed", true},
-    {"waits", "block", true},    {"waits", "io", true},       {"waits", "sleep", true},
-    {"waits", "sched", true},    {"waits", "partial", true},  {"waits", "syscall", true},
-    {"waits", "waker", true},    {"waits", "handover", true}, {"waits", "cpu", true},
+    {"heap", "pool", false},     {"snapshot", "rss", true},   {"snapshot", "heap", false},
+    {"snapshot", "mmap", false}, {"snapshot", "maps", false}, {"pages", "pages", true},
+    {"files", "inputs", true},   {"files", "outputs", true},  {"files", "scratch", true},
+    {"files", "probed", true},   {"files", "missing", true},  {"files", "listed", true},
+    {"files", "executed", true}, {"waits", "block", true},    {"waits", "io", true},
+    {"waits", "sleep", true},    {"waits", "sched", true},    {"waits", "partial", true},
+    {"waits", "syscall", true},  {"waits", "waker", true},    {"waits", "handover", true},
+    {"waits", "cpu", true},
 };
 
 void catalogue_add_promised(struct recording *recording)
@@ -225,6 +226,8 @@ gboolean catalogue_choose_metric(const struct query *query, const char *profile,
     const char *name = query->metric;
     bool wants_live =
         query->shown.at_time ||
+        (recording_has_marks(query->shown.recordings->pdata[0]) &&
+         MAX(query->shown.snapshot, query->base.snapshot) > 1 && !same_name(profile, "sizes")) ||
         (recording_is_snapshots(query->shown.recordings->pdata[0]) && same_name(profile, "heap"));
     if (!name && query->has_budget && file_profiles_parse(profile))
         name = "count";

@@ -29,6 +29,17 @@ static inline bool recording_is_snapshots(const struct recording *recording)
     return g_strcmp0(recording->recorder, "snapshot") == 0;
 }
 
+/* Then its first snapshot is the end of the run, and the others are moments before that. */
+static inline bool recording_has_marks(const struct recording *recording)
+{
+    return g_strcmp0(recording->recorder, "heap") == 0 && recording->snapshots->len > 1;
+}
+
+static inline bool recording_is_series(const struct recording *recording)
+{
+    return recording->snapshots->len > 1 && !recording_has_marks(recording);
+}
+
 static inline bool recording_is_go(const struct recording *recording)
 {
     return g_strcmp0(recording->recorder, "go") == 0;

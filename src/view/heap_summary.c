@@ -1,10 +1,13 @@
 #include "view/heap_summary.h"
 
+#include "view/catalogue.h"
+
 void heap_summary_free(struct heap_summary *summary)
 {
     g_clear_pointer(&summary->heap, selection_free);
     g_clear_pointer(&summary->sites, view_free);
     g_clear_pointer(&summary->mmap_sites, view_free);
+    g_clear_pointer(&summary->pool_sites, view_free);
     g_clear_pointer(&summary->sizes, view_free);
     tree_cache_clear(&summary->cache);
     g_free(summary);
@@ -51,6 +54,8 @@ static gboolean gather(struct heap_summary *summary, GError **error)
 {
     return gather_heap(summary, error) &&
            (summary->mmap_sites = gather_sites(summary, "mmap", "allocated", "live", error)) &&
+           (!catalogue_has_profile(summary->query.shown.recordings, "pool") ||
+            (summary->pool_sites = gather_sites(summary, "pool", "peak", "live", error))) &&
            (summary->sizes = gather_sites(summary, "sizes", "allocations", "allocated", error));
 }
 

@@ -18,6 +18,7 @@ struct heap_summary {
     struct query query; /* the selections point to it */
     struct selection *heap;
     struct view *sites, *mmap_sites, *sizes;
+    struct view *pool_sites; /* with the first two of the heap's metrics; NULL without pools */
     int64_t blocks, temporary;
     struct tree_cache cache;
 };

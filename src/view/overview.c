@@ -59,7 +59,7 @@ static char *describe_ending(const struct recording *recording)
     int status = recording->wait_status;
     struct unit_text time = unit_format(UNIT_NANOSECONDS, recording->duration);
     guint snapshots = recording->snapshots->len;
-    if (status == -1 && snapshots > 1)
+    if (status == -1 && recording_is_series(recording))
         return g_strdup_printf("%u snapshots in %s", snapshots, time.text);
     if (status == -1 && recording_is_snapshots(recording))
         return g_strdup("one snapshot");
@@ -131,7 +131,7 @@ gboolean overview_write(const GPtrArray *recordings, const struct query *options
     query.paths.allowed = NULL;
     if (!overview->write(&query, output, error))
         return FALSE;
-    bool is_series = recordings->len == 1 && first->snapshots->len > 1;
+    bool is_series = recordings->len == 1 && recording_is_series(first);
     g_autofree char *suggested = overview->suggest ? overview->suggest(recordings) : NULL;
     print_next_command(output, recordings,
                        is_series ? "--base @1" : suggested ?: overview->next_options);

@@ -1,9 +1,12 @@
+#include "view/catalogue.h"
 #include "view/chart.h"
 #include "view/heap_summary.h"
 #include "view/overview.h"
 #include "view/process_list.h"
 #include "view/site_list.h"
 #include "view/style.h"
+
+#define MOST_MARKS 10
 
 static struct unit_text total_of(const struct view *view, size_t metric)
 {
@@ -49,6 +52,29 @@ static void print_sites(struct output *output, const struct heap_summary *summar
                     shown);
 }
 
+static void print_pools(struct output *output, const struct view *sites, GPtrArray *shown)
+{
+    g_autofree char *title =
+        g_strdup_printf("Pools, within the above: %s at their peak, %s never freed",
+                        total_of(sites, SUMMARY_PEAK).text, total_of(sites, SUMMARY_LIVE).text);
+    site_list_print(output, sites, (struct site_list){title, SUMMARY_PEAK, 3}, shown);
+}
+
+static void print_marks(struct output *output, const struct recording *recording)
+{
+    style_title(output, "Marks, for --snapshot N and --base @N");
+    size_t count = MIN(recording->snapshots->len - 1, output_limit(output, MOST_MARKS));
+    for (size_t i = 1; i <= count; i++) {
+        const struct snapshot *mark = &g_array_index(recording->snapshots, struct snapshot, i);
+        g_autofree char *number = g_strdup_printf("%zu", i + 1);
+        g_autofree char *text = g_strdup_printf("%s, at %s", mark->label ?: "",
+                                                unit_format(UNIT_NANOSECONDS, mark->time).text);
+        print_figure(output, number, text);
+    }
+    if (count + 1 < recording->snapshots->len)
+        print_figure(output, "", "and more, which --limit 0 lists");
+}
+
 gboolean heap_overview_write(const struct query *query, struct output *output, GError **error)
 {
     OWNED(heap_summary) summary = heap_summary_new(query, error);
@@ -64,6 +90,10 @@ gboolean heap_overview_write(const struct query *query, struct output *output, G
         !chart_timeline(output, recordings->pdata[0], "heap", metric_find("live"), error))
         return FALSE;
     print_sites(output, summary, shown);
+    if (summary->pool_sites)
+        print_pools(output, summary->pool_sites, shown);
+    if (recordings->len == 1 && recording_has_marks(recordings->pdata[0]))
+        print_marks(output, recordings->pdata[0]);
     chart_sizes(output, summary->sizes);
     if (!process_list_print(output, summary->heap, summary->sites->metrics[SUMMARY_PEAK].total[0],
                             error))

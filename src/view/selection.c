@@ -94,6 +94,8 @@ static gboolean add_profiles(struct selection *selection, struct part part, uint
                     number, recording->snapshots->len);
     g_autoptr(GArray) snapshots = list_snapshots(selection, recording);
     uint32_t last = snapshots->len ? g_array_index(snapshots, uint32_t, snapshots->len - 1) : 0;
+    if (recording_has_marks(recording))
+        last = 0;
     size_t before = selection->parts->len;
     add_snapshot(selection, part, number ? number - 1 : last);
     if (selection->parts->len == before && snapshots->len && selection->query->process &&
@@ -232,7 +234,8 @@ struct selection *selection_new(const struct query *query, GError **error)
         return NULL;
     if (query->all_metrics)
         add_measured_metrics(selection);
-    if (query->series_length && query->shown.recordings->len == 1)
+    if (query->series_length && query->shown.recordings->len == 1 &&
+        !recording_has_marks(query->shown.recordings->pdata[0]))
         add_series(selection, query->shown.recordings->pdata[0]);
     if (query->follows_timelines && query->shown.recordings->len == 1 && !selection->series->len)
         follow_timelines(selection, query->shown.recordings->pdata[0]);

@@ -39,7 +39,8 @@ enum attach_failure {
 
 struct heap_hook {
     uint64_t function, wrapper;
-    /* The function's value in its file's symbol table, from which the loader binds later files. */
+    /* The function's value in its file's symbol table, from which the loader binds later files. It
+     * is 0 for the hook of proclens.h. */
     uint64_t symbol_value, bias;
 };
 
@@ -47,8 +48,8 @@ struct heap_attachment {
     uint32_t hook_count; /* 0 until the library is linked */
     struct heap_hook hooks[HEAP_MOST_HOOKS];
     /* Both from ATTACH_BEGIN until ATTACH_RESET. */
- uint32_t is_in_use;
- uint64_t session; /* its address */
+    uint32_t is_in_use;
+    uint64_t session; /* its address */
     /* As HEAP_VARIABLE, for forked children. It is empty if they must not open a socket. */
     char address[HEAP_SECRET_LENGTH + 1 + 108];
 };

@@ -31,6 +31,9 @@ enum heap_table {
     HEAP_REGIONS,
     HEAP_RANGES,
     HEAP_SAMPLES,
+    HEAP_NAMES,
+    HEAP_MARKS,
+    HEAP_MARKED,
     HEAP_TABLE_COUNT,
 };
 
@@ -58,6 +61,9 @@ struct heap_location {
     uint32_t unused;
 };
 
+/* The `module` of a location that stands for a pool. Its `address` is the index of the name. */
+#define HEAP_POOL_MODULE UINT32_MAX
+
 /* Location 1 stands for the missing outer part of a stack, and node 1 has it. Node 0 is the root.
  */
 #define HEAP_CUT 1
@@ -66,6 +72,7 @@ enum heap_leaf {
     HEAP_NO_LEAF,
     HEAP_LEAF_MALLOC,
     HEAP_LEAF_MMAP,
+    HEAP_LEAF_POOL,
 };
 
 struct heap_node {
@@ -176,11 +183,34 @@ struct heap_sample {
 /* The mean distance between samples. `count` has room for the weight of one byte. */
 #define HEAP_MOST_SAMPLE_BYTES ((int64_t)1 << 30)
 
+/* Of a pool or a mark, perhaps cut short. */
+struct heap_name {
+    char text[64];
+};
+
+#define HEAP_MOST_MARKS 100
+
+struct heap_mark {
+    int64_t time; /* on the monotonic clock */
+    uint32_t name;
+    uint32_t first, end; /* in HEAP_MARKED */
+    uint32_t unused[3];
+};
+
+/* A site that had live blocks at a mark. */
+struct heap_marked {
+    int64_t live, live_count;
+    uint32_t node, leaf;
+    uint32_t unused[2];
+};
+
 static const uint32_t heap_entry_sizes[HEAP_TABLE_COUNT] = {
     [HEAP_MODULES] = sizeof(struct heap_module), [HEAP_LOCATIONS] = sizeof(struct heap_location),
     [HEAP_NODES] = sizeof(struct heap_node),     [HEAP_SITES] = sizeof(struct heap_site),
     [HEAP_THREADS] = sizeof(struct heap_thread), [HEAP_REGIONS] = sizeof(struct heap_region),
     [HEAP_RANGES] = sizeof(struct heap_range),   [HEAP_SAMPLES] = sizeof(struct heap_sample),
+    [HEAP_NAMES] = sizeof(struct heap_name),     [HEAP_MARKS] = sizeof(struct heap_mark),
+    [HEAP_MARKED] = sizeof(struct heap_marked),
 };
 
 /* Threads add their changes to `live` late, so only with one thread is `peak` exact. */
@@ -239,6 +269,8 @@ struct heap_state {
 
     _Alignas(2 * HEAP_LINE) union heap_level level;
     _Alignas(2 * HEAP_LINE) uint32_t last[HEAP_TABLE_COUNT]; /* each table's highest index */
+    int64_t pool_peak;                                       /* of all pools together */
+    uint64_t marks_dropped;
     uint32_t own_range_count;
     struct heap_own_range {
         uint64_t start, end;

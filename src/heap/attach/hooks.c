@@ -86,7 +86,8 @@ static void add_hook(struct search *search, const struct heap_hook *hook, bool t
     search->lowest = MIN(search->lowest, from);
     search->highest = MAX(search->highest, from);
     struct pointer_swap symbol = {hook->symbol_value, from - hook->bias, to - hook->bias};
-    if (pread(search->target->memory_fd, &value, sizeof value, (off_t)symbol.address) > 0 &&
+    if (symbol.address &&
+        pread(search->target->memory_fd, &value, sizeof value, (off_t)symbol.address) > 0 &&
         value == symbol.from)
         g_array_append_val(search->swaps, symbol);
 }

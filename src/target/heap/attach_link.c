@@ -5,8 +5,11 @@
  */
 #include "target/heap/attach_link.h"
 
+#define PROCLENS_DISABLE /* only its numbers are needed */
+#include "proclens.h"
 #include "target/common/exports.h"
 #include "target/heap/next.h"
+#include "target/heap/reports.h"
 #include "target/heap/wrap_new.h"
 
 #define LOWEST_STRING 0x400000 /* a pointer into libc is below this until it is relocated */
@@ -60,6 +63,8 @@ static void list_hooks(struct heap_attachment *attachment)
 #define NAME(function) #function,
     static const char *const names[] = {MEMORY_FUNCTIONS(NAME) "mmap64"};
     uint32_t count = 0;
+    attachment->hooks[count++] =
+        (struct heap_hook){.function = PROCLENS_ABSENT, .wrapper = (uintptr_t)reports_take};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         add_hook(attachment, &count, names[i]);
     const char *name;

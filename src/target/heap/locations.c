@@ -35,7 +35,7 @@ static bool resize(size_t size)
     return true;
 }
 
-static uint32_t add_to_state(struct heap_location location)
+uint32_t location_enter(struct heap_location location)
 {
     uint32_t index = state->last[HEAP_LOCATIONS] + 1;
     if (!table_reach(HEAP_LOCATIONS, index))
@@ -47,7 +47,7 @@ static uint32_t add_to_state(struct heap_location location)
 
 bool locations_start(void)
 {
-    return resize(FIRST_SIZE) && add_to_state((struct heap_location){0}) == HEAP_CUT;
+    return resize(FIRST_SIZE) && location_enter((struct heap_location){0}) == HEAP_CUT;
 }
 
 static struct unwind_rule rule_in(const struct loaded_module *module, uintptr_t pc, unsigned saved)
@@ -124,7 +124,7 @@ RARE const struct location *location_add(uintptr_t pc)
         return entry;
     if (locations->count * 3 > locations->mask && !resize(2 * (locations->mask + 1)))
         return NULL;
-    uint32_t index = add_to_state((struct heap_location){pc - 1, module_in_state, 0});
+    uint32_t index = location_enter((struct heap_location){pc - 1, module_in_state, 0});
     if (!index)
         return NULL;
     entry = free_entry(locations, pc);

@@ -3,6 +3,7 @@
 
 #include "target/heap/system.h"
 #include "unwind/rule.h"
+#include "wire/heap_state.h"
 
 #define FARTHEST_SAVED_FP 128
 
@@ -28,6 +29,9 @@ extern struct location_table *locations;
 extern uint32_t locations_generation;
 
 bool locations_start(void);
+
+/* Adds to the state alone, and returns the index or 0. The caller holds the lock. */
+uint32_t location_enter(struct heap_location location);
 
 const struct location *location_add(uintptr_t pc);
 

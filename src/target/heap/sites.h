@@ -48,11 +48,16 @@ HOT struct heap_site *site_own(struct site_copies *copies, uint32_t first)
 }
 
 /* A site learns of a new peak only at its next change, so a peak costs the same for any number. */
-HOT void site_change(struct heap_site *site, int64_t bytes, int64_t blocks)
+HOT void site_change_under(int64_t peak, struct heap_site *site, int64_t bytes, int64_t blocks)
 {
-    int64_t peak = acquire(state->level.peak), live = site->live;
+    int64_t live = site->live;
     site->live_at_peak = site->peak_seen == peak ? site->live_at_peak : live;
     publish(site->peak_seen, peak);
     publish(site->live, live + bytes);
     site->live_count += blocks;
+}
+
+HOT void site_change(struct heap_site *site, int64_t bytes, int64_t blocks)
+{
+    site_change_under(acquire(state->level.peak), site, bytes, blocks);
 }

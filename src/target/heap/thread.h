@@ -34,7 +34,8 @@ struct thread {
     struct slot_supply supply;
     struct stack_memory stack;
     struct journal_filter journal;
-    const void *owner; /* the owner's `current_thread`; NULL if free */
+    uint64_t last_pool_block; /* its serial number */
+    const void *owner;        /* the owner's `current_thread`; NULL if free */
     struct thread *older;
 };
 

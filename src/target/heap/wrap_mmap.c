@@ -5,6 +5,7 @@
 
 #include "target/heap/image.h"
 #include "target/heap/ranges.h"
+#include "target/heap/reports.h"
 #include "target/heap/retreat.h"
 #include "target/heap/thread.h"
 
@@ -58,6 +59,8 @@ EXPORT __typeof__(mmap64) mmap64 __attribute__((alias("mmap")));
 EXPORT int munmap(void *start, size_t size)
 {
     image_prepare();
+    if (unlikely(!size))
+        reports_answer(start);
     uint32_t ticket = ranges_ticket();
     int status = next.munmap(start, size);
     if (status == 0)

@@ -20,7 +20,7 @@ enum {
 static size_t choose_length(const struct question *question)
 {
     const struct recording *recording = subject_recordings(question->subject)->pdata[0];
-    if (recording->snapshots->len < 2)
+    if (!recording_is_series(recording))
         return TIMELINE_MOMENTS;
     size_t nodes = 1;
     for (size_t i = 0; i < recording->profiles->len; i++)
