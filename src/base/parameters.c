@@ -43,3 +43,12 @@ const char *parameters_get(const struct parameters *parameters, const char *name
     g_autoptr(GPtrArray) values = parameters_get_all(parameters, name);
     return values->len ? values->pdata[values->len - 1] : NULL;
 }
+
+struct parameters *parameters_without(const struct parameters *parameters, const char *name)
+{
+    struct parameters *rest = parameters_new();
+    for (size_t i = 0; i < parameters->names->len; i++)
+        if (!g_str_equal(parameters->names->pdata[i], name))
+            parameters_add(rest, parameters->names->pdata[i], parameters->values->pdata[i]);
+    return rest;
+}

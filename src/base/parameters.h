@@ -11,6 +11,7 @@ struct parameters {
 
 struct parameters *parameters_new(void);
 struct parameters *parameters_copy(const struct parameters *parameters);
+struct parameters *parameters_without(const struct parameters *parameters, const char *name);
 void parameters_free(struct parameters *parameters);
 DEFINE_OWNED(parameters)
 

@@ -10,6 +10,7 @@
 enum {
     FIRST_NODE_ROOM = 1024,
     FIRST_SLOT_BITS = 10,
+    CHAINED_CHILDREN = 3,
 };
 
 struct merged_frame {
@@ -104,19 +105,27 @@ static void *grow(void *array, size_t count, size_t each)
     return memory_on_huge_pages(g_realloc_n(array, count, each), count * each);
 }
 
+void builder_reserve(struct builder *builder, size_t room)
+{
+    struct view *view = builder->view;
+    if (room <= builder->node_room)
+        return;
+    room = builder->node_room = MAX(room, 2 * builder->node_room);
+    view->nodes = grow(view->nodes, room, sizeof *view->nodes);
+    builder->first_child = grow(builder->first_child, room, sizeof(uint32_t));
+    builder->next_sibling = grow(builder->next_sibling, room, sizeof(uint32_t));
+    for (size_t i = 0; i < view_column_count(view); i++)
+        view->metrics[i].self = grow(view->metrics[i].self, room, sizeof(int64_t));
+}
+
 static uint32_t add_node(struct builder *builder, uint32_t parent, uint32_t frame)
 {
     struct view *view = builder->view;
-    if (view->node_count == builder->node_room) {
-        size_t room = builder->node_room = MAX(2 * builder->node_room, FIRST_NODE_ROOM);
-        view->nodes = grow(view->nodes, room, sizeof *view->nodes);
-        builder->first_child = grow(builder->first_child, room, sizeof(uint32_t));
-        for (size_t i = 0; i < view_column_count(view); i++)
-            view->metrics[i].self = grow(view->metrics[i].self, room, sizeof(int64_t));
-    }
+    if (view->node_count == builder->node_room)
+        builder_reserve(builder, builder->node_room + FIRST_NODE_ROOM);
     uint32_t node = view->node_count++;
     view->nodes[node] = (struct tree_node){parent, frame};
-    builder->first_child[node] = 0;
+    builder->first_child[node] = builder->next_sibling[node] = 0;
     for (size_t i = 0; i < view_column_count(view); i++)
         view->metrics[i].self[node] = 0;
     return node;
@@ -157,13 +166,17 @@ static uint32_t later_child(struct builder *builder, uint32_t parent, uint32_t f
 
 uint32_t builder_child(struct builder *builder, uint32_t parent, uint32_t frame)
 {
-    uint32_t first = builder->first_child[parent];
-    if (first)
-        return builder->view->nodes[first].frame == frame ? first
-                                                          : later_child(builder, parent, frame);
-    first = add_node(builder, parent, frame);
-    builder->first_child[parent] = first;
-    return first;
+    uint32_t last = 0, count = 0;
+    for (uint32_t at = builder->first_child[parent]; at; at = builder->next_sibling[at], count++) {
+        if (builder->view->nodes[at].frame == frame)
+            return at;
+        last = at;
+    }
+    if (count == CHAINED_CHILDREN)
+        return later_child(builder, parent, frame);
+    uint32_t node = add_node(builder, parent, frame);
+    *(last ? &builder->next_sibling[last] : &builder->first_child[parent]) = node;
+    return node;
 }
 
 uint32_t builder_named_row(struct builder *builder, const char *label)
@@ -211,6 +224,12 @@ void builder_add_unmeasured(struct builder *builder, const struct rows *rows)
     }
 }
 
+/* An upload is stored under the name that it came with, and ".lens". */
+static size_t uploaded_name_length(const char *path)
+{
+    return strlen(text_base_name(path)) - (g_str_has_suffix(path, ".lens") ? strlen(".lens") : 0);
+}
+
 char *recordings_title(const GPtrArray *recordings)
 {
     const struct recording *first = recordings->pdata[0];
@@ -218,6 +237,8 @@ char *recordings_title(const GPtrArray *recordings)
         return g_strdup_printf("%u recordings", recordings->len);
     if (first->command && first->command[0])
         return text_shell_command(first->command);
+    if (first->is_uploaded && first->source)
+        return g_strndup(text_base_name(first->source), uploaded_name_length(first->source));
     return g_strdup(first->source ? first->source : "");
 }
 
@@ -269,6 +290,7 @@ void builder_free(struct builder *builder)
     g_hash_table_unref(builder->frame_index);
     g_ptr_array_unref(builder->frames);
     g_free(builder->first_child);
+    g_free(builder->next_sibling);
     g_free(builder->slots);
     g_free(builder);
 }
@@ -301,7 +323,8 @@ static void drop_empty_paths(struct view *view, uint32_t *moved)
 
 static void add_up(const struct view *view, struct view_metric *metric)
 {
-    int64_t *total = g_memdup2(metric->self, view->node_count * sizeof *total);
+    int64_t *total = grow(NULL, view->node_count, sizeof *total);
+    memcpy(total, metric->self, view->node_count * sizeof *total);
     for (uint32_t node = view->node_count - 1; node > 0; node--)
         total[view->nodes[node].parent] = metric_add(total[view->nodes[node].parent], total[node]);
     metric->total = total;
@@ -327,6 +350,7 @@ struct view *builder_finish(struct builder *builder)
 {
     struct view *view = g_steal_pointer(&builder->view);
     g_clear_pointer(&builder->slots, g_free);
+    g_clear_pointer(&builder->next_sibling, g_free);
     if (builder->has_changes)
         add_up_changes(view);
     if (!view->classified && !view->files && !builder->keeps_nodes)

@@ -6,8 +6,8 @@
 struct builder {
     struct view *view;
     size_t node_room;
-    /* Most nodes have one child, which is found without hashing. */
-    uint32_t *first_child;
+    /* Most nodes have few children. The first ones are chained, and found without hashing. */
+    uint32_t *first_child, *next_sibling;
     /* The other children, open-addressed: half of a hash above the node, or 0. */
     uint64_t *slots;
     unsigned slot_bits;
@@ -35,6 +35,9 @@ uint32_t builder_frame(struct builder *builder, const struct frames *frames, uin
 /* Of the places that merge into one frame, the view shows the one proposed with most weight. */
 void builder_propose_place(struct builder *builder, uint32_t merged, const struct frames *frames,
                            uint32_t frame, double weight);
+
+/* Makes room for so many nodes in all, which spares the copying while they are added. */
+void builder_reserve(struct builder *builder, size_t room);
 
 /* These find a node, or add it. */
 uint32_t builder_child(struct builder *builder, uint32_t parent, uint32_t frame);

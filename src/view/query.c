@@ -87,6 +87,10 @@ static uint32_t *merge_paths(struct merge *merge, const struct rows *rows)
     const struct tree_nodes *tree = rows->tree;
     g_autofree bool *needed = rows_mark_paths(rows);
     uint32_t *merged = g_new0(uint32_t, tree->count);
+    size_t count = 1;
+    for (uint32_t node = 1; node < tree->count; node++)
+        count += needed[node];
+    builder_reserve(merge->builder, count);
     for (uint32_t node = 1; node < tree->count; node++) {
         if (needed[node])
             merged[node] = descend(merge, merged[tree->node[node].parent], tree->node[node].frame);

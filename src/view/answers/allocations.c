@@ -54,14 +54,15 @@ static uint32_t use_frame(struct used_frames *used, const struct view *view, uin
     return used->count - 1;
 }
 
-static void append_stacks(GString *text, const struct view *view, size_t limit)
+static void append_stacks(GString *text, const struct view *view, const struct view_metric *metric,
+                          size_t limit)
 {
     size_t count;
-    g_autoptr(GArray) largest = view_rank_nodes(view, view->metrics[0].self, limit, &count);
+    g_autoptr(GArray) largest = view_rank_nodes(view, metric->self, limit, &count);
     g_autofree uint32_t *places = g_new0(uint32_t, view->frame_count);
     g_autoptr(GString) frames = g_string_new(NULL);
     struct used_frames used = {places, 0, frames};
-    struct pair pair = pair_of(view->metrics);
+    struct pair pair = pair_of(metric);
     json_append_value(text, "{\"stack_count\":", (int64_t)count);
     json_append_value(text, ",\"total\":", view_total(view, pair.bytes, 0));
     json_append_flag(text, ",\"compared\":", view->compared);
@@ -80,17 +81,35 @@ static void append_stacks(GString *text, const struct view *view, size_t limit)
     g_string_append_printf(text, "],\"frames\":[%s]}", frames->str);
 }
 
+static const struct view_needs stack_needs = {.by_line = true, .all_metrics = true};
+
+/* The view of the default metric has the others too, so one build serves them all. */
+static struct held_view *hold_shared_view(const struct question *question)
+{
+    const struct parameters *given = question->parameters;
+    if (parameters_get(given, "at") || parameters_get(given, "base_at") ||
+        !parameters_get(given, "profile"))
+        return NULL;
+    OWNED(parameters) parameters = parameters_without(given, "metric");
+    struct question plain = *question;
+    plain.parameters = parameters;
+    return question_view(&plain, stack_needs, NULL);
+}
+
 gboolean allocations_answer(const struct question *question, struct output *output, GError **error)
 {
     size_t limit = USUAL_ROWS;
     if (!question_read_number(question, "limit", MOST_ROWS, &limit, error))
         return FALSE;
-    OWNED(held_view)
-    held =
-        question_view(question, (struct view_needs){.by_line = true, .all_metrics = true}, error);
-    if (held)
-        append_stacks(output->text, held->view, limit);
-    return held != NULL;
+    const char *name = parameters_get(question->parameters, "metric");
+    OWNED(held_view) shared = name ? hold_shared_view(question) : NULL;
+    const struct view_metric *metric = shared ? view_find_metric(shared->view, name) : NULL;
+    OWNED(held_view) own = metric ? NULL : question_view(question, stack_needs, error);
+    if (metric)
+        append_stacks(output->text, shared->view, metric, limit);
+    else if (own)
+        append_stacks(output->text, own->view, own->view->metrics, limit);
+    return metric || own;
 }
 
 void allocations_list(const struct question *question, struct askings *askings)

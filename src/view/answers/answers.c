@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "view/answers/cache.h"
 #include "view/answers/writers.h"
 #include "view/options.h"
 
@@ -14,17 +15,17 @@ const struct answer answers[] = {
     {"source", source_answer, .parameters = {"function"}},
     {"graph", graph_answer, "image/svg+xml", .parameters = {"limit"}, .list = graph_list,
      .for_each_metric = true},
-    {"overview", overview_answer, .list = askings_add_plain},
-    {"timeline", timeline_answer, .list = timeline_list, .for_each_metric = true},
+    {"overview", overview_answer, .list = askings_add_plain, .is_kept = true},
+    {"timeline", timeline_answer, .list = timeline_list, .for_each_metric = true, .is_kept = true},
     {"buckets", buckets_answer, .list = buckets_list, .for_each_metric = true},
     {"allocations", allocations_answer, .parameters = {"limit"}, .list = allocations_list,
-     .for_each_metric = true},
-    {"sizes", sizes_answer, .list = askings_add_plain},
-    {"mappings", mappings_answer, .list = askings_add_plain},
-    {"processes", processes_answer, .list = askings_add_plain},
-    {"files", files_answer, .parameters = {"number"}, .list = files_list},
-    {"threads", threads_answer, .list = askings_add_plain},
-    {"goroutines", goroutines_answer, .list = askings_add_plain},
+     .for_each_metric = true, .has_one_view = true},
+    {"sizes", sizes_answer, .list = askings_add_plain, .is_kept = true},
+    {"mappings", mappings_answer, .list = askings_add_plain, .is_kept = true},
+    {"processes", processes_answer, .list = askings_add_plain, .is_kept = true},
+    {"files", files_answer, .parameters = {"number"}, .list = files_list, .is_kept = true},
+    {"threads", threads_answer, .list = askings_add_plain, .is_kept = true},
+    {"goroutines", goroutines_answer, .list = askings_add_plain, .is_kept = true},
     {0},
 };
 
@@ -54,5 +55,6 @@ gboolean answer_write(const struct answer *answer, const struct question *questi
         if (!knows(answer, names->pdata[i]))
             return fail(error, ERROR_USAGE, "%s has no parameter '%s'", answer->name,
                         (const char *)names->pdata[i]);
-    return answer->write(question, output, error);
+    return answer->is_kept ? question_write_kept(question, answer, output, error)
+                           : answer->write(question, output, error);
 }

@@ -91,6 +91,9 @@ struct answer {
     answer_lister *list;       /* NULL if it needs a server */
     /* `list` is called for each profile and metric, which its question and addresses then have. */
     bool for_each_metric;
+    bool has_one_view; /* for all metrics of a profile */
+    /* It never calls question_view, so the cache keeps its text, and bounds its writers. */
+    bool is_kept;
 };
 
 /* It ends with a row whose name is NULL. */
@@ -108,8 +111,11 @@ struct asking {
     struct parameters *parameters; /* the question's own, and then those of the address */
 };
 
+/* Takes an array of struct asking. `done` of `total` metrics were gone through before. */
+typedef void batch_taker(void *context, const GArray *askings, size_t done, size_t total);
+
 /*
- * All that a page without a server asks, as an array of struct asking that owns them. The view
- * options of `question` hold for every answer. An answer that then fails can be left out.
+ * All that a page without a server asks, in batches that share their views. Those are dropped after
+ * each batch. The view options of `question` hold for every answer, and an answer may fail.
  */
-GArray *answers_list_askings(const struct question *question);
+void answers_list_askings(const struct question *question, batch_taker *take, void *context);

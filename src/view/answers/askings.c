@@ -2,7 +2,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "view/answers/answers.h"
+#include "view/answers/cache.h"
 #include "view/catalogue.h"
 
 struct askings {
@@ -10,6 +10,10 @@ struct askings {
     const struct answer *answer;
     const struct parameters *fixed;
     const char *profile, *metric; /* NULL unless the answer is listed for each */
+    bool of_one_view;
+    batch_taker *take;
+    void *context;
+    size_t done, total;
 };
 
 /* As a browser's URLSearchParams does it. */
@@ -64,25 +68,46 @@ void askings_add_plain(const struct question *question G_GNUC_UNUSED, struct ask
     askings_add(askings, NULL);
 }
 
-static void list_answers(const struct question *question, struct askings askings)
+static void list_answers(const struct question *question, struct askings *askings)
 {
-    for (askings.answer = answers; askings.answer->name; askings.answer++)
-        if (askings.answer->list && askings.answer->for_each_metric == (askings.metric != NULL))
-            askings.answer->list(question, &askings);
+    for (const struct answer *answer = answers; answer->name; answer++) {
+        askings->answer = answer;
+        if (answer->list && answer->for_each_metric == (askings->metric != NULL) &&
+            answer->has_one_view == askings->of_one_view)
+            answer->list(question, askings);
+    }
 }
 
-static void list_for_profile(struct question question, struct askings askings)
+static void list_for_metric(struct question question, struct askings *askings, const char *metric)
+{
+    OWNED(parameters) parameters = parameters_copy(askings->fixed);
+    parameters_add(parameters, "profile", askings->profile);
+    parameters_add(parameters, "metric", askings->metric = metric);
+    question.parameters = parameters;
+    list_answers(&question, askings);
+}
+
+static void end_batch(const struct question *question, struct askings *askings)
+{
+    askings->take(askings->context, askings->list, askings->done, askings->total);
+    g_array_set_size(askings->list, 0);
+    cache_forget(question->subject);
+}
+
+static void list_for_profile(const struct question *question, struct askings *askings)
 {
     g_autoptr(GArray) list =
-        catalogue_measured_metrics(subject_recordings(question.subject), askings.profile);
-    for (size_t i = 0; i < list->len; i++) {
-        askings.metric = g_array_index(list, struct metric, i).name;
-        OWNED(parameters) parameters = parameters_copy(askings.fixed);
-        parameters_add(parameters, "profile", askings.profile);
-        parameters_add(parameters, "metric", askings.metric);
-        question.parameters = parameters;
-        list_answers(&question, askings);
+        catalogue_measured_metrics(subject_recordings(question->subject), askings->profile);
+    askings->total = list->len;
+    askings->of_one_view = false;
+    for (askings->done = 0; askings->done < list->len; askings->done++) {
+        list_for_metric(*question, askings, g_array_index(list, struct metric, askings->done).name);
+        end_batch(question, askings);
     }
+    askings->of_one_view = true;
+    for (size_t i = 0; i < list->len; i++)
+        list_for_metric(*question, askings, g_array_index(list, struct metric, i).name);
+    end_batch(question, askings);
 }
 
 static void asking_clear(void *item)
@@ -92,16 +117,17 @@ static void asking_clear(void *item)
     parameters_free(asking->parameters);
 }
 
-GArray *answers_list_askings(const struct question *question)
+void answers_list_askings(const struct question *question, batch_taker *take, void *context)
 {
-    struct askings askings = {.list = g_array_new(FALSE, FALSE, sizeof(struct asking)),
-                              .fixed = question->parameters};
-    g_array_set_clear_func(askings.list, asking_clear);
-    list_answers(question, askings);
+    g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(struct asking));
+    g_array_set_clear_func(list, asking_clear);
+    struct askings askings = {
+        .list = list, .fixed = question->parameters, .take = take, .context = context};
+    list_answers(question, &askings);
+    end_batch(question, &askings);
     g_autoptr(GPtrArray) profiles = catalogue_profiles(subject_recordings(question->subject));
     for (size_t i = 0; i < profiles->len; i++) {
         askings.profile = profiles->pdata[i];
-        list_for_profile(*question, askings);
+        list_for_profile(question, &askings);
     }
-    return askings.list;
 }

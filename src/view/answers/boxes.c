@@ -9,6 +9,7 @@
 #include "view/excerpt.h"
 #include "view/flame_layout.h"
 #include "view/flame_names.h"
+#include "view/inversion.h"
 #include "view/json.h"
 #include "view/search.h"
 
@@ -98,11 +99,22 @@ static void append_modules(GString *text, const struct frames *frames)
     g_string_append_c(text, ']');
 }
 
+static void *invert(const struct held_view *held, size_t *size)
+{
+    struct inversion *inversion = inversion_new(held->view);
+    *size = inversion->size;
+    return inversion;
+}
+
+static void free_inversion(void *inversion)
+{
+    inversion_free(inversion);
+}
+
 static gboolean write_excerpt(const struct question *question, struct excerpt_order order,
                               GString *text, GError **error)
 {
     order.zoom = parameters_get(question->parameters, "zoom") ?: "";
-    order.inverted = parameters_get(question->parameters, "inverted") != NULL;
     order.most_boxes = MOST_BOXES;
     if (strlen(order.zoom) % EXCERPT_KEY_LENGTH)
         return fail(error, ERROR_USAGE, "zoom: that is not a list of frames' keys");
@@ -114,11 +126,13 @@ static gboolean write_excerpt(const struct question *question, struct excerpt_or
     g_autofree bool *matching = search ? search_mark_frames(search, view) : NULL;
     order.links = held_view_links(held);
     order.matching = matching;
+    if (parameters_get(question->parameters, "inverted"))
+        order.inversion = held_view_derive(held, invert, free_inversion);
     g_autoptr(GArray) boxes = excerpt_take(&order);
     const struct recording *first = view->query->shown.recordings->pdata[0];
     json_open_view(text, view);
     json_append_flag(text, ",\"compared\":", view->compared);
-    json_append_flag(text, ",\"inverted\":", order.inverted);
+    json_append_flag(text, ",\"inverted\":", order.inversion != NULL);
     json_append_value(text, ",\"nodes\":", view->node_count);
     if (search) {
         json_append_string(text, ",\"search\":", search->text);

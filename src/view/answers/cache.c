@@ -18,10 +18,27 @@ static size_t builders, holders;
 /* A thread that holds a view already does not wait for a second turn, which might never come. */
 static _Thread_local size_t held_here;
 
+struct derived {
+    view_deriver *derive;
+    GDestroyNotify destroy;
+    void *result;
+};
+
+static void derived_free(void *item)
+{
+    struct derived *derived = item;
+    derived->destroy(derived->result);
+    g_free(derived);
+}
+
 static void drop_reference(struct cached_view *cached)
 {
     if (--cached->references)
         return;
+    g_slist_free_full(cached->derived, derived_free);
+    g_mutex_clear(&cached->deriving);
+    if (cached->text)
+        g_string_free(cached->text, TRUE);
     g_clear_pointer(&cached->links, view_links_free);
     if (cached->held.view)
         view_free((struct view *)cached->held.view);
@@ -58,6 +75,8 @@ static void evict_oldest(void)
 static size_t measure(const struct cached_view *cached)
 {
     const struct view *view = cached->held.view;
+    if (!view)
+        return cached->text->allocated_len;
     size_t node = sizeof *view->nodes + 2 * sizeof(int64_t) * view_column_count(view);
     /* A set of paths is about as large as all the frames that its recording has. */
     const struct recording *first = cached->recordings->pdata[0];
@@ -91,8 +110,8 @@ static struct cached_view *add(const struct question *question, const char *key,
         .base = question->base,
         .references = 2,
     };
-    /* Large arrays go back to the kernel, or each thread's arena keeps the most that it ever had.
-     */
+    g_mutex_init(&cached->deriving);
+    /* Large arrays go back to the kernel, or each thread's arena keeps the most it ever had. */
     mallopt(M_MMAP_THRESHOLD, LEAST_MAPPED_BYTES);
     g_queue_push_head(&views, cached);
     while (builders == MOST_BUILDERS)
@@ -100,7 +119,7 @@ static struct cached_view *add(const struct question *question, const char *key,
     builders++;
     g_mutex_unlock(&lock);
     build(cached, context);
-    if (!cached->error)
+    if (cached->held.view)
         cached->links = view_links_new(cached->held.view);
     g_mutex_lock(&lock);
     builders--;
@@ -138,6 +157,22 @@ void held_view_free(struct held_view *held)
     holders -= --held_here == 0;
     g_cond_broadcast(&changed);
     g_mutex_unlock(&lock);
+}
+
+void *held_view_derive(const struct held_view *held, view_deriver *derive, GDestroyNotify destroy)
+{
+    struct cached_view *cached = (struct cached_view *)held;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cached->deriving);
+    for (GSList *link = cached->derived; link; link = link->next)
+        if (((struct derived *)link->data)->derive == derive)
+            return ((struct derived *)link->data)->result;
+    size_t size;
+    struct derived derived = {derive, destroy, derive(held, &size)};
+    cached->derived = g_slist_prepend(cached->derived, g_memdup2(&derived, sizeof derived));
+    g_mutex_lock(&lock);
+    cached->size += size;
+    g_mutex_unlock(&lock);
+    return derived.result;
 }
 
 void cache_forget(const struct subject *subject)

@@ -11,13 +11,17 @@ enum {
     FUNCTIONS_OF_A_FILE = 12, /* by self, and as many by total */
 };
 
-static void append_neighbours(GString *text, const char *key, const struct view *view,
-                              frame_tallies *tallies, enum tally_kind kind)
+static void append_neighbours(GString *text, const struct held_view *held, uint32_t frame,
+                              bool are_callers)
 {
+    const char *key = are_callers ? "caller" : "callee";
+    const GPtrArray *calls = tallies_of(held)->calls;
     g_autoptr(GArray) ranked = g_array_new(FALSE, FALSE, sizeof(struct function));
-    for (uint32_t frame = 1; frame < view->frame_count; frame++) {
-        struct function function = {&view->frames[frame], .total = tallies[frame][kind].total};
-        if (function.total)
+    for (size_t i = 0; i < calls->len; i++) {
+        const struct call *call = calls->pdata[i];
+        struct function function = {&held->view->frames[are_callers ? call->caller : call->callee],
+                                    .total = call->tally.total};
+        if (function.total && frame == (are_callers ? call->callee : call->caller))
             g_array_append_val(ranked, function);
     }
     functions_sort(ranked);
@@ -40,7 +44,7 @@ gboolean function_answer(const struct question *question, struct output *output,
     if (!marked)
         return FALSE;
     const struct view *view = held->view;
-    g_autofree frame_tallies *tallies = tallies_take(held, marked);
+    const struct tally *tallies = tallies_of(held)->frames;
     GString *text = output->text;
     json_open_view(text, view);
     json_append_flag(text, ",\"compared\":", view->compared);
@@ -50,12 +54,12 @@ gboolean function_answer(const struct question *question, struct output *output,
         frame++;
     if (frame < view->frame_count) {
         frame_open_json(text, &view->frames[frame]);
-        json_append_value(text, ",\"self\":", tallies[frame][TALLY_OWN].self);
-        json_append_value(text, ",\"total\":", tallies[frame][TALLY_OWN].total);
+        json_append_value(text, ",\"self\":", tallies[frame].self);
+        json_append_value(text, ",\"total\":", tallies[frame].total);
     }
     g_string_append(text, frame < view->frame_count ? "}" : "null");
-    append_neighbours(text, "caller", view, tallies, TALLY_CALLERS);
-    append_neighbours(text, "callee", view, tallies, TALLY_CALLEES);
+    append_neighbours(text, held, frame, true);
+    append_neighbours(text, held, frame, false);
     g_string_append_c(text, '}');
     return TRUE;
 }
@@ -65,7 +69,7 @@ void function_list(const struct question *question, struct askings *askings)
     OWNED(held_view) held = question_view(question, (struct view_needs){0}, NULL);
     if (!held || held->view->files)
         return;
-    g_autoptr(GArray) ranked = functions_rank_for_people(held->view);
+    g_autoptr(GArray) ranked = tallies_rank_functions(held);
     functions_keep_largest(ranked, FUNCTIONS_OF_A_FILE);
     g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < ranked->len; i++) {

@@ -1,5 +1,4 @@
-/* The page, with all that it is going to ask. Each answer is packed, and unpacked when asked for.
- */
+/* The page, with all that it is going to ask. Each answer is packed until it is asked for. */
 #include <libdeflate.h>
 
 #include "base/parallel.h"
@@ -46,34 +45,42 @@ static void append_answer(GString *text, struct question question, const struct 
 
 struct answering {
     const struct question *question;
+    struct progress *progress;
+    GString *text;
+    /* Of one batch. */
     const GArray *askings;
     char **members; /* of the JSON object, one for each asking */
-    struct progress *progress;
-    GThread *reporter;
 };
 
 static void answer_one(void *context, size_t index)
 {
     const struct answering *answering = context;
-    if (g_thread_self() == answering->reporter)
-        progress_report(answering->progress, "preparing views", index, answering->askings->len);
     GString *member = g_string_new(NULL);
     append_answer(member, *answering->question,
                   &g_array_index(answering->askings, struct asking, index));
     answering->members[index] = g_string_free(member, FALSE);
 }
 
+static void answer_batch(void *context, const GArray *askings, size_t done, size_t total)
+{
+    struct answering batch = *(const struct answering *)context;
+    progress_report(batch.progress, "preparing views", done, total);
+    g_auto(GStrv) members = batch.members = g_new0(char *, askings->len + 1);
+    batch.askings = askings;
+    parallel_for(askings->len, answer_one, &batch);
+    for (char **member = members; *member; member++)
+        g_string_append_printf(batch.text, "%s%s",
+                               batch.text->str[batch.text->len - 1] == '{' ? "" : ",\n", *member);
+}
+
 static void append_answers(GString *text, const struct question *question,
                            struct progress *progress)
 {
-    progress_report(progress, "choosing views", 0, 0);
-    g_autoptr(GArray) askings = answers_list_askings(question);
-    g_auto(GStrv) members = g_new0(char *, askings->len + 1);
-    parallel_for(askings->len, answer_one,
-                 &(struct answering){question, askings, members, progress, g_thread_self()});
+    g_string_append(text, ",\"answers\":{");
+    answers_list_askings(question, answer_batch,
+                         &(struct answering){question, progress, .text = text});
     progress_report(progress, NULL, 0, 0);
-    g_autofree char *joined = g_strjoinv(",\n", members);
-    g_string_append_printf(text, ",\"answers\":{%s}", joined);
+    g_string_append_c(text, '}');
 }
 
 static void append_pair(GString *text, const char *name, const char *value)

@@ -59,6 +59,12 @@ static void append_part(GString *key, const char *name, const char *value)
     g_string_append_printf(key, " %s %zu %s", name, strlen(value), value);
 }
 
+static void append_rules(GString *key, const struct question *question)
+{
+    if (question->rules)
+        append_part(key, "rules", question->rules->digest ?: question->rules->name);
+}
+
 /* A profile or metric is the same view whether it was named or is the default. */
 static gboolean append_choice(GString *key, const struct question *question,
                               struct view_needs needs, GError **error)
@@ -87,8 +93,7 @@ struct held_view *question_view(const struct question *question, struct view_nee
                     needs.series_length);
     if (!append_choice(key, question, needs, error))
         return NULL;
-    if (question->rules)
-        append_part(key, "rules", question->rules->digest ?: question->rules->name);
+    append_rules(key, question);
     for (const char *const *name = view_option_names; *name; name++) {
         if (g_str_equal(*name, "profile") || g_str_equal(*name, "metric"))
             continue;
@@ -97,4 +102,33 @@ struct held_view *question_view(const struct question *question, struct view_nee
             append_part(key, *name, values->pdata[i]);
     }
     return cache_hold(question, key->str, build, &(struct order){question, needs}, error);
+}
+
+struct text_order {
+    const struct question *question;
+    const struct answer *answer;
+};
+
+static void build_text(struct cached_view *cached, const void *context)
+{
+    const struct text_order *order = context;
+    struct output output = {.text = cached->text = g_string_new(NULL)};
+    order->answer->write(order->question, &output, &cached->error);
+    g_clear_pointer(&output.warnings, g_ptr_array_unref);
+}
+
+gboolean question_write_kept(const struct question *question, const struct answer *answer,
+                             struct output *output, GError **error)
+{
+    const struct parameters *parameters = question->parameters;
+    g_autoptr(GString) key = g_string_new(answer->name);
+    append_rules(key, question);
+    for (size_t i = 0; i < parameters->names->len; i++)
+        append_part(key, parameters->names->pdata[i], parameters->values->pdata[i]);
+    OWNED(held_view)
+    held =
+        cache_hold(question, key->str, build_text, &(struct text_order){question, answer}, error);
+    if (held)
+        g_string_append(output->text, ((const struct cached_view *)held)->text->str);
+    return held != NULL;
 }

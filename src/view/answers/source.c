@@ -25,12 +25,12 @@ static int compare_lines(const void *left, const void *right)
 
 static GArray *list_lines(const struct held_view *held, const bool *marked)
 {
-    g_autofree frame_tallies *tallies = tallies_take(held, marked);
+    const struct tally *tallies = tallies_of(held)->frames;
     GArray *lines = g_array_new(FALSE, FALSE, sizeof(struct line));
     for (uint32_t i = 1; i < held->view->frame_count; i++) {
         const struct view_frame *frame = &held->view->frames[i];
-        struct line line = {frame->file, frame->line, tallies[i][TALLY_OWN]};
-        if (*line.file && line.number && (line.cost.total || line.cost.self))
+        struct line line = {frame->file, frame->line, tallies[i]};
+        if (marked[i] && *line.file && line.number && (line.cost.total || line.cost.self))
             g_array_append_val(lines, line);
     }
     g_array_sort(lines, compare_lines);

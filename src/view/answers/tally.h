@@ -1,20 +1,25 @@
-/* Sums by frame over chosen nodes, in which a path counts once however often it has the frame. */
+/* Sums over a whole view. They are taken once, and last as long as the view is held. */
 #pragma once
 
 #include "view/answers/cache.h"
 
+/* A path counts once, however often it has the frame or the call. */
 struct tally {
     int64_t self, total;
-    uint32_t open; /* while it is taken: how many nodes on the current path count for the frame */
+    uint32_t open; /* while it is taken: how often the current path has it */
 };
 
-enum tally_kind {
-    TALLY_OWN,     /* a marked frame itself */
-    TALLY_CALLERS, /* the frame above a marked one */
-    TALLY_CALLEES, /* a frame below a marked one */
-    TALLY_KIND_COUNT,
+struct call {
+    uint32_t caller, callee; /* frames */
+    struct tally tally;
 };
 
-/* For each frame of the view, one of each kind. Free with g_free. */
-typedef struct tally frame_tallies[TALLY_KIND_COUNT];
-frame_tallies *tallies_take(const struct held_view *held, const bool *marked);
+struct tallies {
+    struct tally *frames;
+    GPtrArray *calls; /* of struct call */
+};
+
+const struct tallies *tallies_of(const struct held_view *held);
+
+/* A copy of functions_rank_for_people. */
+GArray *tallies_rank_functions(const struct held_view *held);

@@ -1,5 +1,6 @@
 /* The answer `top`: the largest functions, or of a file profile the largest paths. */
 #include "view/answers/frames.h"
+#include "view/answers/tally.h"
 #include "view/answers/writers.h"
 #include "view/functions.h"
 #include "view/json.h"
@@ -63,8 +64,7 @@ gboolean top_answer(const struct question *question, struct output *output, GErr
         return FALSE;
     const struct view *view = held->view;
     g_autoptr(GPtrArray) owned = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GArray) ranked =
-        view->files ? rank_paths(view, owned) : functions_rank_for_people(view);
+    g_autoptr(GArray) ranked = view->files ? rank_paths(view, owned) : tallies_rank_functions(held);
     OWNED(search) search = search_new(parameters_get(question->parameters, "search"));
     if (search)
         keep_matching(ranked, search);
