@@ -206,6 +206,15 @@ def test_jobs_side_by_side_on_one_process():
         assert any("load_table" in stack for stack in folded(path))
 
 
+def test_a_recording_that_is_deleted_while_its_job_runs_stays_deleted():
+    with growing() as program, serving() as server:
+        job = start_job(server, program.pid, **LONG_SERIES)
+        (listed,) = eventually(lambda: server.get("recordings"))
+        server.send("DELETE", f"recordings/{listed['id']}")
+        server.get(f"jobs/{job}", status=410)
+    assert not list(Path("data").rglob("*.lens*"))
+
+
 def test_bad_orders_are_refused():
     with serving() as server, growing(False) as program:
         for order, cause in [

@@ -264,10 +264,9 @@ gboolean jobs_cancel(struct jobs *jobs, const char *id, GError **error)
     return job != NULL;
 }
 
-gboolean jobs_forget(struct jobs *jobs, const char *id, GError **error)
+/* It lets go of the lock, which the job needs to end. */
+static void forget_and_unlock(struct jobs *jobs, struct job *job)
 {
-    g_mutex_lock(&jobs->lock);
-    struct job *job = find(jobs, id, error);
     if (job) {
         job_cancel(job);
         g_queue_remove(&jobs->list, job);
@@ -275,5 +274,21 @@ gboolean jobs_forget(struct jobs *jobs, const char *id, GError **error)
     g_mutex_unlock(&jobs->lock);
     if (job)
         job_free(job);
+}
+
+gboolean jobs_forget(struct jobs *jobs, const char *id, GError **error)
+{
+    g_mutex_lock(&jobs->lock);
+    struct job *job = find(jobs, id, error);
+    forget_and_unlock(jobs, job);
     return job != NULL;
+}
+
+void jobs_end_writer(struct jobs *jobs, const char *recording_id)
+{
+    g_mutex_lock(&jobs->lock);
+    GList *link = jobs->list.head;
+    while (link && !g_str_equal(((struct job *)link->data)->recording_id, recording_id))
+        link = link->next;
+    forget_and_unlock(jobs, link ? link->data : NULL);
 }

@@ -23,3 +23,5 @@ gboolean jobs_append_one(struct jobs *jobs, const char *id, GString *json, GErro
 gboolean jobs_cancel(struct jobs *jobs, const char *id, GError **error);
 /* Cancels it, and waits. Its recording stays. */
 gboolean jobs_forget(struct jobs *jobs, const char *id, GError **error);
+/* The same for the job that writes this recording, or wrote it, if there is one. */
+void jobs_end_writer(struct jobs *jobs, const char *recording_id);

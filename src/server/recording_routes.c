@@ -1,5 +1,6 @@
 /* The shelf, and the answers about what is on it. */
 #include "base/error.h"
+#include "server/jobs.h"
 #include "server/shelf.h"
 #include "view/json.h"
 #include "view/rules.h"
@@ -36,8 +37,10 @@ static gboolean download(const struct request *request, struct reply *reply, GEr
 static gboolean delete_recording(const struct request *request, struct reply *reply, GError **error)
 {
     g_string_append(reply->output.text, "{}\n");
-    return request_refuse_parameters(request, error) &&
-           shelf_delete(request->site->shelf, request->words[0], error);
+    if (!request_refuse_parameters(request, error))
+        return FALSE;
+    jobs_end_writer(request->site->jobs, request->words[0]);
+    return shelf_delete(request->site->shelf, request->words[0], error);
 }
 
 static bool is_from_here(const struct subject *subject)
@@ -84,10 +87,7 @@ static gboolean get_graph(const struct request *request, struct reply *reply, GE
                     "no served file has the profile '%s': give 'proclens serve' a trace, or add "
                     "recording=ID",
                     profile);
-    OWNED(parameters) parameters = parameters_new();
-    for (size_t i = 0; i < given->names->len; i++)
-        if (!g_str_equal(given->names->pdata[i], "recording"))
-            parameters_add(parameters, given->names->pdata[i], given->values->pdata[i]);
+    OWNED(parameters) parameters = parameters_without(given, "recording");
     parameters_add(parameters, "profile", profile);
     return ask(request->site->shelf, id, parameters, answer_find("graph", NULL), reply, error);
 }
