@@ -8,4 +8,5 @@ void story<{ pid: number }>(async ({ page, facts, visit }) => {
   await form.getByRole("button").click();
   await page.getByRole("link", { name: "Open" }).click();
   await page.locator("tbody").getByText("← leak").first().waitFor();
+  await page.getByText("blocks still live").waitFor();
 });

@@ -60,23 +60,29 @@ export function Search(props: { place: Place; hint: string }): JSX.Element {
   );
 }
 
-/** A choice that is kept in a parameter. Each option is its value and its label. */
+/** A value, its label, and what the open list says after that. */
+export type Option = [value: string, label: string, meaning?: string];
+
+/** A choice that is kept in a parameter. Closed, it is as wide as the chosen label. */
 export function Choice(props: {
   label: string;
   value: string;
-  options: [string, string][];
+  options: Option[];
   href: (value: string) => string;
 }): JSX.Element {
+  const [, chosen, meaning] = props.options.find(([value]) => value === props.value) ?? [];
   return (
     <label class="field">
       {props.label}
-      <select value={props.value} onChange={(event) => go(props.href(event.currentTarget.value))}>
-        {props.options.map(([value, label]) => (
-          <option key={value} value={value}>
-            {label}
-          </option>
-        ))}
-      </select>
+      <span class="choice" data-chosen={chosen} title={meaning || chosen}>
+        <select value={props.value} onChange={(event) => go(props.href(event.currentTarget.value))}>
+          {props.options.map(([value, label, meaning]) => (
+            <option key={value} value={value}>
+              {meaning ? `${label}: ${meaning}` : label}
+            </option>
+          ))}
+        </select>
+      </span>
     </label>
   );
 }

@@ -1,7 +1,13 @@
 /* What held a native program up: its waits by topic, and its locks, files and sockets ranked. */
 #pragma once
 
+#include "view/waits/site_text.h"
 #include "view/waits/subjects.h"
+
+enum {
+    /* Less than this part of the whole gets no line. Locks and I/O get a list with less. */
+    WAIT_SMALL_PART = 20
+};
 
 /* Idle waits and those of parents have none. */
 extern const struct wait_heading {
@@ -35,3 +41,11 @@ struct wait_findings {
 struct wait_findings *wait_findings_new(const GPtrArray *recordings, GError **error);
 void wait_findings_free(struct wait_findings *findings);
 DEFINE_OWNED(wait_findings)
+
+/* An overview gives such a finding's total, and no list. */
+static inline bool wait_finding_is_small(const struct wait_findings *findings,
+                                         const struct wait_finding *finding)
+{
+    return finding->delay <
+           findings->order[0]->delay / (finding->subjects ? WAIT_SMALLEST_PART : WAIT_SMALL_PART);
+}

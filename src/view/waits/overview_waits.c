@@ -15,8 +15,6 @@ enum {
     OTHER_ROWS = 2,
     MOST_LISTS = 3,
     MOST_THREADS = 3,
-    /* Less than this part of the whole gets no line. Locks and I/O get a list with less. */
-    SMALL_PART = 20,
     LONGEST_FOCUS = 40,
 };
 
@@ -41,11 +39,12 @@ static void print_parties(struct output *output, const char *lead, const GArray 
     int column = STYLE_FIGURES_WIDTH + (int)strlen(lead) + 1;
     for (size_t i = 0; i < MIN(sites->len, output_limit(output, most)); i++) {
         const struct ranked_wait *site = &g_array_index(sites, struct ranked_wait, i);
-        if (i && !output->limit && site->delay < whole / SMALL_PART)
+        if (i && !output->limit && site->delay < whole / WAIT_SMALL_PART)
             break;
         style_print(output, STYLE_FAINT, "%*s%*s ", STYLE_FIGURES_WIDTH - 2,
-                    site->delay < whole - whole / SMALL_PART ? style_share(site->delay, whole).text
-                                                             : "",
+                    site->delay < whole - whole / WAIT_SMALL_PART
+                        ? style_share(site->delay, whole).text
+                        : "",
                     (int)strlen(lead) + 2, lead);
         style_frame(output, site->verdict.site, style_room(output, (size_t)column));
         g_string_append_c(output->text, '\n');
@@ -90,7 +89,7 @@ static void print_finding(struct output *output, const struct wait_finding *find
     }
     for (size_t i = 0; i < MIN(finding->subjects->len, output_limit(output, most)); i++) {
         const struct ranked_subject *subject = finding->subjects->pdata[i];
-        if (i && !output->limit && subject->sum.delay < finding->delay / SMALL_PART)
+        if (i && !output->limit && subject->sum.delay < finding->delay / WAIT_SMALL_PART)
             break;
         print_subject(output, subject, finding->delay, leads && !i ? OTHER_ROWS : 1, shown);
     }
@@ -107,9 +106,7 @@ static void print_held_up(struct output *output, const struct wait_findings *fin
         const char *brief = wait_headings[finding->topic].brief;
         if (!brief || !finding->sites->len)
             continue;
-        int64_t least =
-            findings->order[0]->delay / (finding->subjects ? WAIT_SMALLEST_PART : SMALL_PART);
-        if (output->limit || (lists < most_lists && finding->delay >= least))
+        if (output->limit || (lists < most_lists && !wait_finding_is_small(findings, finding)))
             print_finding(output, finding, !lists++, shown);
         else
             g_string_append_printf(small, "%s%s %s", small->len ? ", " : "", brief,

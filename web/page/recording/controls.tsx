@@ -2,12 +2,12 @@
 import type { JSX } from "preact";
 import { amount } from "../amounts";
 import { address, hasServer, useAnswer } from "../api";
-import { Choice, Search } from "../parts";
+import { Choice, type Option, Search } from "../parts";
 import { hrefWith } from "../route";
 import { type About, type Control, NEEDS_SERVER, type ViewProps } from "./about";
 import { Chips, FilterField } from "./filters";
 
-type Options = [string, string][];
+type Options = Option[];
 
 const NO_BASE = { base: null, base_snapshot: null, base_at: null };
 
@@ -17,7 +17,7 @@ function ProfileChoice({ about }: ViewProps): JSX.Element | null {
     <Choice
       label="Profile"
       value={about.profile}
-      options={about.profiles.map(({ name, meaning }) => [name, explained(name, meaning)])}
+      options={about.profiles.map(({ name, meaning }) => [name, name, meaning])}
       href={(profile) =>
         hrefWith({
           profile,
@@ -33,10 +33,6 @@ function ProfileChoice({ about }: ViewProps): JSX.Element | null {
   );
 }
 
-function explained(name: string, meaning: string): string {
-  return meaning ? `${name}: ${meaning}` : name;
-}
-
 function MetricChoice({ about }: ViewProps): JSX.Element {
   const metrics = about.profiles.find(({ name }) => name === about.profile)?.metrics ?? [];
   const hasTimeline = (name: string): boolean =>
@@ -45,7 +41,7 @@ function MetricChoice({ about }: ViewProps): JSX.Element {
     <Choice
       label="Metric"
       value={about.metric}
-      options={metrics.map(({ name, meaning }) => [name, explained(name, meaning)])}
+      options={metrics.map(({ name, meaning }) => [name, name, meaning])}
       href={(metric) =>
         hrefWith(hasTimeline(metric) ? { metric } : { metric, at: null, base_at: null })
       }
@@ -62,7 +58,8 @@ function snapshotOptions(about: About, prefix = ""): Options {
   if (about.snapshots.length < 2) return [];
   return about.snapshots.map(({ number, time, label }) => [
     `${prefix}${number}`,
-    `snapshot ${number}, ${label ?? `at ${amount("nanoseconds", time)}`}`,
+    `snapshot ${number}`,
+    label ?? `at ${amount("nanoseconds", time)}`,
   ]);
 }
 

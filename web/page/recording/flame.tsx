@@ -44,6 +44,10 @@ function Legend({ excerpt }: { excerpt: Excerpt }): JSX.Element {
   );
 }
 
+function hasCalls({ frames }: Excerpt): boolean {
+  return frames.some(({ kind }) => kind === "function" || kind === "address");
+}
+
 function Details({ excerpt, box }: { excerpt: Excerpt; box: Box }): JSX.Element {
   return (
     <div class="flame-details">
@@ -58,8 +62,8 @@ function Details({ excerpt, box }: { excerpt: Excerpt; box: Box }): JSX.Element 
         </>
       ) : (
         <output class="faint">
-          {excerpt.inverted ? "Callers are below." : "Callees are below."} Click to zoom,
-          right-click for more, or use the arrow keys.
+          {hasCalls(excerpt) && (excerpt.inverted ? "Callers are below. " : "Callees are below. ")}
+          Click to zoom, right-click for more, or use the arrow keys.
         </output>
       )}
       {!box.parent && <Legend excerpt={excerpt} />}
@@ -95,17 +99,17 @@ function usePreparedMetrics({ id, about, options, place }: ViewProps, isDrawn: b
   const isOfTimeline = place.parameters.has("at") || place.parameters.has("base_at");
   const wanted = hasServer && isDrawn && !isOfTimeline;
   const [prepared, setPrepared] = useState("");
-  const choice = queryOf({ ...options, metric: null, id });
+  // An inverted tree is built only as far as it is drawn.
+  const inverted = place.parameters.get("inverted");
+  const shape = { inverted, pixels: inverted ? innerWidth : 1 };
+  const choice = queryOf({ ...options, metric: null, id, inverted });
   useEffect(() => {
     if (!wanted || prepared === choice) return;
     const abort = new AbortController();
     const prepare = async (): Promise<void> => {
       for (const { name } of about.profiles.find(({ name }) => name === about.profile)?.metrics ??
         [])
-        await get(
-          answerAddress(id, "flame", { ...options, metric: name, pixels: 1 }),
-          abort.signal,
-        );
+        await get(answerAddress(id, "flame", { ...options, metric: name, ...shape }), abort.signal);
       setPrepared(choice);
     };
     // Whatever goes wrong is said when the user chooses that metric.

@@ -67,7 +67,7 @@ function Name(props: {
         tabIndex={-1}
         disabled={isLeaf}
         aria-expanded={isOpen && !isLeaf}
-        aria-label="Callees"
+        aria-label="Children"
         onClick={isOpen ? props.close : props.open}
       >
         {isLeaf ? "·" : isOpen ? "▾" : "▸"}

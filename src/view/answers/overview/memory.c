@@ -68,11 +68,16 @@ gboolean heap_digest(struct digest *digest, const struct query *query, GError **
     if (!summary)
         return FALSE;
     const struct view *sites = summary->sites, *mapped = summary->mmap_sites;
+    /* Nobody saw the program end, as after an attach, so its blocks may yet be freed. */
+    const struct recording *first = query->shown.recordings->pdata[0];
+    bool is_open = first->wait_status < 0;
     if (heap_summary_is_known(summary)) {
         digest_add_figure(digest, UNIT_BYTES, sites->metrics[SUMMARY_PEAK].total[0],
                           summary->heap->parts->len > 1 ? "sum of the processes' peaks" : "peak");
-        digest_add_figure(digest, UNIT_BYTES, sites->metrics[SUMMARY_LIVE].total[0], "never freed");
-        digest_add_figure(digest, UNIT_COUNT, summary->blocks, "blocks never freed");
+        digest_add_figure(digest, UNIT_BYTES, sites->metrics[SUMMARY_LIVE].total[0],
+                          is_open ? "still live" : "never freed");
+        digest_add_figure(digest, UNIT_COUNT, summary->blocks,
+                          is_open ? "blocks still live" : "blocks never freed");
         digest_add_figure(digest, UNIT_COUNT, sites->metrics[SUMMARY_CALLS].total[0],
                           "allocations");
         digest_add_figure(digest, UNIT_COUNT, summary->temporary, "of them temporary");
@@ -80,10 +85,10 @@ gboolean heap_digest(struct digest *digest, const struct query *query, GError **
         digest_add_remark(digest, "Heap", "it is unknown");
     }
     add_sites(digest, "At the peak", sites, SUMMARY_PEAK, 0);
-    add_sites(digest, "Never freed", sites, SUMMARY_LIVE, 0);
+    add_sites(digest, is_open ? "Still live" : "Never freed", sites, SUMMARY_LIVE, 0);
     add_sites(digest, "Most calls", sites, SUMMARY_CALLS, 0);
     add_sites(digest, "mmap, outside the heap", mapped, SUMMARY_MAPPED, 0);
-    add_sites(digest, "Never unmapped", mapped, SUMMARY_STILL_MAPPED, 0);
+    add_sites(digest, is_open ? "Still mapped" : "Never unmapped", mapped, SUMMARY_STILL_MAPPED, 0);
     digest_advise(digest);
     return add_processes(digest, summary->heap, sites, error);
 }

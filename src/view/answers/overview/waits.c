@@ -141,14 +141,23 @@ gboolean waits_digest(struct digest *digest, const struct query *query, GError *
                       findings->threads == 1 ? "thread" : "threads");
     digest_add_figure(digest, UNIT_NANOSECONDS, findings->running, "on a CPU");
     add_hang(digest, threads, findings->is_busy);
+    g_autoptr(GString) small = g_string_new(NULL);
     for (size_t i = 0; i < TOPIC_COUNT; i++) {
         const struct wait_finding *finding = findings->order[i];
         const char *brief = finding->topic == TOPIC_PARENT ? "for threads or children"
                                                            : wait_headings[finding->topic].brief;
-        if (brief && finding->delay && finding->topic != TOPIC_RUNNING)
+        bool has_figure = brief && finding->delay && finding->topic != TOPIC_RUNNING;
+        if (brief && wait_finding_is_small(findings, finding)) {
+            if (has_figure)
+                g_string_append_printf(small, "%s%s %s", small->len ? ", " : "", brief,
+                                       wait_time_text(finding->delay).text);
+            continue;
+        }
+        if (has_figure)
             digest_add_figure(digest, UNIT_NANOSECONDS, finding->delay, brief);
         add_finding(digest, findings, finding);
     }
+    digest_add_remark(digest, "Smaller", small->len ? small->str : NULL);
     digest_add_remark(digest, findings->is_exact ? "Exact" : "Sampled",
                       "waits that overlap add up");
     digest_advise(digest);
