@@ -1,6 +1,6 @@
 """`proclens report` on Go traces, against one profile from Go 1.26's `go tool trace`.
 
-The traces are kept beside the Go releases that scripts/install-go caches: about 3 GB in all.
+The traces are kept beside the Go releases that scripts/install-conda caches: about 3 GB in all.
 """
 
 import re
@@ -26,7 +26,9 @@ class Usage(NamedTuple):
 
 
 def toolchain(release, folder):
-    return Path(Command([BENCH.parent / "scripts/install-go", release], folder).output().strip())
+    return Path(
+        Command([BENCH.parent / "scripts/install-conda", "go", release], folder).output().strip()
+    )
 
 
 def trace_server(go, path, size, folder):

@@ -2,17 +2,13 @@
 
 import gzip
 import os
-import shutil
 import subprocess
 from collections import Counter, defaultdict
 from functools import cache
-from pathlib import Path
 
-import pytest
-from support import HANG_SECONDS, PROGRAMS, ROOT, cached, run
+from support import HANG_SECONDS, PROGRAMS, cached, from_conda_forge, run
 
 NEWEST = "1.26"
-INSTALL_SECONDS = 900
 
 # Our names for the profiles that Go has too, and its names.
 SHARED_PROFILES = {"io": "net", "block": "sync", "syscall": "syscall", "sched": "sched"}
@@ -20,9 +16,7 @@ SHARED_PROFILES = {"io": "net", "block": "sync", "syscall": "syscall", "sched": 
 
 @cache
 def toolchain(version):
-    if not shutil.which("micromamba"):
-        pytest.skip("micromamba is needed to install Go")
-    return Path(run(ROOT / "scripts/install-go", version, timeout=INSTALL_SECONDS).stdout.strip())
+    return from_conda_forge("go", version)
 
 
 def trace(program, version, *arguments):

@@ -22,6 +22,7 @@ PROGRAMS = ROOT / "tests" / "programs"
 # Names a folder that any user can read, shared by all the workers of one test run.
 CACHE_VARIABLE = "PROCLENS_TEST_CACHE"
 HANG_SECONDS = 120
+INSTALL_SECONDS = 900
 NOBODY = 65534
 AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
 
@@ -116,6 +117,14 @@ def build_go(source):
         run("go", "build", "-o", path, PROGRAMS / source, env=environment)
 
     return cached(Path(source).stem, source, make)
+
+
+def from_conda_forge(program, version):
+    """The folder of a program that scripts/install-conda knows."""
+    if not shutil.which("micromamba"):
+        pytest.skip(f"micromamba is needed to install {program} {version}")
+    result = run(ROOT / "scripts/install-conda", program, version, timeout=INSTALL_SECONDS)
+    return Path(result.stdout.strip())
 
 
 def proclens_as_ordinary_user():

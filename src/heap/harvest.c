@@ -265,6 +265,7 @@ void harvest_profiles(struct harvest *harvest, struct namer *namer)
         add_marks(harvest);
     add_notes(harvest);
     note_sampling(harvest);
+    image_names_add_notes(image->names, harvest->recording);
     image_names_add_places(image->names, harvest->recording, harvest->image_index);
     g_array_set_size(image->stacks->placed, 1);
 }

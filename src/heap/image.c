@@ -52,9 +52,9 @@ struct heap_image *heap_image_of(int pid, int state_fd)
         .process_fd = process_fd,
         .pid_fd = -1,
         .is_foreign = true,
-        .names = image_names_new(),
         .stacks = image_stacks_new(),
     };
+    image->names = image_names_new(&image->about);
     return image;
 }
 

@@ -1,5 +1,7 @@
 #include "heap/names.h"
 
+#include <unistd.h>
+
 #include "heap/advice.h"
 #include "probe/heap_reader.h"
 
@@ -10,23 +12,33 @@ struct named_module {
     bool is_ours, is_placed;
 };
 
+struct generated_location {
+    uint64_t address;
+    uint32_t index;
+};
+
 struct namer namer_make(struct frames *frames)
 {
-    return (struct namer){
-        .binaries = binaries_new(), .frames = frames, .advice = g_hash_table_new(NULL, NULL)};
+    return (struct namer){.binaries = binaries_new(),
+                          .frames = frames,
+                          .scripts = script_frames_make(frames),
+                          .advice = g_hash_table_new(NULL, NULL)};
 }
 
 void namer_clear(struct namer *namer)
 {
     binaries_free(namer->binaries);
+    script_frames_clear(&namer->scripts);
     g_hash_table_unref(namer->advice);
 }
 
-struct image_names *image_names_new(void)
+struct image_names *image_names_new(const struct image *about)
 {
     struct image_names *names = g_new0(struct image_names, 1);
     names->locations = g_array_new(FALSE, TRUE, sizeof(struct location_frames));
     names->modules = g_array_new(FALSE, TRUE, sizeof(struct named_module));
+    names->map = perf_map_new(about);
+    names->generated = g_array_new(FALSE, FALSE, sizeof(struct generated_location));
     return names;
 }
 
@@ -34,6 +46,8 @@ void image_names_free(struct image_names *names)
 {
     g_array_unref(names->locations);
     g_array_unref(names->modules);
+    perf_map_free(names->map);
+    g_array_unref(names->generated);
     g_free(names);
 }
 
@@ -107,6 +121,50 @@ static void resolve_module(struct heap_image *image, struct namer *namer, uint32
     }
 }
 
+static uint32_t generated_frame(struct image_names *names, struct namer *namer, uint64_t address)
+{
+    return perf_map_find(names->map, address, script_frames_find, &namer->scripts)
+               ?: label(namer, &namer->no_file_frame, "[generated code]");
+}
+
+/* A location keeps its name, and the library makes a new one for the code that is there now. */
+static void retire_replaced(struct heap_image *image, struct namer *namer)
+{
+    struct image_names *names = image->names;
+    size_t count = names->generated->len;
+    for (size_t i = count; i-- > 0;) {
+        struct generated_location at =
+            g_array_index(names->generated, struct generated_location, i);
+        if (generated_frame(names, namer, at.address) ==
+            g_array_index(names->locations, struct location_frames, at.index).frame)
+            continue;
+        uint64_t offset = heap_entry_offset(image->state_fd, HEAP_LOCATIONS, at.index);
+        if (offset && pwrite(image->state_fd, &(uint32_t){true}, sizeof(uint32_t),
+                             (off_t)(offset + offsetof(struct heap_location, is_replaced))) > 0)
+            g_array_remove_index_fast(names->generated, i);
+    }
+    if (names->generated->len < count)
+        __atomic_add_fetch(&image->head->replacements, 1, __ATOMIC_RELEASE);
+}
+
+static void update_map(struct heap_image *image, struct namer *namer)
+{
+    if (perf_map_update(image->names->map) && !image->is_foreign)
+        retire_replaced(image, namer);
+}
+
+static uint32_t resolve_generated(struct heap_image *image, struct namer *namer,
+                                  struct heap_location location, uint32_t index)
+{
+    image->names->has_nameless |= !location.address;
+    /* Only the recorder that saw it replaced knows what it was. */
+    if (location.is_replaced || !location.address)
+        return label(namer, &namer->no_file_frame, "[generated code]");
+    struct generated_location added = {location.address, index};
+    g_array_append_val(image->names->generated, added);
+    return generated_frame(image->names, namer, location.address);
+}
+
 static void resolve_batch(struct heap_image *image, struct namer *namer,
                           const struct heap_location *batch, uint32_t first, uint32_t count)
 {
@@ -119,10 +177,13 @@ static void resolve_batch(struct heap_image *image, struct namer *namer,
         if (module == HEAP_POOL_MODULE) {
             result[i].frame = result[i].leaf_frame = frames_add_label(
                 namer->frames, heap_read_name(image->state_fd, (uint32_t)batch[i].address).text);
+        } else if (first + i == HEAP_CUT) {
+            result[i].frame = result[i].leaf_frame = label(namer, &namer->cut_frame, "[stack cut]");
         } else if (!module || module >= module_count) {
+            if (!image->names->generated->len)
+                update_map(image, namer);
             result[i].frame = result[i].leaf_frame =
-                first + i == HEAP_CUT ? label(namer, &namer->cut_frame, "[stack cut]")
-                                      : label(namer, &namer->no_file_frame, "[generated code]");
+                resolve_generated(image, namer, batch[i], first + i);
         } else if (!done[module]) {
             done[module] = true;
             resolve_module(image, namer, module, batch + i, count - i, result + i);
@@ -150,6 +211,9 @@ void image_names_update(struct heap_image *image, struct namer *namer)
     check_executable(image, namer);
     GArray *locations = image->names->locations;
     uint32_t known = locations->len, count = heap_read_count(image->state_fd, HEAP_LOCATIONS);
+    /* After the count, since a runtime names its code before that runs. */
+    if (image->names->generated->len)
+        update_map(image, namer);
     if (count <= known)
         return;
     g_array_set_size(locations, count);
@@ -157,6 +221,15 @@ void image_names_update(struct heap_image *image, struct namer *namer)
     heap_scan_start(&scan, image->state_fd, HEAP_LOCATIONS, MAX(known, 1), count);
     for (const struct heap_location *batch; (batch = heap_scan_next(&scan));)
         resolve_batch(image, namer, batch, scan.first, scan.count);
+}
+
+void image_names_add_notes(struct image_names *names, struct recording *recording)
+{
+    perf_map_add_notes(names->map, recording);
+    if (names->has_nameless)
+        recording_add_note(recording, NOTE_HINT, NO_IMAGE,
+                           "only the first %d places in generated code are named",
+                           HEAP_MOST_GENERATED);
 }
 
 void image_names_add_places(struct image_names *names, struct recording *recording, uint32_t image)

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "heap/binaries.h"
+#include "symbols/perf_map.h"
+#include "symbols/script_frames.h"
 
 /* Each is 0 where the location is to be left out of a stack. */
 struct location_frames {
@@ -14,6 +16,7 @@ struct location_frames {
 struct namer {
     struct binaries *binaries;
     struct frames *frames;
+    struct script_frames scripts;
     uint32_t cut_frame, no_file_frame; /* made when first needed */
     uint32_t size_frames[HEAP_SIZE_CLASSES];
     GHashTable *advice; /* by executable binary; the value may be NULL */
@@ -27,13 +30,19 @@ struct image_names {
     GArray *locations;  /* of struct location_frames */
     const char *advice; /* from advice_for_executable */
     bool executable_checked;
+    struct perf_map *map;
+    GArray *generated; /* of struct generated_location: those that are not replaced yet */
+    bool has_nameless; /* the library reached HEAP_MOST_GENERATED */
 };
 
-struct image_names *image_names_new(void);
+struct image_names *image_names_new(const struct image *about);
 void image_names_free(struct image_names *names);
 
 /* Resolves the locations that are new since the last call. */
 void image_names_update(struct heap_image *image, struct namer *namer);
+
+/* Says what would give generated code more names. */
+void image_names_add_notes(struct image_names *names, struct recording *recording);
 
 /* Adds where each module lay, of those that have frames and were not added before. */
 void image_names_add_places(struct image_names *names, struct recording *recording, uint32_t image);

@@ -22,6 +22,9 @@ enum frame_kind {
     FRAME_KIND_COUNT,
 };
 
+/* The attributes of a FRAME_FUNCTION that is Python's or JavaScript's. Its module is the script. */
+#define FUNCTION_OF_SCRIPT "script"
+
 struct frame {
     uint64_t
         address; /* in the module's ELF addresses; of a call, the last byte of the instruction */

@@ -145,6 +145,18 @@ enum role roles_judge(struct roles *roles, const struct frames *frames, uint32_t
     return role;
 }
 
+enum script_layer roles_script_layer(const char *attributes, const char *file)
+{
+    if (!g_str_equal(attributes, FUNCTION_OF_SCRIPT))
+        return SCRIPT_NONE;
+    /* A whole program may be installed as a package, so packages count as its own. */
+    bool is_in_python = (strstr(file, "/lib/python3") || strstr(file, "/lib64/python3")) &&
+                        !strstr(file, "-packages/");
+    return is_in_python || g_str_has_prefix(file, "<frozen ") || g_str_has_prefix(file, "node:")
+               ? SCRIPT_LIBRARY
+               : SCRIPT_OWN;
+}
+
 static bool is_in_go_library(const char *name)
 {
     /* In "go.uber.org/zap.New", the first dot is in a host's name. */

@@ -23,6 +23,14 @@ gboolean is_system_module(const char *path);
 /* Whether a function is the C library's, or that of a language's standard library. */
 gboolean is_system_code(const char *name, const char *module, const char *file);
 
+enum script_layer {
+    SCRIPT_NONE,    /* it is not Python's or JavaScript's */
+    SCRIPT_LIBRARY, /* the standard library */
+    SCRIPT_OWN,
+};
+
+enum script_layer roles_script_layer(const char *attributes, const char *file);
+
 /* From the inside out. */
 enum go_layer {
     GO_PRIMITIVE, /* the runtime, and the packages that every wait goes through */

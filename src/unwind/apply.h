@@ -6,7 +6,9 @@
 /* `pc` is one past the address whose rule applies, as a return address is. */
 struct unwind_registers {
     uint64_t pc, sp, fp;
-    bool is_chained; /* the frame that this one called had a frame pointer */
+    bool is_chained;  /* the frame that this one called had a frame pointer */
+    bool is_guessed;  /* and was only assumed to have one */
+    bool is_doubtful; /* and was generated code, with no such frame inside it */
 };
 
 /* For code without unwind data. */
@@ -31,6 +33,21 @@ static inline uint64_t unwind_place(unsigned base, int offset, const struct unwi
                                     uint64_t cfa)
 {
     return (base == UNWIND_AT_CFA ? cfa : base == UNWIND_AT_SP ? at->sp : at->fp) + offset;
+}
+
+static inline bool unwind_assumes_frame_pointer(struct unwind_rule rule)
+{
+    return rule.kind >= UNWIND_GUESSED && rule.cfa_register == UNWIND_FP;
+}
+
+/*
+ * Generated code that keeps no frame pointer may leave that of an outer frame in the register, and
+ * following it would skip the frames between. So it is believed only as part of a chain. This says
+ * whether the frame at `at`, which has this rule, shows that there is none.
+ */
+static inline bool unwind_refutes(struct unwind_rule rule, const struct unwind_registers *at)
+{
+    return at->is_doubtful && !unwind_assumes_frame_pointer(rule);
 }
 
 /* Turns a frame's registers into its caller's. They stay as they are unless the walk goes on. */
@@ -62,7 +79,12 @@ unwind_apply(struct unwind_rule rule, struct unwind_registers *at, unwind_word_r
         !read(context, unwind_place(rule.return_base, rule.return_offset, at, cfa), &pc))
         return UNWIND_CUT;
     if (!pc) /* a wrong guess finds zeros everywhere */
-        return rule.kind == UNWIND_GUESSED ? UNWIND_CUT : UNWIND_WHOLE;
-    *at = (struct unwind_registers){pc + rule.signal, cfa, fp, is_chained};
+        return rule.kind >= UNWIND_GUESSED ? UNWIND_CUT : UNWIND_WHOLE;
+    *at = (struct unwind_registers){pc + rule.signal,
+                                    cfa,
+                                    fp,
+                                    is_chained,
+                                    unwind_assumes_frame_pointer(rule),
+                                    rule.kind == UNWIND_GENERATED && !at->is_guessed};
     return UNWIND_GOES_ON;
 }

@@ -23,7 +23,8 @@ enum unwind_kind {
     UNWIND_GENERAL,    /* every field counts */
     /* The CFA is SP or FP plus cfa_offset, and what is saved lies at offsets from the CFA. */
     UNWIND_PLAIN,
-    UNWIND_GUESSED, /* as UNWIND_GENERAL, for code that nothing describes */
+    UNWIND_GUESSED,   /* as UNWIND_GENERAL, for code that nothing describes */
+    UNWIND_GENERATED, /* likewise, by the frame pointer of code that is in no file */
 };
 
 /* What the place of a saved register is relative to. */

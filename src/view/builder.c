@@ -75,7 +75,9 @@ static uint32_t intern(struct builder *builder, struct view_frame frame, enum vi
         return known->index;
     if (detail == VIEW_BY_LINE && *frame.file) {
         g_autofree char *label =
-            g_strdup_printf("%s (%s:%u)", frame.name, text_base_name(frame.file), frame.line);
+            frame.line
+                ? g_strdup_printf("%s (%s:%u)", frame.name, text_base_name(frame.file), frame.line)
+                : g_strdup_printf("%s (%s)", frame.name, text_base_name(frame.file));
         key.frame.label = g_string_chunk_insert(builder->view->text, label);
     }
     struct merged_frame *added = g_memdup2(&key, sizeof key);

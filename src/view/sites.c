@@ -27,7 +27,8 @@ struct frame_facts {
     uint32_t site_node, by_name; /* a node and a frame of the view; 0 until they are needed */
     uint32_t site_group;         /* the parent of site_node */
     enum role role;              /* likewise */
-    bool stands_in;              /* for the code without a name that it calls */
+    enum script_layer script;
+    bool stands_in; /* for the code without a name that it calls */
 };
 
 struct search {
@@ -41,6 +42,8 @@ struct search {
     struct ownership *ownerships; /* for each node of an rss tree; else NULL */
     uint32_t group;               /* the parent of the current row's site */
     uint32_t *named;              /* from find_named_callers, or NULL */
+    uint32_t *scripts;            /* from find_scripts, or NULL */
+    bool has_scripts;
     size_t rows_seen;
     double *sums; /* of each metric so far */
 };
@@ -57,7 +60,10 @@ static struct frame_facts learn_facts(const struct search *search, uint32_t inde
     bool is_hidden = search->matches && (search->matches[index] & FILTER_HIDE);
     enum role role = is_hidden ? ROLE_WRAPPER : roles_judge(search->roles, search->frames, index);
     bool is_main = strcmp(frames_string(search->frames, frame->name), "main") == 0;
+    enum script_layer script = roles_script_layer(frames_string(search->frames, frame->attributes),
+                                                  frames_string(search->frames, frame->file));
     return (struct frame_facts){frame->inlined_into, frame->module, .role = role,
+                                .script = is_hidden ? SCRIPT_NONE : script,
                                 .stands_in = role != ROLE_SYSTEM && !is_main};
 }
 
@@ -134,9 +140,33 @@ static struct position find_named(const struct search *search, struct position a
     return facts->stands_in && facts->module == search->facts[at.frame].module ? above : at;
 }
 
+static struct position position_of(const struct search *search, uint32_t node)
+{
+    return (struct position){node, search->tree->node[node].frame};
+}
+
+static enum script_layer script_at(const struct search *search, uint32_t node)
+{
+    return node ? facts_at(search, position_of(search, node))->script : SCRIPT_NONE;
+}
+
+/* For each node, the nearest function of the script, or else of its standard library; or 0. */
+static uint32_t *find_scripts(const struct search *search)
+{
+    uint32_t *scripts = g_new0(uint32_t, search->tree->count);
+    for (uint32_t node = 1; node < search->tree->count; node++) {
+        uint32_t above = scripts[search->tree->node[node].parent];
+        enum script_layer layer = script_at(search, node);
+        scripts[node] = layer && layer >= script_at(search, above) ? node : above;
+    }
+    return scripts;
+}
+
 /* A stack with none of the program's code is charged to its first frame that is no wrapper. */
 static struct position find_site(const struct search *search, struct position leaf)
 {
+    if (search->scripts && search->scripts[leaf.node])
+        return position_of(search, search->scripts[leaf.node]);
     struct position at = leaf, fallback = leaf;
     for (int i = 0; i < FURTHEST_SITE && at.frame; i++, at = caller_of(search, at)) {
         if (facts_at(search, at)->role == ROLE_UNNAMED)
@@ -173,8 +203,11 @@ static uint32_t frame_by_name(const struct search *search, struct position at)
 static uint32_t callers_node(const struct search *search, struct position at)
 {
     uint32_t node = site_node(search, at), last = frame_by_name(search, at);
+    bool is_script = facts_at(search, at)->script;
     for (int i = 0, found = 0; i < FURTHEST_CALLER && found < CALLERS; i++) {
         at = caller_of(search, at);
+        if (is_script)
+            at = position_of(search, search->scripts[at.node]);
         if (!at.frame)
             break;
         if (facts_at(search, at)->role != ROLE_OWN || frame_by_name(search, at) == last)
@@ -254,14 +287,27 @@ char *sites_describe_group(const struct view *owners, uint32_t group)
     return kind > KIND_HEAP ? g_strconcat(name, ": ", NULL) : g_strdup("");
 }
 
+static bool has_scripts(const struct frames *frames)
+{
+    for (uint32_t i = 1; i < frames->list->len; i++) {
+        uint32_t attributes = frames_get(frames, i)->attributes;
+        if (attributes && roles_script_layer(frames_string(frames, attributes), ""))
+            return true;
+    }
+    return false;
+}
+
 static void begin_rows(struct search *search, const struct frames *frames, const struct rows *rows)
 {
     if (search->frames != frames) {
         search->frames = frames;
         g_free(search->facts);
         search->facts = g_new0(struct frame_facts, frames->list->len);
+        search->has_scripts = has_scripts(frames);
     }
     search->tree = rows->tree;
+    g_free(search->scripts);
+    search->scripts = rows->count && search->has_scripts ? find_scripts(search) : NULL;
     g_free(search->ownerships);
     search->ownerships = rows->count && view_has_kinds(search->builder->view)
                              ? ownerships_find(search->builder, frames, rows->tree)
@@ -290,6 +336,7 @@ static void free_search(struct classifier *classifier)
     g_free(search->facts);
     g_free(search->ownerships);
     g_free(search->named);
+    g_free(search->scripts);
     g_free(search->sums);
     g_free(search);
 }

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "symbols/bus_guard.h"
+#include "symbols/script_frames.h"
 #include "waits/instructions.h"
 
 #define OFFSET_MASK (((uint64_t)1 << LOCATION_OFFSET_BITS) - 1)
@@ -13,6 +14,7 @@ struct code *code_new(void)
         .files = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)code_file_free),
         .rules = g_hash_table_new_full(hash_wide_number, NULL, NULL, g_free),
     };
+    frames_init(&code->names);
     g_hash_table_insert(code->files, GUINT_TO_POINTER(CODE_VDSO), code_file_new_vdso());
     return code;
 }
@@ -21,6 +23,7 @@ void code_free(struct code *code)
 {
     g_hash_table_unref(code->files);
     g_hash_table_unref(code->rules);
+    frames_clear(&code->names);
     g_free(code);
 }
 
@@ -125,6 +128,12 @@ void code_resolve(struct code *code, const uint64_t *locations, size_t count, st
         for (size_t i = first; i < end; i++)
             result[order[i]] = file ? found[i] : label;
     }
+    struct script_frames scripts = script_frames_make(frames);
+    for (size_t i = 0; i < count; i++)
+        if (location_is_named(locations[i]))
+            result[i] =
+                script_frames_find(&scripts, frames_string(&code->names, (uint32_t)locations[i]));
+    script_frames_clear(&scripts);
 }
 
 /* A file's variables follow its code, with no other file's code between them. */

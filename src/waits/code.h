@@ -2,7 +2,8 @@
 #pragma once
 
 #include "profile/frames.h"
-#include "unwind/apply.h"
+#include "symbols/perf_map.h"
+#include "waits/memory.h"
 #include "wire/wait_stack.h"
 
 /* One thread at a time may use it. It knows CODE_VDSO from the start. */
@@ -32,10 +33,23 @@ struct code_walk {
     bool lacks_frame_pointer; /* `at.fp` is unknown: it is searched for if a rule needs it */
     unwind_word_reader *read;
     void *context;
+    struct live_memory *process; /* for the instructions of generated code; may be NULL */
 };
 
 /* Adds the frame at `walk->at` and its callers to what the stack has already. */
 void code_unwind(struct code *code, const struct code_walk *walk, struct code_stack *stack);
+
+/* With the number of a name in place of the address, for generated code that has one. */
+#define LOCATION_NAMED (LOCATION_GENERATED | LOCATION_GENERATED >> 1)
+
+static inline bool location_is_named(uint64_t location)
+{
+    return location >= LOCATION_NAMED;
+}
+
+bool code_stack_has_generated(const struct code_stack *stack);
+/* Gives generated code the names that it has now, since other code may take its place. */
+void code_name_generated(struct code *code, struct perf_map *map, struct code_stack *stack);
 
 /* Gives each location a frame. This reads symbols, so do it once, at the end. */
 void code_resolve(struct code *code, const uint64_t *locations, size_t count, struct frames *frames,

@@ -8,6 +8,7 @@ struct code {
     GHashTable *files;            /* from its number to a struct code_file */
     GHashTable *rules;            /* from a location to a struct unwind_rule */
     struct code_file *last_named; /* the only one whose symbols are in memory; or NULL */
+    struct frames names;          /* only its strings are used: for generated code */
 };
 
 struct code_place {
@@ -16,3 +17,9 @@ struct code_place {
 };
 
 struct code_place code_place_of(struct code *code, uint64_t location);
+
+/* Eight bytes of the process, at any alignment. */
+bool code_read_generated(const struct code_walk *walk, uint64_t address, uint64_t *word);
+/* As code_rule, but it knows generated code too. */
+struct unwind_rule code_rule_in_walk(struct code *code, const struct code_walk *walk,
+                                     uint64_t location);

@@ -42,8 +42,10 @@ static enum unwind_outcome follow(struct code *code, struct code_walk *walk,
         uint64_t location = code_locate(walk->regions, walk->at.pc - 1);
         if (!location)
             return UNWIND_CUT;
+        struct unwind_rule rule = code_rule_in_walk(code, walk, location);
+        if (unwind_refutes(rule, &walk->at))
+            return UNWIND_CUT;
         stack->locations[stack->depth++] = location;
-        struct unwind_rule rule = code_rule(code, location);
         if (needs_frame_pointer(rule) && walk->lacks_frame_pointer)
             break;
         enum unwind_outcome outcome = unwind_apply(rule, &walk->at, walk->read, walk->context);
@@ -60,7 +62,7 @@ static enum fit judge_call(const struct search *search, struct code_place caller
     if (caller.file) {
         struct cursor before = code_file_bytes(caller.file, caller.address + 1 - sizeof bytes);
         bytes = cursor_unsigned(&before, sizeof bytes);
-    } else if (!search->walk->read(search->walk->context, pc - sizeof bytes, &bytes)) {
+    } else if (!code_read_generated(search->walk, pc - sizeof bytes, &bytes)) {
         return FIT_NONE;
     }
     enum call_form form = instruction_call_form(bytes);
@@ -90,7 +92,7 @@ static enum fit step_with(const struct search *search, uint64_t pointer, struct 
     uint64_t location = code_locate(caller->regions, caller->at.pc - 1);
     /* Code without unwind data may keep no frame pointer at all, so only a chain is believed. */
     if (!location ||
-        (search->rule.kind == UNWIND_GUESSED && caller->at.fp - pointer - 1 >= FARTHEST_SEARCH))
+        (search->rule.kind >= UNWIND_GUESSED && caller->at.fp - pointer - 1 >= FARTHEST_SEARCH))
         return FIT_NONE;
     /* No call comes before the place that a signal's handler returns to. */
     if (code_rule(search->code, location).signal)
@@ -161,7 +163,7 @@ void code_unwind(struct code *code, const struct code_walk *walk, struct code_st
     enum unwind_outcome outcome = follow(code, &rest, stack);
     if (outcome == UNWIND_GOES_ON && stack->depth < WAIT_DEEPEST_STACK) {
         uint64_t location = stack->locations[stack->depth - 1];
-        struct search search = {code, &rest, code_rule(code, location),
+        struct search search = {code, &rest, code_rule_in_walk(code, &rest, location),
                                 .place = code_place_of(code, location)};
         struct code_walk caller;
         outcome = find_caller(&search, stack, &caller) ? follow(code, &caller, stack) : UNWIND_CUT;

@@ -94,7 +94,9 @@ uint32_t wait_ledger_stack(struct wait_ledger *ledger, const struct code_stack *
         stack->is_whole && stack->depth ? 0 : wait_ledger_label(ledger, "[stack cut]");
     uint64_t previous = 0;
     for (size_t i = stack->depth; i-- > 0;) {
-        uint64_t location = MIN(stack->locations[i], LOCATION_GENERATED);
+        uint64_t location = stack->locations[i];
+        if (!location_is_named(location))
+            location = MIN(location, LOCATION_GENERATED);
         if (location != LOCATION_GENERATED || previous != LOCATION_GENERATED)
             number = numbering_add_pair(&ledger->stacks, number,
                                         numbering_add(&ledger->locations, location));

@@ -78,7 +78,7 @@ static struct image describe(struct sampled_process *process)
     struct image about;
     read_living(process, &image->stat, &about);
     image_code_clear(&image->code);
-    image->code = image_code_make(&process->sampling->files,
+    image->code = image_code_make(&process->sampling->files, &about,
                                   image->stat.stack_start && image->stat.stack_start <= UINT32_MAX);
     image->was_refused = image->main_joins = false;
     return about;
@@ -170,6 +170,7 @@ static void end_image(struct sampled_process *process, enum thread_end how)
     process->clock_start = process->clock_last;
     process->running = 0;
     described(process)->ended = clock_now() - sampling->task.origin;
+    perf_map_add_notes(process->image.code.names, sampling->task.recording);
     if (process->image.was_refused)
         recording_add_note(
             sampling->task.recording, NOTE_INCOMPLETE, NO_IMAGE,

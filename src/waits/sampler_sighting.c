@@ -20,8 +20,8 @@ static bool walk_stack(struct sampled_thread *thread, struct sighting *sighting,
     /* The child will write over the stack, so glibc's vfork keeps its caller in a register. */
     bool is_vfork = call->number == SYS_vfork && !thread->image->code.is_32_bit;
     if (call->pc)
-        image_code_walk(&thread->image->code, walk, is_vfork ? call->arguments[0] : 0,
-                        &sighting->stack);
+        image_code_walk(&thread->image->code, thread->files.tid, walk,
+                        is_vfork ? call->arguments[0] : 0, &sighting->stack);
     return task_read_counters(&thread->files, after) && after->turns == sighting->counters.turns;
 }
 
@@ -63,6 +63,7 @@ static uint32_t find_stack(struct sampled_thread *thread, struct sighting *sight
     bool is_sound = sighting->is_sound;
     if (image_code_refresh(&image->code, thread->files.tid, vm, has_doubt) && is_sound)
         is_sound = walk_stack(thread, sighting, &(struct task_counters){0});
+    image_code_name(&image->code, &sighting->stack);
     void *key = key_of(call);
     if (is_sound) {
         uint32_t stack = wait_ledger_stack(image->ledger, &sighting->stack);

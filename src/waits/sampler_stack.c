@@ -37,16 +37,19 @@ static uint32_t file_number(struct code_files *files, int process_fd, const stru
     return number;
 }
 
-struct image_code image_code_make(struct code_files *files, bool is_32_bit)
+struct image_code image_code_make(struct code_files *files, const struct image *about,
+                                  bool is_32_bit)
 {
     return (struct image_code){.files = files,
                                .regions = g_array_new(FALSE, FALSE, sizeof(struct code_region)),
-                               .is_32_bit = is_32_bit};
+                               .is_32_bit = is_32_bit,
+                               .names = perf_map_new(about)};
 }
 
 void image_code_clear(struct image_code *image)
 {
     g_clear_pointer(&image->regions, g_array_unref);
+    g_clear_pointer(&image->names, perf_map_free);
 }
 
 static bool adopt_mappings(struct image_code *image, int process_fd, const GArray *mappings)
@@ -93,8 +96,8 @@ bool image_code_refresh(struct image_code *image, int tid, int64_t vm, bool has_
     return differs;
 }
 
-void image_code_walk(const struct image_code *image, struct code_walk walk, uint64_t caller,
-                     struct code_stack *stack)
+void image_code_walk(const struct image_code *image, int tid, struct code_walk walk,
+                     uint64_t caller, struct code_stack *stack)
 {
     stack->depth = 0;
     stack->is_whole = false;
@@ -102,9 +105,18 @@ void image_code_walk(const struct image_code *image, struct code_walk walk, uint
     if (leaf && (caller || image->is_32_bit))
         stack->locations[stack->depth++] = leaf;
     walk.regions = image->regions;
+    walk.process = &(struct live_memory){.tid = tid};
     walk.at.pc = caller ?: walk.at.pc;
     if (!image->is_32_bit)
         code_unwind(image->files->code, &walk, stack);
+}
+
+void image_code_name(const struct image_code *image, struct code_stack *stack)
+{
+    if (!code_stack_has_generated(stack))
+        return;
+    perf_map_update(image->names);
+    code_name_generated(image->files->code, image->names, stack);
 }
 
 bool image_code_doubts(const struct image_code *image, const struct code_stack *stack)

@@ -19,10 +19,12 @@ struct image_code {
     int64_t vm;      /* the size of its memory when they were read */
     int64_t read_at, changed_at;
     bool is_32_bit;
+    struct perf_map *names;
     struct allowance allowance;
 };
 
-struct image_code image_code_make(struct code_files *files, bool is_32_bit);
+struct image_code image_code_make(struct code_files *files, const struct image *about,
+                                  bool is_32_bit);
 void image_code_clear(struct image_code *image);
 
 /*
@@ -31,9 +33,13 @@ void image_code_clear(struct image_code *image);
  */
 bool image_code_refresh(struct image_code *image, int tid, int64_t vm, bool has_cause);
 
-/* `walk.regions` is filled in here. `caller` is a return address that is not on the stack, or 0. */
-void image_code_walk(const struct image_code *image, struct code_walk walk, uint64_t caller,
-                     struct code_stack *stack);
+/* It fills in the walk's `regions` and `process`. `caller` is a return address that is not on the
+ * stack, or 0. */
+void image_code_walk(const struct image_code *image, int tid, struct code_walk walk,
+                     uint64_t caller, struct code_stack *stack);
+
+/* Names the stack's generated code. It is apart from the walk, which must be quick. */
+void image_code_name(const struct image_code *image, struct code_stack *stack);
 
 /* Whether the stack may be cut for lack of a region. */
 bool image_code_doubts(const struct image_code *image, const struct code_stack *stack);

@@ -66,10 +66,11 @@ static void take_cpu_samples(struct sampled_thread *thread)
     struct image_code *code = &thread->image->code;
     struct code_stack stack;
     for (struct code_walk walk; thread->cpu && cpu_samples_take(thread->cpu, &walk);) {
-        image_code_walk(code, walk, 0, &stack);
+        image_code_walk(code, thread->files.tid, walk, 0, &stack);
         if (image_code_doubts(code, &stack) &&
             image_code_refresh(code, thread->files.tid, code->vm, true))
-            image_code_walk(code, walk, 0, &stack);
+            image_code_walk(code, thread->files.tid, walk, 0, &stack);
+        image_code_name(code, &stack);
         account_see_running(&thread->account, wait_ledger_stack(thread->image->ledger, &stack),
                             CPU_SAMPLE_PERIOD);
     }

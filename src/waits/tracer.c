@@ -119,6 +119,7 @@ static void *serve(void *context)
     while (!sources[0].revents) {
         take_events(tracer);
         check_cost_of_calls(tracer);
+        trace_update_names(&tracer->trace);
         poll(sources, G_N_ELEMENTS(sources), TICK_MILLISECONDS);
     }
     return NULL;
@@ -127,6 +128,7 @@ static void *serve(void *context)
 static void traced_image_free(void *item)
 {
     g_array_unref(((struct traced_image *)item)->regions);
+    g_clear_pointer(&((struct traced_image *)item)->names, perf_map_free);
     g_free(item);
 }
 
@@ -138,6 +140,7 @@ static void tracer_free(void *source)
                             trace->objects, trace->pieces, trace->pools};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
+    g_ptr_array_unref(trace->named);
     ring_buffer__free(tracer->ring);
     programs_free(trace->programs);
     close(tracer->stop_fd);
@@ -155,6 +158,7 @@ static void *tracer_open(GError **error)
                   .images = g_hash_table_new_full(NULL, NULL, NULL, traced_image_free),
                   .paths = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                   .pools = g_hash_table_new(g_str_hash, g_str_equal),
+                  .named = g_ptr_array_new(),
                   .stacks = g_hash_table_new(NULL, NULL),
                   .objects = g_hash_table_new(NULL, NULL),
                   .pieces = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref)},
@@ -191,6 +195,7 @@ static void describe_chosen(struct trace *trace, int pid, uint32_t number)
     struct image *image = trace_recorded(trace, trace_image(trace, number));
     image_clear(image);
     *image = process_describe(pid, process_fd);
+    trace_expect_names(trace, trace_image(trace, number));
     if (live_memory_is_refused(pid))
         recording_add_note(trace->task.recording, NOTE_HINT, NO_IMAGE,
                            "the target's memory may not be read, so waits that began before the "

@@ -22,7 +22,8 @@ static uint32_t add_plain_image(struct trace *trace, const char *name, const cha
 static struct traced_image *add_traced(struct trace *trace, uint32_t number, uint32_t index)
 {
     struct traced_image *image = g_new(struct traced_image, 1);
-    *image = (struct traced_image){index, g_array_new(FALSE, FALSE, sizeof(struct code_region)), 0};
+    *image = (struct traced_image){
+        .index = index, .regions = g_array_new(FALSE, FALSE, sizeof(struct code_region))};
     trace_keep(trace->images, number, image);
     return image;
 }
@@ -95,6 +96,7 @@ void trace_add_image(struct trace *trace, const struct image_event *event, size_
     struct traced_image *traced = add_traced(trace, event->image, index);
     if (origin && !event->is_exec)
         g_array_append_vals(traced->regions, origin->regions->data, origin->regions->len);
+    trace_expect_names(trace, traced);
 }
 
 static char *path_text(const struct trace_path *path)

@@ -37,9 +37,11 @@ static void stack_copy(struct code_stack *stack, const struct stack_event *event
     stack->is_whole = event->is_whole;
 }
 
-static void keep_stack(struct trace *trace, uint64_t number, const struct code_stack *stack)
+static void keep_stack(struct trace *trace, const struct stack_event *event,
+                       struct code_stack *stack)
 {
-    trace_keep(trace->stacks, number,
+    trace_name_stack(trace, event->image, stack);
+    trace_keep(trace->stacks, event->stack,
                GUINT_TO_POINTER(wait_ledger_stack(trace->task.ledger, stack)));
 }
 
@@ -47,7 +49,7 @@ void trace_add_stack(struct trace *trace, const struct stack_event *event, size_
 {
     struct code_stack stack;
     stack_copy(&stack, event, size);
-    keep_stack(trace, event->stack, &stack);
+    keep_stack(trace, event, &stack);
 }
 
 void trace_add_piece(struct trace *trace, const struct piece_event *event)
@@ -100,7 +102,8 @@ static void walk_on(struct trace *trace, const struct raw_stack_event *event, si
                     struct stack_source *source, struct code_stack *stack)
 {
     struct code_walk walk = {trace_image(trace, event->image)->regions, event->at,
-                             .read = read_word, .context = source};
+                             .read = read_word, .context = source,
+                             .process = &(struct live_memory){.tid = event->tid}};
     stack_copy(stack, &event->walked, size - offsetof(struct raw_stack_event, walked));
     size_t walked = stack->depth;
     code_unwind(trace->task.code, &walk, stack);
@@ -122,7 +125,8 @@ void trace_add_raw_stack(struct trace *trace, const struct raw_stack_event *even
     source.may_read_live = source.wanted_more;
     if (source.may_read_live)
         walk_on(trace, event, size, &source, &live);
-    keep_stack(trace, number, source.may_read_live && is_still_asleep(event) ? &live : &copied);
+    keep_stack(trace, &event->walked,
+               source.may_read_live && is_still_asleep(event) ? &live : &copied);
     g_hash_table_remove(trace->pieces, GSIZE_TO_POINTER(number));
 }
 

@@ -5,9 +5,10 @@
 #include "waits/tracer_programs.h"
 
 struct traced_image {
-    uint32_t index;      /* in the recording */
-    GArray *regions;     /* of struct code_region, by rising address */
-    uint64_t code_pages; /* when its regions were last asked for */
+    uint32_t index;         /* in the recording */
+    GArray *regions;        /* of struct code_region, by rising address */
+    uint64_t code_pages;    /* when its regions were last asked for */
+    struct perf_map *names; /* NULL until it is needed, and after the image's end */
 };
 
 struct trace {
@@ -19,6 +20,8 @@ struct trace {
     GHashTable *paths; /* of files */
     GHashTable *stacks, *objects; /* the ledger's numbers */
     GHashTable *pieces;           /* for each raw stack to come, a GArray of struct piece_event */
+    GPtrArray *named;             /* the images that have `names` */
+    size_t generated_stacks;
 };
 
 /* An image whose event was lost is made up on the spot. */
@@ -36,6 +39,14 @@ bool trace_needs_regions(struct trace *trace, const struct raw_stack_event *even
 void trace_add_raw_stack(struct trace *trace, const struct raw_stack_event *event, size_t size);
 /* The ledger's number for it. */
 uint32_t trace_stack(struct trace *trace, uint64_t number);
+
+/* Looks for the names of an image's generated code while its process is there, if it will have any.
+ */
+void trace_expect_names(struct trace *trace, struct traced_image *image);
+void trace_name_stack(struct trace *trace, uint32_t image, struct code_stack *stack);
+/* Has the kernel send stacks anew if their generated code was replaced. */
+void trace_update_names(struct trace *trace);
+void trace_end_names(struct trace *trace, struct traced_image *image);
 
 void trace_add_total(struct trace *trace, const struct trace_total *total);
 void trace_add_thread(struct trace *trace, const struct thread_event *event);

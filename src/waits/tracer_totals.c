@@ -91,4 +91,6 @@ void trace_add_thread(struct trace *trace, const struct thread_event *event)
     if (event->ending == THREAD_GOES_ON && event->open_wait.subject == SUBJECT_LOCK)
         thread.owner = live_memory_mutex_owner(event->tid, event->open_wait.object);
     wait_ledger_add_thread(trace->task.ledger, &thread);
+    if (event->tid == event->pid)
+        trace_end_names(trace, trace_image(trace, event->image));
 }

@@ -57,12 +57,15 @@ enum heap_module_role {
 /* An address in a call stack, inside the instruction. */
 struct heap_location {
     uint64_t address;
-    uint32_t module; /* 0 for code that is in no file */
-    uint32_t unused;
+    uint32_t module;      /* 0 for code that is in no file */
+    uint32_t is_replaced; /* the recorder has learnt that other generated code is there now */
 };
 
 /* The `module` of a location that stands for a pool. Its `address` is the index of the name. */
 #define HEAP_POOL_MODULE UINT32_MAX
+
+/* Later generated code shares one location, whose address is 0. */
+#define HEAP_MOST_GENERATED 250000
 
 /* Location 1 stands for the missing outer part of a stack, and node 1 has it. Node 0 is the root.
  */
@@ -252,6 +255,7 @@ struct heap_state {
     uint32_t modules_known; /* a futex: the modules below this index have their token */
     uint64_t capacity;      /* the file's size */
     int32_t recorder_pid;
+    uint32_t replacements; /* rises after it has set `is_replaced` in some locations */
     uint64_t sample_bytes; /* 0 to record every allocation */
     uint64_t sample_seed;
 

@@ -94,12 +94,16 @@ enum trace_pass {
     PASS_CLOSE,   /* ends every thread's life, a batch at a time */
 };
 
+/* From then on, stacks that differ only in generated code are one. */
+#define CODE_ERA_NAMELESS UINT32_MAX
+
 /* The programs' global variable, which the tracer maps. */
 struct trace_control {
     /* The tracer sets these. */
     uint8_t classes[CALL_COUNT];
     uint32_t pass, wanted_image;
     bool awaits_exec, times_calls;
+    uint32_t code_era; /* rises when generated code with a name is replaced */
     uint64_t end_time; /* once it is set, nothing more is recorded */
 
     /* The first pass notes when and where the tracer is. */
@@ -167,6 +171,7 @@ struct regions_event {
 
 struct stack_event {
     uint32_t type;
+    uint32_t image; /* in which its generated code has its names */
     bool is_whole;
     uint64_t stack;
     uint64_t locations[WAIT_DEEPEST_STACK]; /* the event ends where they do */

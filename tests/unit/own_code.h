@@ -41,11 +41,13 @@ static OWN_FRAME void own_stack(struct code_stack *stack, bool lacks_frame_point
 {
     const uint64_t *frame = __builtin_frame_address(0);
     struct live_memory memory = {.tid = gettid()};
-    struct code_walk walk = {regions,
-                             {frame[1], (uint64_t)(frame + 2), lacks_frame_pointer ? 0 : frame[0]},
-                             lacks_frame_pointer,
-                             live_memory_read,
-                             &memory};
+    struct code_walk walk = {
+        regions,
+        {.pc = frame[1], .sp = (uint64_t)(frame + 2), .fp = lacks_frame_pointer ? 0 : frame[0]},
+        lacks_frame_pointer,
+        live_memory_read,
+        &memory,
+        NULL};
     stack->depth = 0;
     code_unwind(code, &walk, stack);
     STAY();

@@ -112,7 +112,8 @@ static void test_cut(void)
 
     struct code_stack stack = {0};
     struct live_memory memory = {.tid = gettid()};
-    code_unwind(code, &(struct code_walk){regions, {.pc = 4096}, false, live_memory_read, &memory},
+    code_unwind(code,
+                &(struct code_walk){regions, {.pc = 4096}, false, live_memory_read, &memory, NULL},
                 &stack);
     g_assert_true(!stack.is_whole && !stack.depth);
 }

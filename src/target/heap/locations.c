@@ -1,15 +1,21 @@
 #include "target/heap/locations.h"
 
+#include <string.h>
+
 #include "target/heap/memory.h"
 #include "target/heap/modules.h"
 #include "target/heap/next.h"
+#include "unwind/generated.h"
 
 #define FIRST_SIZE 512
+#define SMALLEST_PAGE 4096
 /* Marks the entries of unloaded code, which come back if the same file is loaded there again. */
 #define UNLOADED ((uintptr_t)1 << 63)
 
 struct location_table *locations;
-uint32_t locations_generation;
+uint32_t locations_generation, locations_replacements;
+static uint32_t generated_count;
+static struct location other_generated;
 
 static struct location *free_entry(struct location_table *table, uintptr_t pc)
 {
@@ -68,18 +74,46 @@ RARE struct unwind_rule location_rule_for(uintptr_t pc, unsigned saved)
     return rule_in(module_find(pc - 1), pc, saved);
 }
 
-RARE bool location_follows_call(uintptr_t pc)
+/* Eight bytes around `pc`, which may be near an edge of its mapping. Those beyond that are 0. */
+static uint64_t read_code(uintptr_t address, uintptr_t pc)
+{
+    uintptr_t page = (pc - 1) & -(uintptr_t)SMALLEST_PAGE;
+    uint8_t bytes[sizeof(uint64_t)] = {0};
+    if (system_can_read(address))
+        memcpy(bytes, (const void *)address, sizeof bytes);
+    else if (system_can_read(page))
+        for (size_t i = 0; i < sizeof bytes; i++)
+            bytes[i] = address + i - page < SMALLEST_PAGE ? *(const uint8_t *)(address + i) : 0;
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+static bool follows_call(uintptr_t pc)
 {
     enum {
         LONGEST_CALL = 7
     };
-    if (!module_find(pc - 1) || !system_can_read(pc - LONGEST_CALL - 1))
-        return false;
-    const uint8_t *end = (const uint8_t *)pc;
+    uint64_t word = read_code(pc - sizeof word, pc);
+    const uint8_t *end = (const uint8_t *)(&word + 1);
     bool found = end[-5] == 0xe8;
     for (int length = 2; length <= LONGEST_CALL; length++)
         found |= end[-length] == 0xff && (end[1 - length] & 0x38) == 0x10;
     return found;
+}
+
+const struct location *location_after_call(uintptr_t pc)
+{
+    /* Only those that follow a call have these kinds, so most guesses need no system call. */
+    const struct location *known = pc ? location_known(pc) : NULL;
+    if (known && (known->rule.kind == UNWIND_NO_DATA || location_is_generated(known)))
+        return known;
+    return follows_call(pc) ? known ?: location_add(pc) : NULL;
+}
+
+static struct heap_location *in_state(const struct location *entry)
+{
+    return table_at(HEAP_LOCATIONS, entry->index);
 }
 
 static struct location *find_again(uintptr_t pc, uint32_t module)
@@ -88,11 +122,8 @@ static struct location *find_again(uintptr_t pc, uint32_t module)
         struct location *entry = &locations->entries[i & locations->mask];
         if (!entry->pc)
             return NULL;
-        if ((entry->pc & ~UNLOADED) == pc &&
-            ((struct heap_location *)table_at(HEAP_LOCATIONS, entry->index))->module == module) {
-            publish(entry->pc, pc);
+        if ((entry->pc & ~UNLOADED) == pc && in_state(entry)->module == module)
             return entry;
-        }
     }
 }
 
@@ -110,28 +141,57 @@ static struct location location_of(struct unwind_rule rule, uint32_t index)
     };
 }
 
+static const struct location *share_location(void)
+{
+    if (!other_generated.index)
+        other_generated =
+            location_of(unwind_generated_rule(0), location_enter((struct heap_location){0}));
+    return other_generated.index ? &other_generated : NULL;
+}
+
 RARE const struct location *location_add(uintptr_t pc)
 {
     struct loaded_module *module = module_find(pc - 1);
     struct unwind_rule rule = rule_in(module, pc, UNWIND_FP);
-    if (rule.kind == UNWIND_NO_DATA && !location_follows_call(pc))
+    if (rule.kind == UNWIND_NO_DATA && !follows_call(pc))
         rule.kind = UNWIND_UNREADABLE;
+    if (!module && follows_call(pc))
+        rule = unwind_generated_rule(read_code(pc - GENERATED_LEAD, pc));
 
     LOCKED;
     uint32_t module_in_state = module ? module_index(module) : 0;
     struct location *entry = find_again(pc, module_in_state);
-    if (entry)
+    if (entry && !in_state(entry)->is_replaced) {
+        publish(entry->pc, pc);
         return entry;
-    if (locations->count * 3 > locations->mask && !resize(2 * (locations->mask + 1)))
+    }
+    if (!module && generated_count == HEAP_MOST_GENERATED)
+        return share_location();
+    generated_count += !module;
+    if (!entry && locations->count * 3 > locations->mask && !resize(2 * (locations->mask + 1)))
         return NULL;
     uint32_t index = location_enter((struct heap_location){pc - 1, module_in_state, 0});
     if (!index)
         return NULL;
-    entry = free_entry(locations, pc);
-    *entry = location_of(rule, index);
+    locations->count += !entry;
+    entry = entry ?: free_entry(locations, pc);
+    struct location fresh = location_of(rule, index);
+    fresh.pc = entry->pc; /* a 0 in a used entry would end the searches of other threads */
+    *entry = fresh;
     publish(entry->pc, pc);
-    locations->count++;
     return entry;
+}
+
+RARE void locations_notice_replacing(void)
+{
+    LOCKED;
+    publish(locations_replacements, acquire(state->replacements));
+    for (size_t i = 0; !tracking_stopped && i <= locations->mask; i++) {
+        struct location *entry = &locations->entries[i];
+        if (entry->pc && in_state(entry)->is_replaced)
+            publish(entry->pc, entry->pc | UNLOADED);
+    }
+    publish(locations_generation, locations_generation + 1);
 }
 
 RARE void locations_notice_unloading(const void *block)

@@ -25,7 +25,7 @@ struct location_table {
 };
 
 extern struct location_table *locations;
-/* Rises when code is unloaded: what was remembered about addresses before is void. */
+/* Rises when code is unloaded or replaced: what was remembered about addresses before is void. */
 extern uint32_t locations_generation;
 
 bool locations_start(void);
@@ -35,8 +35,7 @@ uint32_t location_enter(struct heap_location location);
 
 const struct location *location_add(uintptr_t pc);
 
-/* NULL if there is no room for a new one. */
-HOT const struct location *location_find(uintptr_t pc)
+HOT const struct location *location_known(uintptr_t pc)
 {
     const struct location_table *table = acquire(locations);
     for (size_t i = scramble(pc);; i++) {
@@ -45,15 +44,30 @@ HOT const struct location *location_find(uintptr_t pc)
         if (likely(found == pc))
             return entry;
         if (!found)
-            return location_add(pc);
+            return NULL;
     }
+}
+
+/* NULL if there is no room for a new one. */
+HOT const struct location *location_find(uintptr_t pc)
+{
+    return location_known(pc) ?: location_add(pc);
 }
 
 /* The rule for where the function at `pc` saved some other register than the frame pointer. */
 struct unwind_rule location_rule_for(uintptr_t pc, unsigned saved);
 
-/* Whether there is code of a loaded file at `pc`, with a call before it. */
-bool location_follows_call(uintptr_t pc);
+/* For an address that a guess gave: its location if a call comes before it, and else NULL. */
+const struct location *location_after_call(uintptr_t pc);
+
+HOT bool location_is_generated(const struct location *location)
+{
+    return location->rule.kind >= UNWIND_GUESSED;
+}
+
+/* The state's `replacements`, when locations_notice_replacing last acted on it. */
+extern uint32_t locations_replacements;
+void locations_notice_replacing(void);
 
 /* To be told of each block that the loader frees. */
 void locations_notice_unloading(const void *block);

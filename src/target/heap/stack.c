@@ -106,6 +106,7 @@ static __attribute__((noinline)) uint32_t walk(struct stack_memory *memory, cons
     uintptr_t marked_pc = at.pc | (uintptr_t)leaf << LEAF_SHIFT;
     struct known_frame *root = memory->frames, *frame = root + memory->depth;
     struct step *steps = memory->steps, *step = steps, *steps_end = steps + memory->capacity;
+    memory->readable.has_guessed = false;
     for (;; marked_pc = at.pc) {
         while (frame->at.sp < at.sp)
             frame--;
@@ -149,6 +150,8 @@ static RARE void forget(struct stack_memory *memory)
 
 uint32_t stack_site(struct stack_memory *memory, const uintptr_t *caller, enum heap_leaf leaf)
 {
+    if (unlikely(acquire(state->replacements) != acquire(locations_replacements)))
+        locations_notice_replacing();
     if (unlikely(memory->generation != acquire(locations_generation)))
         forget(memory);
     struct habits *habits = memory->habits;

@@ -1,5 +1,9 @@
 #include "target/heap/step.h"
 
+#include <string.h>
+
+#include "unwind/generated.h"
+
 #define PAGE ((uintptr_t)4096)
 #define TAIL (FARTHEST_SAVED_FP + sizeof(uintptr_t))
 /* The largest frame that a frame pointer is believed for, where there is no unwind data. */
@@ -73,26 +77,54 @@ static bool find_cfa(struct readable *readable, struct unwind_rule rule, const s
     return true;
 }
 
+/* gcc's own start and exit code has frame pointers and no unwind data, and so have V8's builtins.
+ */
+static struct unwind_rule or_guess(struct unwind_rule rule)
+{
+    return rule.kind == UNWIND_NO_DATA ? UNWIND_BY_FRAME_POINTER : rule;
+}
+
+/*
+ * Other code may have taken the place of generated code. So it is read again where that cannot
+ * fault, and its instructions are then part of the evidence for this stack.
+ */
+static struct unwind_rule current_rule(const struct readable *readable, struct unwind_rule kept,
+                                       struct step *step)
+{
+    uintptr_t address = step->at.pc - GENERATED_LEAD;
+    uint64_t word;
+    if (kept.kind < UNWIND_GUESSED || readable->has_guessed || address % PAGE > PAGE - sizeof word)
+        return or_guess(kept);
+    step->sp_slot = (const uintptr_t *)address;
+    memcpy(&word, (const void *)address, sizeof word);
+    return unwind_generated_rule(word);
+}
+
+static bool is_guess(const struct location *location)
+{
+    return location && unwind_assumes_frame_pointer(or_guess(location->rule));
+}
+
+/* Of the return address that a frame pointer led to. The second test is that of unwind_refutes. */
+static bool is_believable(struct unwind_rule rule, const struct step *inner,
+                          const struct step *step)
+{
+    const struct location *caller = location_after_call(*step->pc_slot);
+    return caller && (rule.kind != UNWIND_GENERATED || is_guess(caller) ||
+                      (step > inner && is_guess(location_find(step[-1].at.pc))));
+}
+
 __attribute__((noinline)) bool step_general(struct readable *readable,
                                             const struct unwind_rule *found,
                                             const struct step *inner, struct step *step,
                                             struct registers *caller)
 {
-    /* gcc's own start and exit code has frame pointers and no unwind data. */
-    static const struct unwind_rule by_frame_pointer = {
-        .kind = UNWIND_GENERAL,
-        .cfa_register = UNWIND_FP,
-        .cfa_offset = 16,
-        .return_base = UNWIND_AT_CFA,
-        .return_offset = -8,
-        .saved_base = UNWIND_AT_CFA,
-        .saved_offset = -16,
-    };
-    struct unwind_rule rule = *found;
-    bool guessed = rule.kind == UNWIND_NO_DATA;
-    if (guessed && step->at.fp - step->at.sp < LARGEST_GUESSED_FRAME)
-        rule = by_frame_pointer;
     step->pc_slot = step->fp_slot = step->sp_slot = NULL;
+    struct unwind_rule rule = current_rule(readable, *found, step);
+    bool guessed = unwind_assumes_frame_pointer(rule);
+    readable->has_guessed |= guessed;
+    if (guessed && step->at.fp - step->at.sp >= LARGEST_GUESSED_FRAME)
+        rule.kind = UNWIND_UNREADABLE;
     step->uses_fp = guessed || rule.cfa_register == UNWIND_FP || rule.saved_base == UNWIND_AT_FP ||
                     rule.return_base == UNWIND_AT_FP;
     *caller = (struct registers){0};
@@ -101,7 +133,7 @@ __attribute__((noinline)) bool step_general(struct readable *readable,
     if (rule.kind < UNWIND_GENERAL || !find_cfa(readable, rule, inner, step, &cfa))
         return false;
     step->pc_slot = saved_slot(readable, rule.return_base, rule.return_offset, step->at, cfa);
-    if (!step->pc_slot || (guessed && !location_follows_call(*step->pc_slot)))
+    if (!step->pc_slot || (guessed && !is_believable(rule, inner, step)))
         return false;
     step->fp_slot = saved_slot(readable, rule.saved_base, rule.saved_offset, step->at, cfa);
     uintptr_t kept_fp = rule.saved_base == UNWIND_UNCHANGED ? step->at.fp : 0;

@@ -21,6 +21,7 @@ struct step {
 struct readable {
     uintptr_t start, size; /* a run of them, less a tail that takes both slots of a usual rule */
     uintptr_t pages[128];
+    bool has_guessed; /* in this walk, so that a return address may lead to memory that is gone */
 };
 
 /* For any rule, and any stack. `inner` is the first step of this walk. */

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "target/waits/regions.h"
+#include "unwind/generated.h"
 
 #define LONGEST_COPY (128 << 10)
 #define LARGEST_STACK (8 << 20)
@@ -68,10 +69,27 @@ INLINE bool stack_find_region(struct scratch *scratch, struct thread *thread, ui
     return stack_cache_region(scratch, thread, address);
 }
 
-INLINE bool stack_find_rule(uint64_t location, struct unwind_rule *rule)
+/* Generated code is freed and its place used again, so its rule is never kept. */
+GLOBAL int stack_meet_generated(struct scratch *scratch)
+{
+    if (!scratch)
+        return 0;
+    uint64_t word = 0;
+    bpf_probe_read_user(&word, sizeof word, (const void *)(scratch->raw.at.pc - GENERATED_LEAD));
+    scratch->generated_rule = unwind_generated_rule(word);
+    /* An address has its name in one image, and only until other code takes its place. */
+    uint64_t era = control.code_era;
+    if (era != CODE_ERA_NAMELESS)
+        scratch->hash = trace_mix(trace_mix(scratch->hash, era << 32 | scratch->raw.walked.image),
+                                  scratch->raw.at.pc);
+    return 0;
+}
+
+INLINE bool stack_find_rule(struct scratch *scratch, uint64_t location, struct unwind_rule *rule)
 {
     if (location & LOCATION_GENERATED) {
-        *rule = UNWIND_BY_FRAME_POINTER;
+        stack_meet_generated(scratch);
+        *rule = scratch->generated_rule;
         return true;
     }
     uint32_t index = rule_bucket_of(location);
@@ -100,7 +118,7 @@ INLINE uint64_t stack_locate(struct scratch *scratch, struct thread *thread)
 INLINE void stack_push(struct scratch *scratch, uint64_t location)
 {
     scratch->raw.walked.locations[scratch->depth++ % WAIT_DEEPEST_STACK] = location;
-    /* Generated code is one frame wherever it is, or a JIT would make new stacks without end. */
+    /* For generated code, stack_meet_generated has decided whether the address counts. */
     scratch->hash =
         trace_mix(scratch->hash, location < LOCATION_GENERATED ? location : LOCATION_GENERATED);
 }
@@ -112,10 +130,12 @@ INLINE bool stack_step(struct scratch *scratch, struct thread *thread)
     if (!location)
         return false;
     struct unwind_rule rule;
-    if (!stack_find_rule(location, &rule)) {
+    if (!stack_find_rule(scratch, location, &rule)) {
         scratch->lacks_rule = true;
         return false;
     }
+    if (unwind_refutes(rule, &scratch->raw.at))
+        return false;
     stack_push(scratch, location);
     enum unwind_outcome outcome = unwind_apply(rule, &scratch->raw.at, stack_read, scratch);
     scratch->raw.walked.is_whole = outcome == UNWIND_WHOLE;
@@ -164,7 +184,7 @@ INLINE void raw_stack_begin(struct scratch *scratch, const struct thread *thread
 {
     struct raw_stack_event *raw = &scratch->raw;
     raw->type = EVENT_RAW_STACK;
-    raw->image = thread->life.image;
+    raw->image = raw->walked.image = thread->life.image;
     raw->tid = thread->life.tid;
     raw->turns = bpf_core_field_exists(task->sched_info.pcount) ? task->sched_info.pcount : 0;
     raw->code_pages = task->mm->exec_vm;
@@ -235,8 +255,9 @@ INLINE void stack_begin(struct scratch *scratch, struct thread *thread,
                         const struct pt_regs *registers)
 {
     int call = (int)registers->orig_ax;
-    scratch->raw.at =
-        (struct unwind_registers){registers->ip + (call < 0), registers->sp, registers->bp, false};
+    scratch->raw.at = (struct unwind_registers){
+        .pc = registers->ip + (call < 0), .sp = registers->sp, .fp = registers->bp};
+    scratch->raw.walked.image = thread->life.image;
     scratch->raw.region = (struct code_region){0};
     scratch->raw.walked.is_whole = scratch->lacks_rule = false;
     scratch->last_top = thread->stack_top;

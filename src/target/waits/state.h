@@ -60,6 +60,7 @@ struct scratch {
     uint64_t window_start, window_size, last_top, window[PAGE_SIZE / 8];
     uint64_t hash, depth;
     bool lacks_rule;
+    struct unwind_rule generated_rule;
     struct raw_stack_event raw;
 
     /* A search among mappings. */

@@ -31,6 +31,10 @@ static const char *const work_sources[] = {
 };
 static const char *const outgoing[] = {"[tcp to ", "[udp to ", NULL};
 
+/* The methods of threading.Lock and RLock, as CPython's versions name them. */
+static const char *const python_locks[] = {"lock_PyThread_acquire_lock", "rlock_acquire",
+                                           "_thread_lock_", "_thread_RLock_", NULL};
+
 static const char *const main_thread_roots[] = {"_start", "__libc_start_", "_dl_start", NULL};
 
 struct reading {
@@ -41,6 +45,9 @@ struct reading {
     const struct view_frame *own[TELLING_FRAMES];
     unsigned wordings[TELLING_FRAMES];
     size_t own_count;
+    /* The innermost function of a script, and the one that is the site; or NULL. */
+    const struct view_frame *inner_script, *script;
+    bool is_in_python_lock;
 };
 
 bool wait_call_reads(const char *call)
@@ -74,6 +81,26 @@ static void read_frames(struct reading *reading)
         reading->wordings[reading->own_count] =
             frame->kind == FRAME_FUNCTION ? wording_of(frame->name) : 0;
         reading->own[reading->own_count++] = frame;
+    }
+}
+
+static enum script_layer layer_of(const struct view_frame *frame)
+{
+    return frame ? roles_script_layer(frame->attributes, frame->file) : SCRIPT_NONE;
+}
+
+static void read_script(struct reading *reading)
+{
+    const struct wait_stack *stack = reading->stack;
+    enum script_layer best = SCRIPT_NONE;
+    for (size_t i = reading->code; i < stack->depth && best != SCRIPT_OWN; i++) {
+        const struct view_frame *frame = stack->frames[i];
+        if (layer_of(frame) > best) {
+            best = layer_of(frame);
+            reading->script = frame;
+            reading->inner_script = reading->inner_script ?: frame;
+        }
+        reading->is_in_python_lock |= !best && has_any_prefix(frame->name, python_locks);
     }
 }
 
@@ -134,7 +161,10 @@ static bool could_await_work(const struct reading *reading)
 static enum wait_topic judge_by_names(const struct reading *reading)
 {
     bool is_signalled = has_any_prefix(reading->call, signalled);
-    if (find_wording(reading, WORDING_LOCK))
+    /* Python's queues, events and joins wait on a Lock too, but from inside `threading`. */
+    bool is_python = reading->inner_script && reading->is_in_python_lock;
+    if (is_python ? !g_str_has_suffix(reading->inner_script->file, "/threading.py")
+                  : find_wording(reading, WORDING_LOCK))
         return TOPIC_LOCK;
     if (find_wording(reading, WORDING_IO))
         return is_signalled ? TOPIC_OTHER : TOPIC_IO;
@@ -185,13 +215,14 @@ struct wait_verdict native_stack_read(const struct wait_stack *stack)
 {
     struct reading reading = {.stack = stack, .call = "", .object = ""};
     read_frames(&reading);
+    read_script(&reading);
     enum wait_topic topic = judge_topic(&reading);
-    size_t locker = topic == TOPIC_LOCK && !is_primitive_lock(&reading)
+    size_t locker = topic == TOPIC_LOCK && !is_primitive_lock(&reading) && !reading.script
                         ? find_wording(&reading, WORDING_LOCK)
                         : 0;
     const char *label = *reading.object ? reading.object : reading.call;
     return (struct wait_verdict){
-        .site = find_site(&reading, locker),
+        .site = reading.script ?: find_site(&reading, locker),
         .cause = locker ? reading.own[locker - 1]->name : label,
         .purpose = topic == TOPIC_IDLE     ? WAIT_IDLE
                    : topic == TOPIC_PARENT ? WAIT_PARENT
