@@ -109,9 +109,10 @@ def plugin(letter, frame_bytes, block_bytes):
     return build_library("heap/plugin.c", *flags, name=f"{letter}.so")
 
 
-def test_two_libraries_at_one_address_keep_their_own_names(launcher):
+@pytest.mark.parametrize("options", [[], ["--sample", "1"]], ids=["exact", "sampled"])
+def test_two_libraries_at_one_address_keep_their_own_names(launcher, options):
     first, second = plugin("a", 200, 111), plugin("b", 2000, 222)
-    recording = heap(build("heap/host.c"), first, second, first, launcher=launcher)
+    recording = heap(build("heap/host.c"), first, second, first, launcher=launcher, options=options)
     assert recording.stdout == "same address\n" * 2
     stacks = {stack: size for stack, size in recording.stacks("live").items() if "enter" in stack}
     assert below_main(stacks) == {"enter in_a": 2 * 111, "enter in_b": 222}

@@ -13,16 +13,11 @@ static RARE void release_unseen(struct thread *thread, struct block block)
     account_release(thread, UINTPTR_MAX, block);
 }
 
-__attribute__((noinline, flatten)) void account_allocation(struct thread *thread, void *pointer,
-                                                           size_t size, const uintptr_t *caller)
+__attribute__((noinline, flatten)) void account_exactly(struct thread *thread, void *pointer,
+                                                        size_t size, const uintptr_t *caller)
 {
-    if (unlikely(thread->new_rounding | sample_rate)) {
-        if (sample_rate) {
-            sampling_allocate(thread, pointer, size, caller);
-            return;
-        }
+    if (unlikely(thread->new_rounding))
         size = size_asked_of_new(thread, size);
-    }
     if (unlikely(!pointer))
         return;
     struct heap_page *page = page_of((uintptr_t)pointer, true);

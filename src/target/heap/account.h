@@ -48,4 +48,13 @@ HOT void account_free(struct thread *thread, void *pointer)
 }
 
 /* `caller` is a CALLER_FRAME. Does nothing for NULL. */
-void account_allocation(struct thread *thread, void *pointer, size_t size, const uintptr_t *caller);
+void account_exactly(struct thread *thread, void *pointer, size_t size, const uintptr_t *caller);
+
+HOT void account_allocation(struct thread *thread, void *pointer, size_t size,
+                            const uintptr_t *caller)
+{
+    if (unlikely(sample_rate))
+        sampling_allocate(thread, pointer, size, caller);
+    else
+        account_exactly(thread, pointer, size, caller);
+}

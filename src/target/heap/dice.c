@@ -21,7 +21,7 @@ static int64_t round_at_random(struct dice *dice, double value)
 }
 
 /* Neither of the next two may be merged into its caller, which changes the mode around it. */
-static __attribute__((noipa)) uint64_t exponential(struct dice *dice, int64_t mean)
+static __attribute__((noinline)) uint64_t exponential(struct dice *dice, int64_t mean)
 {
     int64_t bits = roll(dice) | 1;
     int top = 63 - __builtin_clzl(bits);
@@ -32,12 +32,14 @@ static __attribute__((noipa)) uint64_t exponential(struct dice *dice, int64_t me
     return (int64_t)(((53 - top) * LN_2 - 2 * ratio * sum) * (double)mean);
 }
 
-static __attribute__((noipa)) struct weight weigh(struct dice *dice, int64_t rate, int64_t size)
+static __attribute__((noinline)) struct weight weigh(struct dice *dice, int64_t rate, int64_t size)
 {
     double x = (double)(size ?: 1) / (double)rate, chance = 0;
     int halvings = 0;
-    for (; x > 0.0625; x /= 2)
+    while (x > 0.0625) {
+        x /= 2;
         halvings++;
+    }
     for (int term = 7; term > 0; term--)
         chance = x / term * (1 - chance);
     while (halvings--)

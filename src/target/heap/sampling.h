@@ -21,7 +21,7 @@ HOT bool sampling_skips(size_t size)
     return true;
 }
 
-/* As account_allocation. */
+/* As account_exactly. */
 void sampling_allocate(struct thread *thread, void *pointer, size_t size, const uintptr_t *caller);
 /* For a block that is out of the samples. */
 void sampling_release(struct thread *thread, const struct heap_sample *sample);

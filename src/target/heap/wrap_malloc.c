@@ -8,12 +8,13 @@
 #include "target/heap/retreat.h"
 
 /* Evaluates `call`, which yields a new block of `size` bytes or NULL, and records that. */
-#define ALLOCATE(call, size)                                                                       \
+#define ALLOCATE(call, size) ALLOCATE_WITH(account_allocation, call, size)
+#define ALLOCATE_WITH(account, call, size)                                                         \
     ({                                                                                             \
         struct thread *thread = thread_enter(caller_address(CALLER_FRAME), true);                  \
         void *fresh = (call);                                                                      \
         if (likely(thread)) {                                                                      \
-            account_allocation(thread, fresh, size, CALLER_FRAME);                                 \
+            account(thread, fresh, size, CALLER_FRAME);                                            \
             thread_leave(thread);                                                                  \
         }                                                                                          \
         unlikely(!fresh) && retreat_for(size) ? (call) : fresh;                                    \
@@ -39,7 +40,7 @@ JUMPED_TO void *record_malloc(size_t size)
 JUMPED_TO void *record_plain_malloc(size_t size)
 {
     assume_preloaded();
-    return ALLOCATE(next.malloc(size), size);
+    return ALLOCATE_WITH(account_exactly, next.malloc(size), size);
 }
 
 EXPORT void *malloc(size_t size)

@@ -115,7 +115,8 @@ gboolean allocations_answer(const struct question *question, struct output *outp
 void allocations_list(const struct question *question, struct askings *askings)
 {
     if (question_is_about(question, "profile", "heap") ||
-        question_is_about(question, "profile", "mmap"))
+        question_is_about(question, "profile", "mmap") ||
+        question_is_about(question, "profile", "pool"))
         askings_add(askings, NULL);
 }
 

@@ -139,7 +139,7 @@ void timeline_list(const struct question *question, struct askings *askings)
 {
     const struct recording *recording = subject_recordings(question->subject)->pdata[0];
     const struct timeline *first = (const struct timeline *)recording->timelines->data;
-    if (recording->snapshots->len > 1 ||
+    if (recording_is_series(recording) ||
         (recording->timelines->len && question_is_about(question, "profile", first->profile) &&
          question_is_about(question, "metric", first->metric)))
         askings_add(askings, NULL);

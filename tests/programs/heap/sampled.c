@@ -7,15 +7,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define SITE static __attribute__((noipa))
-#define KEEP(pointer)                                                                              \
-    ({                                                                                             \
-        void *kept = (pointer);                                                                    \
-        __asm__ volatile("" : "+r"(kept) : : "memory");                                            \
-        kept;                                                                                      \
-    })
+#include "case.h"
+
 #define ALLOCATES(name, call)                                                                      \
-    SITE void *name(void *old)                                                                     \
+    FRAME void *name(void *old)                                                                    \
     {                                                                                              \
         return KEEP(call);                                                                         \
     }

@@ -49,8 +49,15 @@ function findRow(list: Listed[], key: string): Row[] {
   return of ? [{ key, of, snapshot: Number(number) || undefined }] : [];
 }
 
-function momentOf({ of, snapshot }: Row): Listed["snapshots"][number] | undefined {
-  return of.snapshots.at((snapshot ?? 0) - 1);
+/** A heap recording's first snapshot is its end, and the others are marks. */
+function numberOf({ of, snapshot }: Row): number {
+  return snapshot ?? (of.recorder === "heap" ? 1 : of.snapshots.length);
+}
+
+function momentOf(row: Row): Listed["snapshots"][number] | undefined {
+  const moment = row.of.snapshots.at(numberOf(row) - 1);
+  const isEnd = row.of.recorder === "heap" && numberOf(row) === 1;
+  return moment && isEnd ? { ...moment, time: row.of.duration ?? 0 } : moment;
 }
 
 function nameOf({ of, snapshot }: Row): string {
@@ -77,7 +84,7 @@ function Comparison({ picked }: { picked: Row[] }): JSX.Element {
   const target = href(["recording", shown.of.id, "flame"], {
     snapshot: shown.snapshot,
     base: isWithin ? null : base.of.id,
-    base_snapshot: base.snapshot ?? (isWithin ? base.of.snapshots.length : null),
+    base_snapshot: base.snapshot ?? (isWithin ? numberOf(base) : null),
   });
   return (
     <>
@@ -85,8 +92,7 @@ function Comparison({ picked }: { picked: Row[] }): JSX.Element {
         Compare
       </a>
       <span class="faint comparison">
-        from {nameOf(base)} to{" "}
-        {isWithin ? `snapshot ${shown.snapshot ?? shown.of.snapshots.length}` : nameOf(shown)}
+        from {nameOf(base)} to {isWithin ? `snapshot ${numberOf(shown)}` : nameOf(shown)}
       </span>
     </>
   );

@@ -42,7 +42,8 @@ export function hasCourse(about: About): boolean {
 
 /** The view options of a chart, which stays the same whichever moment is chosen. */
 export function courseOptions({ about, options }: ViewProps): Parameters {
-  return { ...options, ...NO_MOMENT, ...(about.snapshots.length > 1 ? {} : followedBy(about)) };
+  const isSeries = about.snapshots.length > 1 && about.recorder !== "heap";
+  return { ...options, ...NO_MOMENT, ...(isSeries ? {} : followedBy(about)) };
 }
 
 function choiceOf({ time, snapshot }: Moment, prefix = ""): Parameters {

@@ -28,9 +28,12 @@ function bucketDefaults(about: About): Parameters {
 
 /** The peak has no count of blocks. */
 function allocationDefaults({ recorder }: About, { parameters }: Place): Parameters {
-  const isOfBlocks = ["heap", "mmap"].includes(parameters.get("profile") ?? "heap");
+  const isOfBlocks = ["heap", "mmap", "pool"].includes(parameters.get("profile") ?? "heap");
   if (!isOfBlocks || parameters.has("metric")) return {};
-  const isOfRun = recorder === "heap" && !parameters.has("at") && !parameters.has("base_at");
+  const hasMoment = ["at", "base_at", "snapshot", "base_snapshot"].some((key) =>
+    parameters.has(key),
+  );
+  const isOfRun = recorder === "heap" && !hasMoment;
   return { profile: "heap", metric: isOfRun ? "allocated" : "live" };
 }
 
