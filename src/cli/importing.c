@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "import/etw/names.h"
 #include "jobs/open.h"
+#include "symbols/debug_file.h"
 #include "view/catalogue.h"
 
 static gboolean read_interval(const struct arguments *arguments, struct import_options *options,
@@ -16,6 +17,40 @@ static gboolean read_interval(const struct arguments *arguments, struct import_o
         return FALSE;
     return !to || options->to > options->from ||
            fail(error, ERROR_USAGE, "--to %s is not later than %s", to, from ?: "the start");
+}
+
+static gboolean check_folder(enum option_id option, const char *path, GError **error)
+{
+    return !path || g_file_test(path, G_FILE_TEST_IS_DIR) ||
+           fail(error, ERROR_USAGE, "--%s: %s is not a folder", option_table[option].name, path);
+}
+
+static gboolean read_maps(const char *path, struct import_options *options, GError **error)
+{
+    g_autoptr(GPtrArray) opened = open_files((char *[]){(char *)path, NULL}, NULL, NULL, error);
+    if (!opened)
+        return FALSE;
+    const GArray *tables = ((const struct recording *)opened->pdata[0])->mapping_tables;
+    if (tables->len != 1)
+        return fail(error, ERROR_USAGE, "--maps: %s does not hold one list of mappings", path);
+    options->mappings = g_array_ref(g_array_index(tables, struct mapping_table, 0).mappings);
+    return TRUE;
+}
+
+static gboolean read_symbol_sources(const struct arguments *arguments,
+                                    struct import_options *options, GError **error)
+{
+    const GPtrArray *folders = arguments->values[OPTION_SYMBOL_PATH];
+    for (size_t i = 0; i < folders->len; i++) {
+        if (!check_folder(OPTION_SYMBOL_PATH, folders->pdata[i], error))
+            return FALSE;
+        debug_file_add_folder(folders->pdata[i]);
+    }
+    options->has_symbol_paths = folders->len > 0;
+    options->sysroot = arguments_get(arguments, OPTION_SYSROOT);
+    const char *maps = arguments_get(arguments, OPTION_MAPS);
+    return check_folder(OPTION_SYSROOT, options->sysroot, error) &&
+           (!maps || read_maps(maps, options, error));
 }
 
 gboolean importing_read(const struct arguments *arguments, struct import_options *options,
@@ -33,8 +68,10 @@ gboolean importing_read(const struct arguments *arguments, struct import_options
         .region = arguments_get(arguments, OPTION_REGION),
         .task = arguments_get(arguments, OPTION_TASK),
         .binary = arguments_get(arguments, OPTION_BINARY),
+        .unit = arguments_get(arguments, OPTION_UNIT),
     };
-    if (!read_interval(arguments, options, error))
+    if (!read_interval(arguments, options, error) ||
+        !read_symbol_sources(arguments, options, error))
         return FALSE;
     for (size_t i = 0; i < drives->len; i++) {
         char letter;
@@ -54,6 +91,7 @@ void importing_clear(struct import_options *options)
 {
     g_free((char *)options->directory);
     g_free((char **)options->drives);
+    g_clear_pointer(&options->mappings, g_array_unref);
 }
 
 /* One of those that were given, or NULL. */

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "cli/commands.h"
+#include "cli/importing.h"
 #include "cli/interrupt.h"
 #include "cli/terminal.h"
 #include "jobs/job.h"
@@ -22,7 +23,10 @@ static gboolean serve(const struct server *server, int interrupt_fd, GError **er
 static int run_serve(const struct arguments *arguments, GError **error)
 {
     char *const *files = (char *const *)arguments->operands->pdata;
-    g_autoptr(GPtrArray) recordings = open_files(files, NULL, terminal_progress(), error);
+    __attribute__((cleanup(importing_clear))) struct import_options importing = {0};
+    if (!importing_read(arguments, &importing, error))
+        return STATUS_FAILED;
+    g_autoptr(GPtrArray) recordings = open_files(files, &importing, terminal_progress(), error);
     if (!recordings)
         return STATUS_FAILED;
     struct server_options options = {

@@ -56,24 +56,6 @@ static uint32_t label(struct namer *namer, uint32_t *frame, const char *name)
     return *frame = *frame ?: frames_add_label(namer->frames, name);
 }
 
-static uint32_t without_allocator(const struct frames *frames, uint32_t index)
-{
-    static const char *const allocator[] = {"operator new",
-                                            "operator new[]",
-                                            "strdup",
-                                            "strndup",
-                                            "__strdup",
-                                            "__strndup",
-                                            "wcsdup",
-                                            "proclens_tell",
-                                            "proclens_pool_allocate",
-                                            NULL};
-    while (index &&
-           g_strv_contains(allocator, frames_string(frames, frames_get(frames, index)->name)))
-        index = frames_get(frames, index)->inlined_into;
-    return index;
-}
-
 static struct heap_module read_module(int state_fd, uint32_t index)
 {
     struct heap_scan scan;
@@ -114,8 +96,8 @@ static void resolve_module(struct heap_image *image, struct namer *namer, uint32
     module->in_recording = frames_get(namer->frames, frames[0])->module;
     for (size_t i = 0, k = 0; i < count; i++) {
         if (batch[i].module == module_index) {
-            result[i] =
-                (struct location_frames){frames[k], without_allocator(namer->frames, frames[k])};
+            result[i] = (struct location_frames){
+                frames[k], frames_without_allocator(namer->frames, frames[k])};
             k++;
         }
     }

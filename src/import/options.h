@@ -1,6 +1,7 @@
 /* What the user can tell about a log that the log does not. All may be 0. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -19,6 +20,13 @@ struct import_options {
     int64_t from, to;      /* nanoseconds from the trace's start; a `to` of 0 is its end */
 
     const char *binary; /* the program that wrote a Go 1.5 trace, which has no symbols */
+
+    /* For a profile's addresses. */
+    const char *sysroot;   /* stands for the root folder of the process */
+    bool has_symbol_paths; /* some were added to those of the settings */
+    GArray *mappings;      /* of struct mapping, for a profile that has none */
+
+    const char *unit; /* of folded stacks */
 };
 
 static inline bool import_options_narrow(const struct import_options *options)

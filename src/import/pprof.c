@@ -120,10 +120,11 @@ static void add_metric(struct profile *profile, struct pprof_file *file, size_t 
     profile_add_metric(profile, &metric, column_writer_finish(&values[index]));
 }
 
-static gboolean add_profile(struct recording *recording, struct pprof_file *file, GError **error)
+static gboolean add_profile(struct recording *recording, struct pprof_file *file,
+                            const struct import_options *options, GError **error)
 {
     const Pprof__Profile *tables = file->tables;
-    OWNED(pprof_stacks) stacks = pprof_stacks_new(file, &recording->frames);
+    OWNED(pprof_stacks) stacks = pprof_stacks_new(file, recording, options);
     struct column_writer nodes = {0}, values[MOST_SAMPLE_TYPES] = {0};
     int64_t scales[MOST_SAMPLE_TYPES] = {0}, previous = 0;
     for (size_t i = 0; i < tables->n_sample_types; i++)
@@ -212,8 +213,8 @@ static gboolean check_types(struct pprof_file *file, GError **error)
                 file->size);
 }
 
-struct recording *import_pprof(struct input *input,
-                               const struct import_options *options G_GNUC_UNUSED, GError **error)
+struct recording *import_pprof(struct input *input, const struct import_options *options,
+                               GError **error)
 {
     OWNED(pprof_file) file = pprof_file_read(input, error);
     if (!file || !check_types(file, error))
@@ -221,7 +222,7 @@ struct recording *import_pprof(struct input *input,
     OWNED(recording) recording = recording_new(PPROF_RECORDER);
     recording->duration = MAX(file->tables->duration_nanos, 0);
     recording->start_time = recording->duration ? MAX(file->tables->time_nanos, 0) : 0;
-    if (!add_profile(recording, file, error))
+    if (!add_profile(recording, file, options, error))
         return NULL;
     note_sampling(recording, file);
     note_comments(recording, file);

@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "import/mapped_code.h"
 #include "symbols/demangle.h"
 
 enum {
@@ -16,6 +17,7 @@ struct place {
     const Pprof__Mapping *mapping;
     const char *name;
     uint32_t module;
+    GArray *addresses, *ids; /* of its locations without a name; NULL until there is one */
 };
 
 struct pprof_stacks {
@@ -65,7 +67,7 @@ static void add_place(struct pprof_stacks *stacks, const Pprof__Mapping *mapping
     struct module module = {intern(stacks, mapping->filename), intern(stacks, mapping->build_id),
                             mapping->has_line_numbers ? MODULE_LINES : MODULE_NAMES};
     struct place place = {mapping, text_base_name(frames_string(stacks->frames, module.path)),
-                          frames_add_module(stacks->frames, module)};
+                          .module = frames_add_module(stacks->frames, module)};
     g_hash_table_insert(stacks->places, GSIZE_TO_POINTER(mapping->id),
                         g_memdup2(&place, sizeof place));
 }
@@ -103,8 +105,46 @@ static void add_location(struct pprof_stacks *stacks, const Pprof__Location *loc
                         GUINT_TO_POINTER(innermost));
 }
 
-struct pprof_stacks *pprof_stacks_new(struct pprof_file *file, struct frames *frames)
+static void gather_nameless(struct pprof_stacks *stacks, const Pprof__Location *location)
 {
+    struct place *place =
+        g_hash_table_lookup(stacks->places, GSIZE_TO_POINTER(location->mapping_id));
+    if (location->n_lines || !place || location->address < place->mapping->memory_start ||
+        location->address >= place->mapping->memory_limit)
+        return;
+    if (!place->addresses) {
+        place->addresses = g_array_new(FALSE, FALSE, sizeof location->address);
+        place->ids = g_array_new(FALSE, FALSE, sizeof location->id);
+    }
+    g_array_append_val(place->addresses, location->address);
+    g_array_append_val(place->ids, location->id);
+}
+
+static void look_up_nameless(struct pprof_stacks *stacks, const Pprof__Mapping *mapping,
+                             struct recording *recording, const struct import_options *options)
+{
+    struct place *place = g_hash_table_lookup(stacks->places, GSIZE_TO_POINTER(mapping->id));
+    g_autoptr(GArray) addresses = g_steal_pointer(&place->addresses);
+    g_autoptr(GArray) ids = g_steal_pointer(&place->ids);
+    if (!addresses)
+        return;
+    struct code_mapping code = {mapping->memory_start,
+                                mapping->memory_limit,
+                                mapping->file_offset,
+                                pprof_file_string(stacks->file, mapping->filename),
+                                pprof_file_string(stacks->file, mapping->build_id),
+                                false};
+    OWNED(mapped_code) file = mapped_code_find(&code, addresses, options, recording);
+    g_autofree uint32_t *found = file ? mapped_code_resolve(file, addresses, stacks->frames) : NULL;
+    for (size_t i = 0; found && i < ids->len; i++)
+        g_hash_table_insert(stacks->locations, GSIZE_TO_POINTER(g_array_index(ids, uint64_t, i)),
+                            GUINT_TO_POINTER(found[i]));
+}
+
+struct pprof_stacks *pprof_stacks_new(struct pprof_file *file, struct recording *recording,
+                                      const struct import_options *options)
+{
+    struct frames *frames = &recording->frames;
     const Pprof__Profile *tables = file->tables;
     struct pprof_stacks *stacks = g_new(struct pprof_stacks, 1);
     *stacks = (struct pprof_stacks){
@@ -125,7 +165,12 @@ struct pprof_stacks *pprof_stacks_new(struct pprof_file *file, struct frames *fr
         g_hash_table_insert(stacks->functions, GSIZE_TO_POINTER(tables->functions[i]->id),
                             tables->functions[i]);
     for (size_t i = 0; i < tables->n_locations; i++)
-        add_location(stacks, tables->locations[i]);
+        gather_nameless(stacks, tables->locations[i]);
+    for (size_t i = 0; i < tables->n_mappings; i++)
+        look_up_nameless(stacks, tables->mappings[i], recording, options);
+    for (size_t i = 0; i < tables->n_locations; i++)
+        if (!g_hash_table_contains(stacks->locations, GSIZE_TO_POINTER(tables->locations[i]->id)))
+            add_location(stacks, tables->locations[i]);
     return stacks;
 }
 

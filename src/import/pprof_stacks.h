@@ -1,14 +1,15 @@
 /* The locations of a pprof file as frames, and its stacks as a tree. */
 #pragma once
 
+#include "import/options.h"
 #include "import/pprof_file.h"
-#include "profile/frames.h"
-#include "profile/tree.h"
+#include "profile/recording.h"
 
 struct pprof_stacks;
 
-/* Both have to outlive it. */
-struct pprof_stacks *pprof_stacks_new(struct pprof_file *file, struct frames *frames);
+/* The file and the recording have to outlive it. Addresses without a name are looked up. */
+struct pprof_stacks *pprof_stacks_new(struct pprof_file *file, struct recording *recording,
+                                      const struct import_options *options);
 void pprof_stacks_free(struct pprof_stacks *stacks);
 DEFINE_OWNED(pprof_stacks)
 

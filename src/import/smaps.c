@@ -70,12 +70,8 @@ struct recording *import_smaps(struct input *input,
         note_a_cut(recording, mappings);
         note_what_it_lacks(recording, mappings);
     }
-    struct image image = {.machine = g_strdup(""),
-                          .name = g_strdup(""),
-                          .executable = g_strdup(""),
-                          .arguments = g_new0(char *, 1)};
     struct mapping_table table = {
-        .image = recording_add_image(recording, image),
+        .image = recording_add_nameless_image(recording),
         .snapshot = recording_add_snapshot(recording, (struct snapshot){0}),
         .page_size = find_page_size(plain),
         .mappings = mappings,

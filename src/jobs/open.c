@@ -3,7 +3,9 @@
 #include "base/error.h"
 #include "import/dtrace.h"
 #include "import/etw/etw.h"
+#include "import/folded.h"
 #include "import/go/go.h"
+#include "import/heaps/heaps.h"
 #include "import/pprof.h"
 #include "import/smaps.h"
 #include "import/strace/strace.h"
@@ -18,6 +20,7 @@ struct opening {
     const struct import_options *options;
     GPtrArray *recordings;
     GHashTable *families; /* the operands that come from strace -ff, by their prefix */
+    GHashTable *series;   /* from heap_text_find_series */
 };
 
 /* A file that ends within the signature counts too, so that its reader can say it is cut short. */
@@ -38,11 +41,15 @@ static const struct importer {
     {false, import_go_recognise, import_go, NULL},
     {false, import_pprof_recognise, import_pprof, NULL},
     {true, import_trace_index_recognise, NULL, import_trace_index},
+    {true, import_heap_dump_recognise, import_heap_dump, NULL},
+    {true, import_heap_text_recognise, import_heap_text, NULL},
+    {true, import_massif_recognise, import_massif, NULL},
     {true, import_etw_recognise, import_etw, NULL},
     {true, import_etw_json_recognise, import_etw_json, NULL},
     {true, import_dtrace_recognise, import_dtrace, NULL},
     {true, import_strace_recognise, import_strace, NULL},
     {true, import_smaps_recognise, import_smaps, NULL},
+    {true, import_folded_recognise, import_folded, NULL},
 };
 
 static const struct importer *find_importer(struct input *input)
@@ -69,7 +76,8 @@ static void set_source(struct opening *opening, size_t earlier_count, const char
     const struct import_options *options = opening->options;
     if (opening->recordings->len != earlier_count + 1 || options->directory || options->root_pid ||
         (options->drives && *options->drives) || options->is_local ||
-        import_options_narrow(options) || options->binary)
+        import_options_narrow(options) || options->binary || options->sysroot ||
+        options->has_symbol_paths || options->mappings || options->unit)
         return;
     struct recording *recording = opening->recordings->pdata[earlier_count];
     g_free(recording->source);
@@ -81,8 +89,8 @@ static gboolean import(struct opening *opening, struct input *input, GError **er
     const struct importer *importer = find_importer(input);
     if (!importer)
         return fail(error, ERROR_FAILED,
-                    "%s is not a proclens recording, a pprof profile, a Go trace, a log of strace, "
-                    "DTrace or ETW, nor an smaps or maps file",
+                    "%s is not a proclens recording, a pprof or heap profile, folded stacks, a Go "
+                    "trace, a log of strace, DTrace or ETW, nor an smaps or maps file",
                     input_name(input));
     size_t earlier_count = opening->recordings->len;
     if (importer->import
@@ -182,8 +190,20 @@ static gboolean open_folder_or_prefix(struct opening *opening, const char *path,
     return TRUE;
 }
 
+static gboolean open_archive(struct opening *opening, const char *path, GError **error)
+{
+    if (!add(opening, import_archive(path, opening->options, error)))
+        return FALSE;
+    set_source(opening, opening->recordings->len - 1, path);
+    return TRUE;
+}
+
 static gboolean open_operand(struct opening *opening, const char *path, GError **error)
 {
+    const GPtrArray *series = g_hash_table_lookup(opening->series, path);
+    if (series)
+        return series->pdata[0] != path ||
+               import_heap_text_series(series, opening->options, opening->recordings, error);
     g_autofree char *prefix = prefix_of(path);
     const GPtrArray *family = prefix ? g_hash_table_lookup(opening->families, prefix) : NULL;
     if (family)
@@ -191,7 +211,8 @@ static gboolean open_operand(struct opening *opening, const char *path, GError *
     if (g_str_equal(path, "-") ||
         (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_DIR)))
         return open_file(opening, path, error);
-    return open_folder_or_prefix(opening, path, error);
+    return import_archive_recognise(path) ? open_archive(opening, path, error)
+                                          : open_folder_or_prefix(opening, path, error);
 }
 
 static void free_recording(void *recording)
@@ -205,7 +226,8 @@ GPtrArray *open_files(char *const *paths, const struct import_options *options,
     static const struct import_options no_options;
     g_autoptr(GPtrArray) recordings = g_ptr_array_new_with_free_func(free_recording);
     g_autoptr(GHashTable) families = find_families(paths);
-    struct opening opening = {options ?: &no_options, recordings, families};
+    g_autoptr(GHashTable) series = heap_text_find_series(paths);
+    struct opening opening = {options ?: &no_options, recordings, families, series};
     size_t count = g_strv_length((char **)paths);
     for (size_t i = 0; i < count; i++) {
         progress_report(progress, "reading files", i, count);

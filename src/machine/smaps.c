@@ -181,19 +181,13 @@ static gboolean parse_lines(struct parser *parser, struct span text, GError **er
     return TRUE;
 }
 
-static int compare_starts(const void *left, const void *right)
-{
-    const struct mapping *a = left, *b = right;
-    return (a->start > b->start) - (a->start < b->start);
-}
-
 GArray *smaps_parse(const char *text, size_t size, GError **error)
 {
     g_autoptr(GArray) mappings = mappings_new();
     struct parser parser = {.mappings = mappings};
     if (!parse_lines(&parser, (struct span){text, text + size}, error))
         return NULL;
-    g_array_sort(mappings, compare_starts);
+    mappings_sort(mappings);
     return g_steal_pointer(&mappings);
 }
 

@@ -62,3 +62,21 @@ uint32_t frames_add_label(struct frames *frames, const char *name)
     return frames_add(frames,
                       (struct frame){.kind = FRAME_LABEL, .name = frames_intern(frames, name)});
 }
+
+uint32_t frames_without_allocator(const struct frames *frames, uint32_t index)
+{
+    static const char *const allocator[] = {"operator new",
+                                            "operator new[]",
+                                            "strdup",
+                                            "strndup",
+                                            "__strdup",
+                                            "__strndup",
+                                            "wcsdup",
+                                            "proclens_tell",
+                                            "proclens_pool_allocate",
+                                            NULL};
+    while (index &&
+           g_strv_contains(allocator, frames_string(frames, frames_get(frames, index)->name)))
+        index = frames_get(frames, index)->inlined_into;
+    return index;
+}

@@ -73,6 +73,8 @@ uint32_t frames_append_string(struct frames *frames, const char *string, size_t 
 uint32_t frames_add_module(struct frames *frames, struct module module);
 uint32_t frames_add(struct frames *frames, struct frame frame);
 uint32_t frames_add_label(struct frames *frames, const char *name);
+/* A frame as the end of a stack, where operator new and strdup are the allocator. May give 0. */
+uint32_t frames_without_allocator(const struct frames *frames, uint32_t index);
 
 static inline const char *frames_string(const struct frames *frames, uint32_t index)
 {

@@ -62,3 +62,14 @@ GArray *page_runs_unpack(const struct column *packed, uint32_t page_size, GError
     }
     return g_steal_pointer(&runs);
 }
+
+static int compare_starts(const void *left, const void *right)
+{
+    const struct mapping *a = left, *b = right;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+void mappings_sort(GArray *mappings)
+{
+    g_array_sort(mappings, compare_starts);
+}

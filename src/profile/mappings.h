@@ -26,6 +26,7 @@ struct mapping {
 
 /* An array of struct mapping that owns their strings. */
 GArray *mappings_new(void);
+void mappings_sort(GArray *mappings);
 
 /* The one that holds an address, of mappings by rising address; else NULL. */
 const struct mapping *mappings_find(const GArray *mappings, uint64_t address);

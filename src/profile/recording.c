@@ -242,3 +242,12 @@ void recording_add_unknown_profile(struct recording *recording, const char *name
         profile_add_metric(&profile, metric_of(type, *metric), column_of_one(METRIC_UNKNOWN));
     recording_add_profile(recording, profile);
 }
+
+uint32_t recording_add_nameless_image(struct recording *recording)
+{
+    struct image image = {.machine = g_strdup(""),
+                          .name = g_strdup(""),
+                          .executable = g_strdup(""),
+                          .arguments = g_new0(char *, 1)};
+    return recording_add_image(recording, image);
+}

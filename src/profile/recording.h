@@ -124,6 +124,9 @@ uint32_t recording_add_timeline(struct recording *recording, struct timeline tim
 uint32_t recording_add_mapping_table(struct recording *recording, struct mapping_table table);
 uint32_t recording_add_block_table(struct recording *recording, struct block_table table);
 
+/* For a file that does not say which process it is of. */
+uint32_t recording_add_nameless_image(struct recording *recording);
+
 /* A note equal to one that is there is not added again. */
 void recording_add_note(struct recording *recording, enum note_kind kind, uint32_t image,
                         const char *format, ...) G_GNUC_PRINTF(4, 5);

@@ -73,6 +73,24 @@ static struct elf_file *search_foreign_root(struct search *search)
     return found ?: search_below(search, root->fd);
 }
 
+static GPtrArray *added_folders;
+
+void debug_file_add_folder(const char *folder)
+{
+    added_folders = added_folders ?: g_ptr_array_new();
+    g_ptr_array_add(added_folders, g_strdup(folder));
+}
+
+char **debug_file_folders(void)
+{
+    g_autoptr(GStrvBuilder) folders = g_strv_builder_new();
+    g_auto(GStrv) set = settings_get(SETTING_SYMBOL_PATHS);
+    for (size_t i = 0; added_folders && i < added_folders->len; i++)
+        g_strv_builder_add(folders, added_folders->pdata[i]);
+    g_strv_builder_addv(folders, (const char **)set);
+    return g_strv_builder_end(folders);
+}
+
 /* Such a folder can be laid out as DEBUG_ROOT or as the whole file system, or be flat. */
 static struct elf_file *search_folder(struct search *search, const char *folder, const char *path)
 {
@@ -89,7 +107,7 @@ static struct elf_file *search_folder(struct search *search, const char *folder,
 /* A copy of the binary that was not stripped serves too, if a build id can vouch for it. */
 static struct elf_file *search_symbol_paths(struct search *search)
 {
-    g_auto(GStrv) folders = settings_get(SETTING_SYMBOL_PATHS);
+    g_auto(GStrv) folders = debug_file_folders();
     struct elf_file *found = NULL;
     for (char **folder = folders; !found && *folder; folder++) {
         for (guint i = 0; !found && i < search->paths->len; i++)

@@ -31,3 +31,7 @@ struct elf_file *debug_file_find(const struct foreign_root *root, const char *pa
 /* The file in which dwz put what `debug` shares with others, or NULL. */
 struct elf_file *debug_file_find_shared(const struct foreign_root *root,
                                         const struct elf_file *debug);
+
+/* The symbol paths: those that were added, before any thread began, and then the settings'. */
+char **debug_file_folders(void);
+void debug_file_add_folder(const char *folder);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/suggest.h"
+#include "profile/imported.h"
 #include "profile/pprof.h"
 #include "view/rules.h"
 #include "view/waits/ranking.h"
@@ -217,6 +218,14 @@ static const char *default_metric(const GPtrArray *recordings, const char *profi
     return g_array_index(list, struct metric, 0).name;
 }
 
+/* Only the last snapshot of a massif file has the peak. */
+static bool follows_dumps(const struct query *query)
+{
+    const struct recording *first = query->shown.recordings->pdata[0];
+    return g_strcmp0(first->recorder, DUMP_RECORDER) == 0 && first->snapshots->len > 1 &&
+           (query->shown.snapshot || query->base.snapshot || query->series_length);
+}
+
 gboolean catalogue_choose_metric(const struct query *query, const char *profile,
                                  struct metric *chosen, GError **error)
 {
@@ -225,7 +234,7 @@ gboolean catalogue_choose_metric(const struct query *query, const char *profile,
         return fail(error, ERROR_FAILED, "the %s profile has no metric", profile);
     const char *name = query->metric;
     bool wants_live =
-        query->shown.at_time ||
+        query->shown.at_time || follows_dumps(query) ||
         (recording_has_marks(query->shown.recordings->pdata[0]) &&
          MAX(query->shown.snapshot, query->base.snapshot) > 1 && !same_name(profile, "sizes")) ||
         (recording_is_snapshots(query->shown.recordings->pdata[0]) && same_name(profile, "heap"));

@@ -82,7 +82,8 @@ static void find_levels(GArray *steps, int64_t duration, double *levels, size_t 
 
 static void print_axis(struct output *output, size_t columns, int64_t duration)
 {
-    struct unit_text end = unit_format(UNIT_NANOSECONDS, duration);
+    struct unit_text end =
+        duration ? unit_format(UNIT_NANOSECONDS, duration) : (struct unit_text){"last"};
     g_autoptr(GString) line = g_string_new(NULL);
     for (size_t i = text_width(end.text) + 1; i < columns; i++)
         g_string_append(line, "─");

@@ -27,6 +27,7 @@ struct growth growth_of(const struct view *view, uint32_t node)
     struct growth growth = {node, .change = view_series_change(view, node)};
     if (growth.change <= 0)
         return growth;
+    growth.lacks_times = view->snapshots[intervals].time == view->snapshots[0].time;
     g_autofree double *rates = g_new(double, intervals);
     double rises = 0, falls = 0, largest = 0;
     for (size_t i = 0; i < intervals; i++) {
@@ -110,10 +111,11 @@ GArray *growth_rank(const struct view *owners)
 struct unit_text growth_describe_pace(struct growth growth)
 {
     struct unit_text pace;
-    if (growth.shape < GROWTH_STEADY) {
+    if (growth.shape < GROWTH_STEADY || growth.lacks_times) {
         static const char *const shapes[] = {[GROWTH_UNEVEN] = "up and down",
                                              [GROWTH_JUMP] = "in one jump",
-                                             [GROWTH_STEPS] = "in steps"};
+                                             [GROWTH_STEPS] = "in steps",
+                                             [GROWTH_STEADY] = "steadily"};
         g_strlcpy(pace.text, shapes[growth.shape], sizeof pace.text);
         return pace;
     }

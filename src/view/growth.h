@@ -18,6 +18,7 @@ struct growth {
     int64_t change; /* from the first snapshot to the last */
     /* Each second. Steady growth has the median, so that a jump on top of it does not count. */
     double rate;
+    bool lacks_times; /* so the rate only ranks */
 };
 
 struct growth growth_of(const struct view *view, uint32_t node);

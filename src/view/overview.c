@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "base/text.h"
+#include "profile/imported.h"
 #include "recording/file.h"
 #include "view/catalogue.h"
 #include "view/format.h"
@@ -34,6 +35,8 @@ static const struct overview {
     {"files", files_overview_write, "--profile inputs --format tree", NULL},
     {"go", go_overview_write, "--format tree", go_overview_suggest},
     {"waits", waits_overview_write, "--format tree", waits_overview_suggest},
+    {DUMP_RECORDER, dump_overview_write, "--format flame -o heap.svg", NULL},
+    {ARCHIVE_RECORDER, archive_overview_write, "--format tree", NULL},
     {NULL, plain_overview_write, "--format tree", NULL},
 };
 

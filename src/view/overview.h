@@ -16,7 +16,8 @@ typedef gboolean overview_writer(const struct query *query, struct output *outpu
 
 overview_writer snapshot_overview_write;
 overview_writer heap_overview_write, maps_overview_write, files_overview_write;
-overview_writer go_overview_write, waits_overview_write;
+overview_writer go_overview_write, waits_overview_write, dump_overview_write,
+    archive_overview_write;
 
 /* The options of the next command, where they depend on what was recorded. May return NULL. */
 typedef char *overview_suggester(const GPtrArray *recordings);

@@ -1,7 +1,9 @@
 #include "view/catalogue.h"
 #include "view/chart.h"
+#include "view/dump_summary.h"
 #include "view/heap_summary.h"
 #include "view/overview.h"
+#include "view/overview_snapshot.h"
 #include "view/process_list.h"
 #include "view/site_list.h"
 #include "view/style.h"
@@ -102,4 +104,49 @@ gboolean heap_overview_write(const struct query *query, struct output *output, G
     style_notes(output, summary->sites->notes, true);
     site_list_advise(output, shown);
     return TRUE;
+}
+
+static gboolean print_dump_course(struct output *output, const struct recording *recording,
+                                  const struct view *sites, GError **error)
+{
+    int64_t totals[DUMP_LONGEST_SERIES];
+    if (recording->timelines->len)
+        return chart_timeline(output, recording, "heap", metric_find("live"), error);
+    for (size_t i = 0; i < sites->snapshot_count; i++)
+        totals[i] = view_series(sites, i)->total[0];
+    chart_series(output, sites->snapshots, totals, sites->snapshot_count,
+                 metric_find(sites->metrics[0].name));
+    return TRUE;
+}
+
+gboolean dump_overview_write(const struct query *query, struct output *output, GError **error)
+{
+    OWNED(dump_summary) summary = dump_summary_new(query, error);
+    if (!summary)
+        return FALSE;
+    const struct view *sites = summary->sites;
+    const struct recording *first = query->shown.recordings->pdata[0];
+    g_autoptr(GPtrArray) shown = g_ptr_array_new();
+    if (sites->snapshot_count)
+        style_print(output, STYLE_PLAIN, "The heap at the last of %u snapshots\n",
+                    first->snapshots->len);
+    for (size_t i = 0; i < DUMP_MOST_METRICS && summary->meanings[i]; i++)
+        print_figure(output, total_of(sites, i).text, summary->meanings[i]);
+    if (sites->snapshot_count && !print_dump_course(output, first, sites, error))
+        return FALSE;
+    if (sites->snapshot_count)
+        growth_print(output, sites, shown);
+    for (size_t i = 0; i < DUMP_MOST_METRICS; i++)
+        if (summary->titles[i])
+            site_list_print(output, sites, (struct site_list){summary->titles[i], i, 5}, shown);
+    g_string_append_c(output->text, '\n');
+    style_notes(output, sites->notes, true);
+    return TRUE;
+}
+
+gboolean archive_overview_write(const struct query *query, struct output *output, GError **error)
+{
+    return catalogue_has_profile(query->shown.recordings, "heap")
+               ? dump_overview_write(query, output, error)
+               : maps_overview_write(query, output, error);
 }

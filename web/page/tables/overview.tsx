@@ -46,7 +46,7 @@ interface Digest {
   sections: Section[];
 }
 
-const RECORDERS = ["heap", "snapshot", "pages", "smaps", "files", "go", "waits"];
+const RECORDERS = ["heap", "snapshot", "pages", "smaps", "files", "go", "waits", "dump", "archive"];
 
 export function hasOverview({ recorder }: About): boolean {
   return RECORDERS.includes(recorder);

@@ -64,7 +64,7 @@ export const TABLE_VIEWS: View[] = [
     word: "mappings",
     label: "Mappings",
     View: Mappings,
-    applies: madeBy("snapshot", "smaps"),
+    applies: madeBy("snapshot", "smaps", "archive"),
     controls: ["moment", "process"],
   },
   {

@@ -74,4 +74,4 @@ void digest_add(struct digest *digest, const struct digest_row *row);
 typedef gboolean digest_filler(struct digest *digest, const struct query *query, GError **error);
 
 digest_filler heap_digest, snapshot_digest, pages_digest, maps_digest;
-digest_filler waits_digest, go_digest, files_digest;
+digest_filler waits_digest, go_digest, files_digest, dump_digest, archive_digest;

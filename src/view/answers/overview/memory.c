@@ -1,5 +1,7 @@
 /* The overviews of a heap, and of snapshots. */
 #include "view/answers/overview/digest.h"
+#include "view/catalogue.h"
+#include "view/dump_summary.h"
 #include "view/growth.h"
 #include "view/heap_summary.h"
 #include "view/overview_snapshot.h"
@@ -179,4 +181,28 @@ gboolean snapshot_digest(struct digest *digest, const struct query *query, GErro
     digest_add_remark(digest, "Note", summary->absence);
     digest_advise(digest);
     return add_processes(digest, summary->selection, summary->owners, error);
+}
+
+gboolean dump_digest(struct digest *digest, const struct query *query, GError **error)
+{
+    OWNED(dump_summary) summary = dump_summary_new(query, error);
+    if (!summary)
+        return FALSE;
+    const struct view *sites = summary->sites;
+    if (sites->snapshot_count)
+        add_growth(digest, sites);
+    for (size_t i = 0; i < DUMP_MOST_METRICS && summary->meanings[i]; i++) {
+        const struct view_metric *metric = &sites->metrics[i];
+        digest_add_figure(digest, metric->unit, metric->total[0], summary->meanings[i]);
+        if (summary->titles[i])
+            add_sites(digest, summary->titles[i], sites, i, 0);
+    }
+    return TRUE;
+}
+
+gboolean archive_digest(struct digest *digest, const struct query *query, GError **error)
+{
+    return catalogue_has_profile(query->shown.recordings, "heap")
+               ? dump_digest(digest, query, error)
+               : maps_digest(digest, query, error);
 }

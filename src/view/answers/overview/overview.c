@@ -1,5 +1,6 @@
 /* The first screen about a recording. Each recorder has its own, as a row here. */
 #include "base/error.h"
+#include "profile/imported.h"
 #include "view/answers/overview/digest.h"
 #include "view/answers/writers.h"
 #include "view/selection.h"
@@ -10,7 +11,7 @@ static const struct {
 } fillers[] = {
     {"heap", heap_digest},   {"snapshot", snapshot_digest}, {"pages", pages_digest},
     {"smaps", maps_digest},  {"files", files_digest},       {"go", go_digest},
-    {"waits", waits_digest},
+    {"waits", waits_digest}, {DUMP_RECORDER, dump_digest},  {ARCHIVE_RECORDER, archive_digest},
 };
 
 gboolean overview_answer(const struct question *question, struct output *output, GError **error)
