@@ -243,8 +243,9 @@ def test_an_archive_is_a_series():
     assert re.search(r"35.2 KiB/h.*draw", proclens("report", "run").stdout)
     proclens("report", "run", "-o", "run.lens")
     with serving("run.lens") as server:
+        (entry,) = server.send("GET", "recordings")
         for answer in "overview", "timeline", "mappings", "allocations", "buckets":
-            assert server.send("GET", f"recordings/run/{answer}")
+            assert server.send("GET", f"recordings/{entry['id']}/{answer}")
     saved("[{]", f"{stamp}-mmap.json")
     assert "-mmap.json: byte 2: expected" in proclens("report", "run", status=1).stderr
 

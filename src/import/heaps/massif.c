@@ -40,7 +40,7 @@ struct reading {
 bool import_massif_recognise(struct span head)
 {
     struct span line;
-    return lines_take_filled(&head, &line) && scan_starts(line, "desc:") && scan_find(head, "cmd:");
+    return scan_find(head, "cmd:") && lines_take_filled(&head, &line) && scan_starts(line, "desc:");
 }
 
 static void end_snapshot(struct reading *reading)
