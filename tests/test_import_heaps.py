@@ -151,7 +151,7 @@ def test_totals_are_those_of_pprof(name, metrics):
 def test_go_names_its_own_frames():
     saved(
         "heap profile: 1: 64 [2: 128] @ heap/2\n1: 64 [2: 128] @ 0x11 0x21 0x31\n"
-        "#\t0x20\tmain.work+0x1\t/src/a.go:7\n#\t0x30\tmain.main+0x2\t\t/src/a.go:9\n\n# Alloc = 1\n"
+        "#\t0x20\tmain.work+0x1\t/src/a.go:7\n#\t0x30\tmain.main+0x2\t\t/src/a.go:9\n\n# Sys = 1\n"
     )
     assert folded("input") == {("main.main", "main.work"): 64}
 
