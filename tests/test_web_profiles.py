@@ -137,6 +137,21 @@ def test_many_clients_ask_for_more_views_than_are_kept():
         assert Counter(pool.map(ask, range(300))) == {300: 300}
 
 
+def test_an_inverted_tree_is_the_same_whatever_was_asked_before():
+    with serving(record(), record("b.lens")) as server:
+        whole = server.get(f"{ONE}/flame", inverted=1, search="main")
+        key = whole["frames"][whole["frame_rows"][1]]["key"]
+        server.get("recordings/_2/flame", inverted=1, pixels=1)
+        zoomed = server.get("recordings/_2/flame", inverted=1, zoom=key, search="leak", pixels=2)
+        for name, expected, options in [
+            ("_2", whole, {"search": "main"}),
+            ("_1", zoomed, {"zoom": key, "search": "leak", "pixels": 2}),
+        ]:
+            again = server.get(f"recordings/{name}/flame", inverted=1, **options)
+            for column in ["depths", "weights", "owns", "leads"]:
+                assert again[column] == expected[column]
+
+
 def test_a_graph_without_graphviz_says_what_to_install():
     with serving(record(), launcher=("env", "PATH=/nowhere", PROCLENS)) as server:
         assert "package graphviz" in server.get(f"{ONE}/graph", status=422)["error"]

@@ -129,6 +129,7 @@ def test_an_upload_is_converted_and_kept_private():
             "id": "a_b.pb.gz"
         }
         upload(server, STRACE, "log")
+        assert server.get("recordings/a_b.pb.gz")["title"] == "a_b.pb.gz"
         upload(server, Path("/proc/self/smaps").read_bytes(), "smaps")
         for content, cause in [(b"", "is empty"), (b"hello", "is not a proclens recording")]:
             assert upload(server, content, "x y", 422)["error"].startswith(f"x y {cause}")

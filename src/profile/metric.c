@@ -52,7 +52,7 @@ const struct profile_type profile_types[] = {
     {"pages",
      METRICS("pss", "vm", "rss", "uss", "swap", "swap_pss", "mapped", "sole_mapped",
              "effective_mapped", "written", "exclusive", "hugetlb"),
-     "page-exact memory, grouped as --by says", NULL},
+     "memory, counted page by page", NULL},
     {"maps",
      METRICS("rss", "vm", "pss", "swap", "private_dirty", "private_clean", "shared_dirty",
              "shared_clean"),

@@ -25,7 +25,8 @@ void story<{ hostile: string }>(async ({ page, facts, visit }) => {
   await page.getByLabel("Search").fill("LEAK|leak");
   await drawn("search=");
   const matches = await page.innerText(".trail > output");
-  await page.getByLabel("Search").fill("");
+  await page.goBack();
+  await page.locator('canvas[data-drawn^="api"]:not([data-drawn*="search="])').waitFor();
 
   const position = { x: 1100, y: 47 };
   await page.hover("canvas", { position });

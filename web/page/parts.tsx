@@ -49,13 +49,15 @@ export function Tabs(props: { label: string; tabs: Tab[] }): JSX.Element {
 
 /** It keeps its text in the parameter `search`. The key `/` goes to it. */
 export function Search(props: { place: Place; hint: string }): JSX.Element {
+  const text = props.place.parameters.get("search") ?? "";
+  // Back takes a whole search away, and not one letter of it.
   return (
     <input
       type="search"
       aria-label={props.hint}
       placeholder={`${props.hint}  ( / )`}
-      value={props.place.parameters.get("search") ?? ""}
-      onInput={(event) => go(hrefWith({ search: event.currentTarget.value }), true)}
+      value={text}
+      onInput={(event) => go(hrefWith({ search: event.currentTarget.value }), text !== "")}
     />
   );
 }

@@ -112,20 +112,32 @@ static void print_idle(const struct wait_summary *summary, struct output *output
     wait_print_sites(output, sites, WAIT_IDLE, idle, IDLE_SITES);
 }
 
-void wait_summary_print(const struct wait_summary *summary, struct output *output)
+int64_t wait_summary_most_small(const struct wait_summary *summary)
 {
-    int64_t least = output->limit ? 0 : held_up(section_at(summary, 0)) / WAIT_SMALLEST_PART;
-    g_autoptr(GString) small = g_string_new(NULL);
+    return held_up(section_at(summary, 0)) / WAIT_SMALLEST_PART;
+}
+
+char *wait_summary_describe_small(const struct wait_summary *summary)
+{
+    GString *small = g_string_new(NULL);
     for (size_t i = 0; i < summary->sections->len; i++) {
         const struct wait_section *section = section_at(summary, i);
-        if (held_up(section) > least)
-            print_section(output, section, i ? OTHER_SITES : LEADING_SITES);
-        else if (held_up(section) > 0)
+        if (held_up(section) > 0 && held_up(section) <= wait_summary_most_small(summary))
             g_string_append_printf(small, "%s%s %s", small->len ? ", " : "", section->kind->profile,
                                    wait_time_text(held_up(section)).text);
     }
-    if (small->len)
-        style_paragraph(output, STYLE_STRONG, "smaller", small->str);
+    return g_string_free(small, !small->len);
+}
+
+void wait_summary_print(const struct wait_summary *summary, struct output *output)
+{
+    int64_t least = output->limit ? 0 : wait_summary_most_small(summary);
+    for (size_t i = 0; i < summary->sections->len; i++)
+        if (held_up(section_at(summary, i)) > least)
+            print_section(output, section_at(summary, i), i ? OTHER_SITES : LEADING_SITES);
+    g_autofree char *small = output->limit ? NULL : wait_summary_describe_small(summary);
+    if (small)
+        style_paragraph(output, STYLE_STRONG, "smaller", small);
     if (!held_up(section_at(summary, 0)))
         style_print(output, STYLE_PLAIN, "No whole wait held the program up.\n");
     print_idle(summary, output);

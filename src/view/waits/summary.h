@@ -24,6 +24,11 @@ const char *wait_summary_leader(const struct wait_summary *summary);
 /* The struct ranked_wait of all kinds in one ranking, with the sums of two purposes. */
 GArray *wait_summary_merge(const struct wait_summary *summary, int64_t *idle, int64_t *runtime);
 
+/* A kind that held the program up no longer than this gets no list. */
+int64_t wait_summary_most_small(const struct wait_summary *summary);
+/* The totals of those kinds, as one line; or NULL. */
+char *wait_summary_describe_small(const struct wait_summary *summary);
+
 /* The kinds by how long they held the program up, then cut waits, running time and idle waits. */
 void wait_summary_print(const struct wait_summary *summary, struct output *output);
 void wait_summary_print_notes(const struct wait_summary *summary, struct output *output);

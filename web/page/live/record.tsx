@@ -75,7 +75,7 @@ export function RecordBar({ process }: { process: Detail }): JSX.Element {
           >
             Record growth
           </button>
-          <Amount label="a series of" name="count" initial={10} most={10000} />
+          <Amount label="in" name="count" initial={10} most={10000} />
           <Amount label="snapshots, every" name="interval" initial={1} most={3600} unit="s" />
         </form>
         <form onSubmit={onSubmit}>
@@ -96,7 +96,7 @@ export function RecordBar({ process }: { process: Detail }): JSX.Element {
         </form>
         <label class="field">
           <input type="checkbox" checked={tree} onChange={() => setTree(!tree)} />
-          with its descendants
+          descendants too
         </label>
       </div>
       {failure && <Message kind="error">{failure.message}</Message>}

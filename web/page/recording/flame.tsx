@@ -16,7 +16,7 @@ import {
   zoomOf,
 } from "./boxes";
 import { FlameCanvas } from "./canvas";
-import { Actions, figures, Nothing, placeOf } from "./frames";
+import { Actions, areCalls, figures, Nothing, placeOf } from "./frames";
 import { Inspecting } from "./function";
 import { css, GROWN, MODULE_COLOURS, OTHER, SHRUNK } from "./paint";
 import { Trail } from "./trail";
@@ -44,10 +44,6 @@ function Legend({ excerpt }: { excerpt: Excerpt }): JSX.Element {
   );
 }
 
-function hasCalls({ frames }: Excerpt): boolean {
-  return frames.some(({ kind }) => kind === "function" || kind === "address");
-}
-
 function Details({ excerpt, box }: { excerpt: Excerpt; box: Box }): JSX.Element {
   return (
     <div class="flame-details">
@@ -62,7 +58,8 @@ function Details({ excerpt, box }: { excerpt: Excerpt; box: Box }): JSX.Element 
         </>
       ) : (
         <output class="faint">
-          {hasCalls(excerpt) && (excerpt.inverted ? "Callers are below. " : "Callees are below. ")}
+          {areCalls(excerpt.frames) &&
+            (excerpt.inverted ? "Callers are below. " : "Callees are below. ")}
           Click to zoom, right-click for more, or use the arrow keys.
         </output>
       )}

@@ -136,3 +136,8 @@ export function FrameMenu({ at, close }: { at: MenuPlace; close: () => void }): 
     </div>
   );
 }
+
+/** Whether frames call each other, as code does. Others lie in each other, as symbols in files. */
+export function areCalls(frames: Pick<Frame, "kind">[]): boolean {
+  return frames.some(({ kind }) => kind === "function" || kind === "address");
+}

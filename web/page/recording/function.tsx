@@ -5,7 +5,15 @@ import { hasServer, useAnswer } from "../api";
 import { Answer, Message } from "../parts";
 import { hrefWith } from "../route";
 import { answerAddress, type ViewProps } from "./about";
-import { amountIn, FilterButtons, type Frame, figures, shareIn, type Whole } from "./frames";
+import {
+  amountIn,
+  areCalls,
+  FilterButtons,
+  type Frame,
+  figures,
+  shareIn,
+  type Whole,
+} from "./frames";
 
 const FIRST_NEIGHBOURS = 6;
 
@@ -96,6 +104,17 @@ function Source({ target, whole }: { target: string; whole: Whole }): JSX.Elemen
   );
 }
 
+function Relatives({ calls, frame }: { calls: Calls; frame: Frame }): JSX.Element {
+  const isCode = areCalls([frame, ...calls.callers, ...calls.callees]);
+  const [above, below] = isCode ? ["Callers", "Callees"] : ["Part of", "Parts"];
+  return (
+    <>
+      <Neighbours label={above} whole={calls} list={calls.callers} count={calls.caller_count} />
+      <Neighbours label={below} whole={calls} list={calls.callees} count={calls.callee_count} />
+    </>
+  );
+}
+
 function Panel({ id, options, name }: ViewProps & { name: string }): JSX.Element {
   const parameters = { ...options, function: name };
   const asked = useAnswer<Calls>(answerAddress(id, "function", parameters));
@@ -110,8 +129,7 @@ function Panel({ id, options, name }: ViewProps & { name: string }): JSX.Element
         <div class="frame-actions">
           <FilterButtons frame={calls.function} />
         </div>
-        <Neighbours label="Callers" whole={calls} list={calls.callers} count={calls.caller_count} />
-        <Neighbours label="Callees" whole={calls} list={calls.callees} count={calls.callee_count} />
+        <Relatives calls={calls} frame={calls.function} />
         {hasServer && calls.function.file && (
           <Source target={answerAddress(id, "source", parameters)} whole={calls} />
         )}

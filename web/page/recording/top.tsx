@@ -8,7 +8,7 @@ import { Answer } from "../parts";
 import { type Column, Table } from "../table";
 import { answerAddress, meaningOf, type ViewProps } from "./about";
 import { amountColumn, NAME_COLUMN, PLACE_COLUMN, scaleOf } from "./columns";
-import { actOnKey, amountIn, type Frame, inspect, Nothing, type Whole } from "./frames";
+import { actOnKey, amountIn, areCalls, type Frame, inspect, Nothing, type Whole } from "./frames";
 import { Inspecting } from "./function";
 
 interface Row extends Frame {
@@ -47,6 +47,7 @@ function Rows({ ranking, about, place }: ViewProps & { ranking: Ranking }): JSX.
     NAME_COLUMN,
     ...(rows.some(({ file, module }) => file || module) ? [PLACE_COLUMN] : []),
   ];
+  const more = areCalls(rows) ? "its callers, callees and source" : "its parts";
   const isCut = ranking.functions.length < ranking.count;
   return (
     <>
@@ -56,7 +57,7 @@ function Rows({ ranking, about, place }: ViewProps & { ranking: Ranking }): JSX.
         <span class="faint push">
           {isCut &&
             `The largest ${amount("count", rows.length)} of ${amount("count", ranking.count)}. `}
-          {!ofFiles && "Click a row for its callers, callees and source."}
+          {!ofFiles && !place.parameters.has("function") && `Click a row for ${more}.`}
         </span>
       </div>
       <Table

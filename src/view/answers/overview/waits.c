@@ -177,11 +177,14 @@ gboolean go_digest(struct digest *digest, const struct query *query, GError **er
             &g_array_index(summary->sections, struct wait_section, i);
         const char *profile = section->kind->profile;
         int64_t delay = section->sites->delays[WAIT_HELD_UP];
-        if (delay > 0)
-            digest_add_figure(digest, UNIT_NANOSECONDS, delay, profile);
+        if (delay <= wait_summary_most_small(summary))
+            continue;
+        digest_add_figure(digest, UNIT_NANOSECONDS, delay, profile);
         begin_waits(digest, profile, section->kind->meaning, profile, delay, true);
         add_sites(digest, section->sites->list, WAIT_HELD_UP, delay);
     }
+    g_autofree char *small = wait_summary_describe_small(summary);
+    digest_add_remark(digest, "Smaller", small);
     g_autoptr(GArray) sites = wait_summary_merge(summary, &idle, &runtime);
     begin_waits(digest, "Idle, not counted above", "awaiting work", NULL, idle, true);
     add_sites(digest, sites, WAIT_IDLE, idle);
