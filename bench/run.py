@@ -16,6 +16,7 @@ import files
 import go
 import heap
 import live
+import leaks
 import pages
 import snapshot
 import waits
@@ -24,7 +25,7 @@ from measure import PROCLENS, CommandFailed
 from table import Selection, print_table
 
 # Each has rows(selection, folder), which yields a table.Row for each row that is selected.
-MODULES = [heap, snapshot, pages, files, go, waits, web, live, attach]
+MODULES = [heap, snapshot, leaks, pages, files, go, waits, web, live, attach]
 
 
 def measure_rows(selection):

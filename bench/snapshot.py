@@ -3,6 +3,7 @@
 import re
 import statistics
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 import programs
@@ -13,19 +14,24 @@ ROUNDS = 5
 
 
 def ask(meter):
-    """The longest call since the last question, and the time of a memcpy, in seconds."""
+    """The longest call since the last question, and the time of a memcpy or fork, in seconds."""
     meter.stdin.write("\n")
     return [int(word) / 1e9 for word in meter.stdout.readline().split()]
+
+
+@contextmanager
+def running_meter(folder, *arguments):
+    words = [PROCLENS, "heap", "--", programs.compile_workload("pause_meter.c", folder), *arguments]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(words, cwd=folder, text=True, bufsize=1, **pipes) as meter:
+        yield meter, int(meter.stdout.readline())
 
 
 def rows(selection, folder):
     names = [name for name in ("snapshot/heap/pause", "snapshot/heap/memory") if name in selection]
     if not names:
         return
-    words = [PROCLENS, "heap", "--", programs.compile_workload("pause_meter.c", folder)]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(words, cwd=folder, text=True, bufsize=1, **pipes) as meter:
-        pid = int(meter.stdout.readline())
+    with running_meter(folder) as (meter, pid):
         snapshot = Command([PROCLENS, "snapshot", pid], folder / "snapshot")
         pauses = []
         for _ in range(ROUNDS):

@@ -1,9 +1,11 @@
 /* Holds 1 GiB in ten million blocks, and keeps allocating. For each line of input it prints the
- * longest that a call took since the line before, and then how long a memcpy of 1 GiB takes. */
+ * longest that a call took since the line before, and then how long a memcpy of 1 GiB takes, or
+ * with an argument, a fork. */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -49,14 +51,30 @@ static long time_copy(void)
     return best;
 }
 
-int main(void)
+static long time_fork(void)
 {
-    long copy = time_copy();
+    long best = 0;
+    for (int i = 0; i < 3; i++) {
+        long start = now();
+        if (fork() == 0)
+            _exit(0);
+        long taken = now() - start;
+        best = i == 0 || taken < best ? taken : best;
+        wait(NULL);
+    }
+    return best;
+}
+
+int main(int count, char **words __attribute__((unused)))
+{
+    long copy = count > 1 ? 0 : time_copy();
     for (size_t i = 0; i < BLOCK_COUNT; i++) {
         size_t size = GIBIBYTE / BLOCK_COUNT + (i < GIBIBYTE % BLOCK_COUNT);
         char *volatile block = malloc(size);
         memset(block, 1, size);
     }
+    if (count > 1)
+        copy = time_fork();
     pthread_t thread;
     if (pthread_create(&thread, NULL, keep_allocating, NULL))
         return 1;

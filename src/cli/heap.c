@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "cli/commands.h"
+#include "cli/leak_options.h"
 #include "cli/recorder.h"
 #include "heap/collector.h"
 #include "wire/heap_state.h"
@@ -30,9 +31,12 @@ static gboolean read_sample(const char *text, struct heap_options *options, GErr
 static int run_heap(const struct arguments *arguments, GError **error)
 {
     struct heap_options options = {0};
+    OWNED(suppressions) suppressions = NULL;
     if (!check_usage(arguments, error) ||
+        !leak_options_read(arguments, &options.finds_leaks, &suppressions, error) ||
         !read_sample(arguments_get(arguments, OPTION_SAMPLE), &options, error))
         return STATUS_RECORDER_FAILED;
+    options.suppressions = suppressions;
     return recorder_run(&heap_collector, &options, arguments, error);
 }
 
@@ -58,7 +62,6 @@ const struct command heap_command = {
              "see what a running server allocates and keeps"},
             {"proclens heap --format flame -o peak.svg -- ./server --once",
              "record a run, and draw its peak"},
-            {"proclens heap --metric live --fail-above 1MiB -- ./tests",
-             "fail if more than 1 MiB is never freed"},
+            {"proclens heap --leaks --fail-above 0 -- ./tests", "fail if any block is lost"},
         },
 };

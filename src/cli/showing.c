@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "cli/commands.h"
+#include "cli/leak_options.h"
 #include "cli/lives.h"
 #include "cli/path_options.h"
 #include "cli/terminal.h"
@@ -117,6 +118,7 @@ static struct showing *showing_new(const struct arguments *arguments, const stru
         !undeclared_read_options(showing, arguments, error) ||
         !read_rules(showing, arguments_get(arguments, OPTION_RULES), error))
         return NULL;
+    leak_options_choose_metric(arguments, &showing->query);
     return g_steal_pointer(&showing);
 }
 
@@ -252,6 +254,10 @@ int showing_judge(const struct showing *showing, const struct view *view, GError
     if (total == METRIC_UNKNOWN)
         return !fail(error, ERROR_FAILED, "--fail-above cannot be checked: %s was not measured",
                      metric->name);
+    if (total <= showing->budget && g_str_has_prefix(metric->name, "leaked") &&
+        view_has_note(view, NOTE_INCOMPLETE))
+        return !fail(error, ERROR_FAILED,
+                     "--fail-above cannot be checked: the leak scan is incomplete");
     if (total <= showing->budget)
         return 0;
     terminal_say("%s %s is %s, which is %s above the limit of %s", view->profile, metric->name,

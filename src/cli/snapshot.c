@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/interrupt.h"
+#include "cli/leak_options.h"
 #include "cli/recorder.h"
 #include "jobs/snapshot_job.h"
 
@@ -16,8 +17,11 @@ static int run_snapshot(const struct arguments *arguments, GError **error)
         .options = {.pause = !arguments_get(arguments, OPTION_NO_PAUSE),
                     .blocks = arguments_get(arguments, OPTION_BLOCKS) != NULL},
     };
-    if (!arguments_read_series(arguments, &job.interval, &job.count, error))
+    OWNED(suppressions) suppressions = NULL;
+    if (!arguments_read_series(arguments, &job.interval, &job.count, error) ||
+        !leak_options_read(arguments, &job.options.leaks, &suppressions, error))
         return STATUS_USAGE;
+    job.options.suppressions = suppressions;
     OWNED(showing) showing = showing_for_recorder(arguments, "snapshot", error);
     if (!showing)
         return STATUS_USAGE;

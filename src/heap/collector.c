@@ -9,6 +9,7 @@
 #include "heap/attach/attach.h"
 #include "heap/attach/library_image.h"
 #include "heap/harvest.h"
+#include "heap/leaks/scan.h"
 #include "heap/reception.h"
 #include "heap/stacks.h"
 #include "probe/preload.h"
@@ -74,6 +75,8 @@ static struct collector *heap_prepare(struct recording *recording,
     if (!collector->reception)
         return NULL;
     reception_ask_for_samples(collector->reception, collector->options.sample_bytes);
+    if (collector->options.finds_leaks)
+        reception_find_leaks(collector->reception);
     if (setup->command)
         prepare_environment(collector, library, setup->command[0]);
     else
@@ -103,7 +106,16 @@ static void *run_harvester(void *context)
         void *image = g_async_queue_timeout_pop(collector->ended, wait / 1000);
         if (image == collector)
             break;
-        if (image) {
+        if (image == &collector->options) {
+            g_async_queue_push(collector->done, image);
+            continue;
+        }
+        if (image && g_atomic_int_get(&((struct heap_image *)image)->scans_due)) {
+            g_atomic_int_add(&((struct heap_image *)image)->scans_due, -1);
+            leaks_scan(image, &collector->namer, collector->options.suppressions);
+        } else if (image) {
+            if (collector->options.finds_leaks)
+                leaks_conclude(image);
             harvest_image(image, &collector->namer, collector->recording);
             heap_image_free(image);
             unsaved = true;
@@ -154,9 +166,20 @@ static void stop(struct heap_collector *collector, struct progress *progress)
     g_clear_pointer(&collector->harvester, g_thread_join);
 }
 
+/* Tracking has to go on until these scans are done. The options mark their end in the queue. */
+static void scan_running_images(struct heap_collector *collector, struct progress *progress)
+{
+    reception_scan_running(collector->reception);
+    g_async_queue_push(collector->ended, &collector->options);
+    while (!g_async_queue_timeout_pop(collector->done, G_USEC_PER_SEC / 10))
+        progress_report(progress, "looking for leaks", 0, 0);
+}
+
 static void heap_finish(struct collector *common, struct progress *progress)
 {
     struct heap_collector *collector = (struct heap_collector *)common;
+    if (collector->options.finds_leaks && collector->harvester)
+        scan_running_images(collector, progress);
     stop(collector, progress);
     struct recording *recording = collector->recording;
     if (collector->attachments) {

@@ -6,6 +6,7 @@
 struct heap_options {
     int64_t sample_bytes; /* the mean distance between recorded allocations; 0 records them all */
     bool finds_leaks;
+    const struct suppressions *suppressions; /* or NULL */
 };
 
 extern const struct collector_type heap_collector;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "heap/leaks/findings.h"
 #include "heap/stacks.h"
 #include "probe/heap_reader.h"
 
@@ -13,10 +14,12 @@ enum {
     LIVE_COUNT,
     PEAK,
     TEMPORARY,
-    HEAP_METRICS
+    FIRST_OF_LEAKS,
+    HEAP_METRICS = FIRST_OF_LEAKS + LEAK_METRICS
 };
-static const char *const metric_names[HEAP_METRICS] = {
-    "live", "resident", "allocated", "allocations", "live_count", "peak", "temporary"};
+static const char *const metric_names[HEAP_METRICS] = {"live",        "resident",       "allocated",
+                                                       "allocations", "live_count",     "peak",
+                                                       "temporary",   LEAK_METRIC_NAMES};
 
 /* Sets of metrics. */
 enum {
@@ -24,6 +27,7 @@ enum {
     OF_MARKS = 1 << LIVE | 1 << LIVE_COUNT,
     OF_MMAP = OF_SIZES | OF_MARKS,
     OF_HEAP = OF_MMAP | 1 << PEAK | 1 << TEMPORARY,
+    OF_LEAKS = (1 << HEAP_METRICS) - (1 << FIRST_OF_LEAKS),
 };
 
 /* The profiles that sites count in. */
@@ -101,7 +105,11 @@ static void add_site_rows(struct harvest *harvest, const struct heap_site *sites
             [PEAK] = site->peak_seen >= peak ? site->live_at_peak : site->live,
             [TEMPORARY] = site->temporary,
         };
-        if (values[ALLOCATIONS] || values[LIVE_COUNT] || values[LIVE] || values[RESIDENT])
+        bool has_leaks =
+            profile == IN_HEAP && harvest->image->leaks &&
+            leak_findings_fill(harvest->image->leaks, first + i, site, values + FIRST_OF_LEAKS);
+        if (has_leaks || values[ALLOCATIONS] || values[LIVE_COUNT] || values[LIVE] ||
+            values[RESIDENT])
             add_row(&rows[profile], node, values);
     }
 }
@@ -109,7 +117,8 @@ static void add_site_rows(struct harvest *harvest, const struct heap_site *sites
 static void add_sites(struct harvest *harvest)
 {
     unsigned resident = harvest->resident ? 1 << RESIDENT : 0;
-    struct rows rows[SITE_PROFILES] = {{.profile = "heap", .metrics = OF_HEAP | resident},
+    unsigned leaks = harvest->image->leaks ? OF_LEAKS : 0;
+    struct rows rows[SITE_PROFILES] = {{.profile = "heap", .metrics = OF_HEAP | resident | leaks},
                                        {.profile = "mmap", .metrics = OF_MMAP | resident},
                                        {.profile = "pool", .metrics = OF_HEAP}};
     if (harvest->sites) {
@@ -264,6 +273,9 @@ void harvest_profiles(struct harvest *harvest, struct namer *namer)
     if (!image->is_foreign)
         add_marks(harvest);
     add_notes(harvest);
+    if (image->leaks)
+        leak_findings_record(image->leaks, harvest->recording, harvest->image_index,
+                             harvest->snapshot);
     note_sampling(harvest);
     image_names_add_notes(image->names, harvest->recording);
     image_names_add_places(image->names, harvest->recording, harvest->image_index);

@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "heap/leaks/findings.h"
 #include "heap/stacks.h"
 #include "machine/process.h"
 #include "machine/process_choice.h"
@@ -128,6 +129,7 @@ void heap_image_free(struct heap_image *image)
     close(image->process_fd);
     close(image->pid_fd);
     g_clear_pointer(&image->sampler, sampler_free);
+    g_clear_pointer(&image->leaks, leak_findings_free);
     image_names_free(image->names);
     image_stacks_free(image->stacks);
     g_free(image);

@@ -27,6 +27,8 @@ struct heap_image {
     struct sampler *sampler;         /* the reception thread's, until the image ends */
     struct image_names *names;       /* the harvest thread's */
     struct image_stacks *stacks;     /* likewise */
+    struct leak_findings *leaks;     /* likewise; NULL unless leaks are looked for */
+    int scans_due; /* how often it is in the harvest thread's queue before its end; atomic */
 };
 
 /* The largest state that RLIMIT_FSIZE allows; 0, with an error, if that is of no use. */

@@ -29,6 +29,7 @@ struct reception {
     struct robust_list_head robust_head;
     struct robust_list robust_entry;
     unsigned gave_up;
+    bool finds_leaks;
     GHashTable *connections; /* the descriptors that have not said hello yet */
 
     GMutex lock;         /* for changes to `running`, and for reading it from other threads */
@@ -229,6 +230,36 @@ static void show_life(struct reception *reception)
     g_atomic_int_set(&reception->shows_life, TRUE);
 }
 
+static void queue_scan(struct reception *reception, struct heap_image *image)
+{
+    g_atomic_int_inc(&image->scans_due);
+    g_async_queue_push(reception->ended, image);
+}
+
+static void answer(struct reception *reception, struct heap_image *image)
+{
+    binaries_admit(reception->binaries, image);
+    struct heap_ending *ending = &image->head->ending;
+    if (!reception->finds_leaks)
+        return;
+    __atomic_add_fetch(&ending->heard, 1, __ATOMIC_RELEASE);
+    if (__sync_bool_compare_and_swap(&ending->step, HEAP_SCAN_ASKED, HEAP_SCAN_QUEUED))
+        queue_scan(reception, image);
+}
+
+void reception_find_leaks(struct reception *reception)
+{
+    reception->session->finds_leaks = reception->finds_leaks = true;
+}
+
+void reception_scan_running(struct reception *reception)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reception->lock);
+    g_autoptr(GList) images = g_hash_table_get_values(reception->running);
+    for (const GList *at = images; at; at = at->next)
+        queue_scan(reception, at->data);
+}
+
 static void *run_answerer(void *context)
 {
     struct reception *reception = context;
@@ -240,7 +271,7 @@ static void *run_answerer(void *context)
         GHashTableIter images;
         g_hash_table_iter_init(&images, reception->running);
         for (void *image; g_hash_table_iter_next(&images, NULL, &image);)
-            binaries_admit(reception->binaries, image);
+            answer(reception, image);
         g_mutex_unlock(&reception->lock);
         if (g_atomic_int_get(&reception->stopping))
             return NULL;

@@ -18,6 +18,11 @@ void reception_free(struct reception *reception);
 /* Of every image from now on. With 0, they record every allocation. */
 void reception_ask_for_samples(struct reception *reception, int64_t sample_bytes);
 
+/* Before the start. An image that is about to end is then pushed too, with `scans_due` raised. */
+void reception_find_leaks(struct reception *reception);
+/* Pushes each running image in that way now. */
+void reception_scan_running(struct reception *reception);
+
 /* The value of HEAP_VARIABLE. */
 const char *reception_address(const struct reception *reception);
 

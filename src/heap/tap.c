@@ -28,6 +28,19 @@ const struct mapping *heap_tap_find(const GArray *mappings)
     return NULL;
 }
 
+struct heap_tap *heap_tap_new(struct heap_image *image, struct namer *namer)
+{
+    struct heap_tap *tap = g_new(struct heap_tap, 1);
+    *tap = (struct heap_tap){
+        .image = image,
+        .namer = namer,
+        .ranges = g_array_new(FALSE, FALSE, sizeof(struct heap_range)),
+        .samples = g_array_new(FALSE, FALSE, sizeof(struct heap_sample)),
+        .own_ranges = g_array_new(FALSE, FALSE, sizeof(struct page_run)),
+    };
+    return tap;
+}
+
 struct heap_tap *heap_tap_open(int pid, int process_fd, const struct mapping *state,
                                struct namer *namer, const char **why)
 {
@@ -44,22 +57,16 @@ struct heap_tap *heap_tap_open(int pid, int process_fd, const struct mapping *st
     }
     close(image->process_fd);
     image->process_fd = fcntl(process_fd, F_DUPFD_CLOEXEC, 0);
-    struct heap_tap *tap = g_new(struct heap_tap, 1);
-    *tap = (struct heap_tap){
-        .image = image,
-        .namer = namer,
-        .inode = state->inode,
-        .ranges = g_array_new(FALSE, FALSE, sizeof(struct heap_range)),
-        .samples = g_array_new(FALSE, FALSE, sizeof(struct heap_sample)),
-        .own_ranges = g_array_new(FALSE, FALSE, sizeof(struct page_run)),
-    };
+    struct heap_tap *tap = heap_tap_new(image, namer);
+    tap->inode = state->inode;
     return tap;
 }
 
 void heap_tap_free(struct heap_tap *tap)
 {
     heap_tap_abandon(tap);
-    heap_image_free(tap->image);
+    if (tap->inode)
+        heap_image_free(tap->image);
     g_array_unref(tap->ranges);
     g_array_unref(tap->samples);
     g_array_unref(tap->own_ranges);

@@ -40,7 +40,10 @@ const struct mapping *heap_tap_find(const GArray *mappings);
 /* NULL if the state cannot be reached, or is of another version; `why` is then a constant text. */
 struct heap_tap *heap_tap_open(int pid, int process_fd, const struct mapping *state,
                                struct namer *namer, const char **why);
+/* On an image that stays the caller's. Its `inode` is 0. */
+struct heap_tap *heap_tap_new(struct heap_image *image, struct namer *namer);
 void heap_tap_free(struct heap_tap *tap);
+DEFINE_OWNED(heap_tap)
 
 /* Without `pause` it only copies. */
 void heap_tap_hold(struct heap_tap *tap, bool pause);

@@ -65,7 +65,8 @@ static bool reap(struct supervisor *supervisor)
     int status;
     pid_t pid;
     while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0)
-        if (pid == supervisor->launch.pid && supervisor->wait_status < 0)
+        /* A leak scan's stops are reported here too. */
+        if (pid == supervisor->launch.pid && supervisor->wait_status < 0 && !WIFSTOPPED(status))
             supervisor->wait_status = status;
     return pid == 0;
 }

@@ -158,3 +158,11 @@ int process_open_living_thread(int process_fd)
     }
     return -1;
 }
+
+char *process_describe_thread(int process_fd, int tid)
+{
+    g_autofree char *path = g_strdup_printf("task/%d/comm", tid);
+    g_autofree char *name = process_read(process_fd, path, NULL);
+    int length = name && *name ? (int)strlen(name) - 1 : 0;
+    return g_strdup_printf("thread %d (%.*s)", tid, length, name ?: "");
+}

@@ -52,3 +52,6 @@ void process_add_children(int process_fd, int tid, GArray *pids);
  * task/TID, that folder has all that /proc/PID has, map_files and task included.
  */
 int process_open_living_thread(int process_fd);
+
+/* "thread TID (NAME)". */
+char *process_describe_thread(int process_fd, int tid);

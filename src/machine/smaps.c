@@ -44,9 +44,11 @@ static const struct {
     char letters[2];
     enum mapping_flag flag;
 } flag_table[] = {
-    {{'h', 't'}, MAPPING_HUGETLB},    {{'p', 'f'}, MAPPING_DEVICE},
-    {{'i', 'o'}, MAPPING_DEVICE},     {{'n', 'r'}, MAPPING_NO_RESERVE},
-    {{'g', 'd'}, MAPPING_GROWS_DOWN},
+    {{'h', 't'}, MAPPING_HUGETLB},     {{'p', 'f'}, MAPPING_DEVICE},
+    {{'i', 'o'}, MAPPING_DEVICE},      {{'n', 'r'}, MAPPING_NO_RESERVE},
+    {{'g', 'd'}, MAPPING_GROWS_DOWN},  {{'d', 'c'}, MAPPING_NOT_FORKED},
+    {{'w', 'f'}, MAPPING_NOT_FORKED},  {{'u', 'm'}, MAPPING_USER_FAULTS},
+    {{'u', 'w'}, MAPPING_USER_FAULTS}, {{'u', 'i'}, MAPPING_USER_FAULTS},
 };
 
 struct parser {

@@ -73,3 +73,37 @@ void mappings_sort(GArray *mappings)
 {
     g_array_sort(mappings, compare_starts);
 }
+
+size_t page_runs_after(const GArray *runs, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = runs->len; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (g_array_index(runs, struct page_run, middle).end <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static int compare_runs(const void *a, const void *b)
+{
+    const struct page_run *first = a, *second = b;
+    return (first->start > second->start) - (first->start < second->start);
+}
+
+void page_runs_sort(GArray *runs)
+{
+    g_array_sort(runs, compare_runs);
+}
+
+const struct mapping *mappings_carry_flags(const GArray *earlier, struct mapping *mapping)
+{
+    const struct mapping *before =
+        mappings_find(earlier, mapping->start) ?: mappings_find(earlier, mapping->end - 1);
+    if (!before || before->inode != mapping->inode)
+        return NULL;
+    mapping->flags |= before->flags;
+    return before;
+}

@@ -11,6 +11,8 @@ enum mapping_flag {
     MAPPING_DEVICE = 4,     /* raw frames (VM_PFNMAP or VM_IO), which are in no RSS either */
     MAPPING_NO_RESERVE = 8, /* MAP_NORESERVE */
     MAPPING_GROWS_DOWN = 16,
+    MAPPING_NOT_FORKED = 32,  /* a child lacks it, or finds it wiped */
+    MAPPING_USER_FAULTS = 64, /* a userfaultfd watches it */
 };
 
 struct mapping {
@@ -31,10 +33,18 @@ void mappings_sort(GArray *mappings);
 /* The one that holds an address, of mappings by rising address; else NULL. */
 const struct mapping *mappings_find(const GArray *mappings, uint64_t address);
 
+/* Gives a mapping the flags that it had in an earlier list. Returns its entry there, or NULL. */
+const struct mapping *mappings_carry_flags(const GArray *earlier, struct mapping *mapping);
+
 /* Addresses, in whole pages. */
 struct page_run {
     uint64_t start, end;
 };
+
+/* The index of the first run that ends after an address. */
+size_t page_runs_after(const GArray *runs, uint64_t address);
+
+void page_runs_sort(GArray *runs);
 
 struct mapping_table {
     uint32_t image, snapshot;

@@ -50,19 +50,6 @@ void unclaimed_give(struct unclaimed *unclaimed, GArray *claims)
         unclaimed_give_from(unclaimed, place, claims);
 }
 
-size_t page_runs_after(const GArray *runs, uint64_t address)
-{
-    size_t low = 0;
-    for (size_t high = runs->len; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (g_array_index(runs, struct page_run, middle).end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 bool unclaimed_has(const struct unclaimed *unclaimed, uint64_t start, uint64_t end)
 {
     for (size_t place = 0; place < PAGE_PLACES; place++) {

@@ -48,6 +48,3 @@ void unclaimed_give(struct unclaimed *unclaimed, GArray *claims);
 
 /* Whether anything is left in a range. */
 bool unclaimed_has(const struct unclaimed *unclaimed, uint64_t start, uint64_t end);
-
-/* The index of the first run that ends after an address. */
-size_t page_runs_after(const GArray *runs, uint64_t address);

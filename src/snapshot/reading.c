@@ -11,10 +11,8 @@ static GArray *read_mappings_again(int process_fd, const GArray *counted, GError
     GArray *mappings = smaps_read(process_fd, false, error);
     for (size_t i = 0; mappings && i < mappings->len; i++) {
         struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
-        const struct mapping *before =
-            mappings_find(counted, mapping->start) ?: mappings_find(counted, mapping->end - 1);
-        if (before && before->inode == mapping->inode) {
-            mapping->flags |= before->flags;
+        const struct mapping *before = mappings_carry_flags(counted, mapping);
+        if (before) {
             mapping->rss = before->rss;
             mapping->swap = before->swap;
         }
@@ -26,12 +24,6 @@ static void add_known(GArray *known, uint64_t start, uint64_t end)
 {
     if (start < end)
         g_array_append_val(known, ((struct page_run){start, end}));
-}
-
-static int compare_runs(const void *a, const void *b)
-{
-    const struct page_run *first = a, *second = b;
-    return (first->start > second->start) - (first->start < second->start);
 }
 
 /* A forked child has its parent's blocks, and we know only of regions that are new since. */
@@ -55,7 +47,7 @@ static GArray *find_known(const struct heap_tap *tap, const GArray *mappings)
         if (!range->site)
             add_known(known, range->start, range->end);
     }
-    g_array_sort(known, compare_runs);
+    page_runs_sort(known);
     return known;
 }
 

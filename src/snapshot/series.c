@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "heap/leaks/scan.h"
 #include "machine/process.h"
 #include "machine/process_choice.h"
 #include "machine/smaps.h"
@@ -174,6 +175,23 @@ static void add_profiles(struct series *series, const struct subject *subject, i
     recording_add_mapping_table(recording, table);
 }
 
+/* It comes before the reading: what is lost stays live, so it is among the blocks that are read. */
+static gboolean scan_for_leaks(struct series *series, const struct subject *subject,
+                               const char *untracked, GError **error)
+{
+    if (subject->tap)
+        leaks_scan(subject->tap->image, &series->namer, series->options.suppressions);
+    const char *failure = subject->tap ? subject->tap->image->leaks->failure : untracked;
+    if (failure && series->subjects->len == 1 && !series->recording->snapshots->len)
+        return fail(error, ERROR_FAILED, "cannot look for leaks in process %d: %s%s", subject->pid,
+                    subject->tap ? "" : "it is not tracked; ", failure);
+    if (!subject->tap)
+        recording_add_note(series->recording, NOTE_INCOMPLETE, NO_IMAGE,
+                           "the leaks of process %d are unknown, since it is not tracked",
+                           subject->pid);
+    return TRUE;
+}
+
 static gboolean take_from(struct series *series, struct subject *subject, int process_fd,
                           int64_t time, GError **error)
 {
@@ -187,6 +205,10 @@ static gboolean take_from(struct series *series, struct subject *subject, int pr
     /* Whether the program has an allocator of its own is known only once it has names. */
     if (reading.tap)
         image_names_update(reading.tap->image, &series->namer);
+    if (series->options.leaks && !scan_for_leaks(series, subject, untracked, error)) {
+        reading_clear(&reading);
+        return FALSE;
+    }
     struct image now = process_describe(subject->pid, process_fd);
     now.started = time;
     gboolean taken = reading_take(&reading, process_fd, series->options.pause, error);

@@ -8,6 +8,8 @@
 struct series_options {
     bool pause;  /* hold a tracked heap still */
     bool blocks; /* store each live block */
+    bool leaks;
+    const struct suppressions *suppressions; /* or NULL */
 };
 
 /* Snapshots of some processes, all in one recording. It keeps what it learns of their files. */

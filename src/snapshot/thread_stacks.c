@@ -9,10 +9,7 @@
 
 static const char *thread_label(int process_fd, int tid, GStringChunk *text)
 {
-    g_autofree char *path = g_strdup_printf("task/%d/comm", tid);
-    g_autofree char *name = process_read(process_fd, path, NULL);
-    int length = name && *name ? (int)strlen(name) - 1 : 0;
-    g_autofree char *label = g_strdup_printf("thread %d (%.*s)", tid, length, name ?: "");
+    g_autofree char *label = process_describe_thread(process_fd, tid);
     return g_string_chunk_insert(text, label);
 }
 

@@ -12,15 +12,15 @@ static const struct promise {
     const char *recorder, *profile;
     bool certain; /* if a recording stores no such profile, that one is empty and not absent */
 } promises[] = {
-    {"heap", "heap", true},      {"heap", "mmap", true},      {"heap", "sizes", true},
-    {"heap", "pool", false},     {"snapshot", "rss", true},   {"snapshot", "heap", false},
-    {"snapshot", "mmap", false}, {"snapshot", "maps", false}, {"pages", "pages", true},
-    {"files", "inputs", true},   {"files", "outputs", true},  {"files", "scratch", true},
-    {"files", "probed", true},   {"files", "missing", true},  {"files", "listed", true},
-    {"files", "executed", true}, {"waits", "block", true},    {"waits", "io", true},
-    {"waits", "sleep", true},    {"waits", "sched", true},    {"waits", "partial", true},
-    {"waits", "syscall", true},  {"waits", "waker", true},    {"waits", "handover", true},
-    {"waits", "cpu", true},
+    {"heap", "holders", false},  {"snapshot", "holders", false}, {"heap", "heap", true},
+    {"heap", "mmap", true},      {"heap", "sizes", true},        {"heap", "pool", false},
+    {"snapshot", "rss", true},   {"snapshot", "heap", false},    {"snapshot", "mmap", false},
+    {"snapshot", "maps", false}, {"pages", "pages", true},       {"files", "inputs", true},
+    {"files", "outputs", true},  {"files", "scratch", true},     {"files", "probed", true},
+    {"files", "missing", true},  {"files", "listed", true},      {"files", "executed", true},
+    {"waits", "block", true},    {"waits", "io", true},          {"waits", "sleep", true},
+    {"waits", "sched", true},    {"waits", "partial", true},     {"waits", "syscall", true},
+    {"waits", "waker", true},    {"waits", "handover", true},    {"waits", "cpu", true},
 };
 
 void catalogue_add_promised(struct recording *recording)

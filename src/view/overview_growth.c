@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "view/chart.h"
 #include "view/growth.h"
+#include "view/kinds.h"
 #include "view/overview_snapshot.h"
 #include "view/site_list.h"
 #include "view/sites.h"
@@ -29,11 +30,18 @@ static void print_row(struct output *output, const struct view *owners, struct g
     g_ptr_array_add(shown, (void *)view_frame_of(owners, site));
 }
 
-void growth_print(struct output *output, const struct view *owners, GPtrArray *shown)
+void growth_print(struct output *output, const struct view *owners,
+                  const struct leak_summary *leaks, GPtrArray *shown)
 {
     g_autoptr(GArray) ranked = growth_rank(owners);
     OWNED(growth_gains) gains = growth_gains_new(owners);
     style_title(output, growth_title(owners, ranked));
-    for (size_t i = 0; i < MIN(ranked->len, output_limit(output, MOST_ROWS)); i++)
-        print_row(output, owners, g_array_index(ranked, struct growth, i), gains, shown);
+    for (size_t i = 0; i < MIN(ranked->len, output_limit(output, MOST_ROWS)); i++) {
+        struct growth growth = g_array_index(ranked, struct growth, i);
+        uint32_t site = sites_site_of(owners, growth.node);
+        print_row(output, owners, growth, gains, shown);
+        if (leaks &&
+            kind_find(view_frame_of(owners, owners->nodes[site].parent)->name) == KIND_HEAP)
+            leaks_print_fate(output, leaks, view_frame_of(owners, site), CHANGE_WIDTH + PACE_WIDTH);
+    }
 }

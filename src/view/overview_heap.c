@@ -3,6 +3,7 @@
 #include "view/dump_summary.h"
 #include "view/heap_summary.h"
 #include "view/overview.h"
+#include "view/overview_leaks.h"
 #include "view/overview_snapshot.h"
 #include "view/process_list.h"
 #include "view/site_list.h"
@@ -15,13 +16,6 @@ static struct unit_text total_of(const struct view *view, size_t metric)
     return style_amount(view->metrics[metric].unit, view->metrics[metric].total[0], false);
 }
 
-static void print_figure(struct output *output, const char *amount, const char *meaning)
-{
-    g_autofree char *shown = style_name(meaning, style_room(output, 13));
-    style_print(output, STYLE_STRONG, "%11s", amount);
-    style_print(output, STYLE_PLAIN, "  %s\n", shown);
-}
-
 static void print_figures(struct output *output, const struct heap_summary *summary)
 {
     const struct view *sites = summary->sites;
@@ -31,11 +25,11 @@ static void print_figures(struct output *output, const struct heap_summary *summ
     g_autofree char *calls = g_strdup_printf(
         "allocation%s, %s temporary", sites->metrics[SUMMARY_CALLS].total[0] == 1 ? "" : "s",
         style_amount(UNIT_COUNT, summary->temporary, false).text);
-    print_figure(output, total_of(sites, SUMMARY_PEAK).text,
+    style_figure(output, total_of(sites, SUMMARY_PEAK).text,
                  summary->heap->parts->len > 1 ? "peak, as the sum of each process's own peak"
                                                : "peak");
-    print_figure(output, total_of(sites, SUMMARY_LIVE).text, never_freed);
-    print_figure(output, total_of(sites, SUMMARY_CALLS).text, calls);
+    style_figure(output, total_of(sites, SUMMARY_LIVE).text, never_freed);
+    style_figure(output, total_of(sites, SUMMARY_CALLS).text, calls);
 }
 
 static void print_sites(struct output *output, const struct heap_summary *summary, GPtrArray *shown)
@@ -71,10 +65,10 @@ static void print_marks(struct output *output, const struct recording *recording
         g_autofree char *number = g_strdup_printf("%zu", i + 1);
         g_autofree char *text = g_strdup_printf("%s, at %s", mark->label ?: "",
                                                 unit_format(UNIT_NANOSECONDS, mark->time).text);
-        print_figure(output, number, text);
+        style_figure(output, number, text);
     }
     if (count + 1 < recording->snapshots->len)
-        print_figure(output, "", "and more, which --limit 0 lists");
+        style_figure(output, "", "and more, which --limit 0 lists");
 }
 
 gboolean heap_overview_write(const struct query *query, struct output *output, GError **error)
@@ -84,6 +78,10 @@ gboolean heap_overview_write(const struct query *query, struct output *output, G
         return FALSE;
     const GPtrArray *recordings = query->shown.recordings;
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
+    OWNED(leak_summary) leaks = leak_summary_new(query, error);
+    if (!leaks)
+        return FALSE;
+    leaks_print(output, leaks, shown);
     if (heap_summary_is_known(summary))
         print_figures(output, summary);
     else
@@ -131,11 +129,11 @@ gboolean dump_overview_write(const struct query *query, struct output *output, G
         style_print(output, STYLE_PLAIN, "The heap at the last of %u snapshots\n",
                     first->snapshots->len);
     for (size_t i = 0; i < DUMP_MOST_METRICS && summary->meanings[i]; i++)
-        print_figure(output, total_of(sites, i).text, summary->meanings[i]);
+        style_figure(output, total_of(sites, i).text, summary->meanings[i]);
     if (sites->snapshot_count && !print_dump_course(output, first, sites, error))
         return FALSE;
     if (sites->snapshot_count)
-        growth_print(output, sites, shown);
+        growth_print(output, sites, NULL, shown);
     for (size_t i = 0; i < DUMP_MOST_METRICS; i++)
         if (summary->titles[i])
             site_list_print(output, sites, (struct site_list){summary->titles[i], i, 5}, shown);

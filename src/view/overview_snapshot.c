@@ -98,12 +98,16 @@ gboolean snapshot_overview_write(const struct query *base, struct output *output
     size_t count = owners->snapshot_count;
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
     g_autoptr(GArray) ranked = view_rank_children(owners, 0, owners->metrics[SUMMARY_RSS].total);
+    OWNED(leak_summary) leaks = leak_summary_new(base, error);
+    if (!leaks)
+        return FALSE;
+    leaks_print(output, leaks, shown);
     print_total(output, owners);
     if (count)
         chart_series(output, owners->snapshots, summary->totals, count, metric_find("rss"));
     print_kinds(output, owners, ranked);
     if (count)
-        growth_print(output, owners, shown);
+        growth_print(output, owners, leaks, shown);
     print_owners(output, owners, ranked, shown);
     if (!process_list_print(output, summary->selection, owners->metrics[SUMMARY_RSS].total[0],
                             error))

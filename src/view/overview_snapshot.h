@@ -2,6 +2,7 @@
 #pragma once
 
 #include "view/output.h"
+#include "view/overview_leaks.h"
 #include "view/snapshot_summary.h"
 
 /* Live against resident, and whether the heap is live data, holes or pages that malloc keeps. */
@@ -11,4 +12,6 @@ void verdict_print(struct output *output, const struct view *owners, struct heap
 char *verdict_judge(const struct view *owners, struct heap_figures heap);
 
 /* The owners that grew, steady growth first. Adds the view_frame of each one shown to `shown`. */
-void growth_print(struct output *output, const struct view *owners, GPtrArray *shown);
+/* `leaks` may be NULL. */
+void growth_print(struct output *output, const struct view *owners,
+                  const struct leak_summary *leaks, GPtrArray *shown);

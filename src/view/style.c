@@ -217,3 +217,10 @@ void style_heading(struct output *output, const struct view *view)
     style_notes(output, view->notes, false);
     g_string_append_c(output->text, '\n');
 }
+
+void style_figure(struct output *output, const char *amount, const char *meaning)
+{
+    g_autofree char *shown = style_name(meaning, style_room(output, 13));
+    style_print(output, STYLE_STRONG, "%11s", amount);
+    style_print(output, STYLE_PLAIN, "  %s\n", shown);
+}

@@ -35,6 +35,9 @@ size_t style_frame(struct output *output, const struct view_frame *frame, size_t
 /* An empty line, and an untrusted title that is shortened to fit. */
 void style_title(struct output *output, const char *title);
 
+/* A line with an amount, and what it is. */
+void style_figure(struct output *output, const char *amount, const char *meaning);
+
 /* An amount and its share of the whole, which start a row of an overview. */
 #define STYLE_FIGURES_WIDTH 20
 void style_figures(struct output *output, enum unit unit, int64_t value, int64_t whole);

@@ -42,6 +42,7 @@ struct heap_session {
     uint32_t doorbell; /* a futex, raised when an image has new modules */
     uint32_t recorder; /* a robust futex: the id of a thread of the recorder, while that lives */
     uint32_t closed;   /* the recorder has ended */
+    uint32_t finds_leaks;
     uint32_t obstacle_count; /* may be above what there is room for */
     struct heap_obstacle_entry {
         uint32_t obstacle; /* written last */

@@ -246,6 +246,24 @@ struct heap_journal_entry {
     uint32_t number; /* from 1; written last */
 };
 
+/* For a leak scan, a thread that is about to exit or exec rings the doorbell and waits. */
+enum heap_ending_step {
+    HEAP_RUNNING,
+    HEAP_ENDING,
+    HEAP_SCAN_ASKED,
+    HEAP_SCAN_QUEUED,
+    HEAP_SCANNED,
+    HEAP_SCAN_GIVEN_UP,
+};
+
+struct heap_ending {
+    uint32_t step;  /* a futex */
+    uint32_t heard; /* rises at each ring, unless the recorder is stopped */
+    int32_t pid;    /* as the process knows it */
+    uint64_t stack; /* the thread's registers and frames lie from here on */
+    uint64_t thread_pointer;
+};
+
 #define HEAP_MOST_OWN_RANGES 256
 
 struct heap_state {
@@ -275,6 +293,8 @@ struct heap_state {
     _Alignas(2 * HEAP_LINE) uint32_t last[HEAP_TABLE_COUNT]; /* each table's highest index */
     int64_t pool_peak;                                       /* of all pools together */
     uint64_t marks_dropped;
+    struct heap_ending ending;
+    uint32_t uses_slack; /* it calls malloc_usable_size, so it may write past a block's size */
     uint32_t own_range_count;
     struct heap_own_range {
         uint64_t start, end;

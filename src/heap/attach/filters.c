@@ -13,7 +13,10 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include "heap/attach/loan.h"
 #include "probe/huge_pages.h"
 #include "probe/launch.h"
 #include "wire/heap_attach.h"
@@ -77,6 +80,14 @@ static const struct call {
     CALL(connect, FOR_CHILDREN, 3, SOMEWHERE, 32),
     CALL(sendto, FOR_CHILDREN, 3, SOMEWHERE, 40, MSG_NOSIGNAL),
     CALL(ppoll, FOR_CHILDREN, SOMEWHERE, 1, SOMEWHERE),
+};
+
+static const struct call forking_calls[] = {
+    CALL(clone, NEEDED, LOAN_FORK_FLAGS, SOMEWHERE),
+    CALL(wait4, NEEDED, 2, 0, __WALL | WNOHANG),
+    CALL(close_range, TRIED, 0, UINT_MAX, CLOSE_RANGE_UNSHARE),
+    CALL(rt_sigreturn, NEEDED, 0),
+    CALL(getpid, TRIED, 0),
 };
 
 struct filters {
@@ -194,4 +205,12 @@ const char *filters_find_obstacle(const struct filters *filters)
 bool filters_allow_connecting(const struct filters *filters)
 {
     return !find_refused(filters, true);
+}
+
+bool filters_allow_forking(const struct filters *filters)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(forking_calls); i++)
+        if (!may_make(filters, &forking_calls[i]))
+            return false;
+    return true;
 }

@@ -18,3 +18,5 @@ DEFINE_OWNED(filters)
 /* The name of a call that is needed and refused, or that is made and punished; or NULL. */
 const char *filters_find_obstacle(const struct filters *filters);
 bool filters_allow_connecting(const struct filters *filters);
+/* For the copy that a leak scan reads. */
+bool filters_allow_forking(const struct filters *filters);

@@ -203,6 +203,22 @@ gboolean loan_system_call(struct loan *loan, const char *what, long number,
     return -after.rax >= PAGE_SIZE || !after.rax || fail_errno(error, "it cannot %s", what);
 }
 
+gboolean loan_fork(struct loan *loan, int memory_fd, uint64_t *pid, GError **error)
+{
+    struct user_regs_struct at = {.rip = loan->gadgets.call_and_return,
+                                  .rax = SYS_exit_group,
+                                  .orig_rax = -1,
+                                  .cs = loan->registers.cs,
+                                  .ss = loan->registers.ss};
+    struct signal_frame frame = {loan->gadgets.signal_return, .machine = machine_context(at, 0),
+                                 .mask = UINT64_MAX};
+    uint64_t stack = loan->frame - sizeof frame;
+    if (pwrite(memory_fd, &frame, sizeof frame, (off_t)stack) != sizeof frame)
+        return fail_errno(error, "cannot write to its stack");
+    return loan_system_call(loan, "fork", SYS_clone, LOAN_ARGUMENTS(LOAN_FORK_FLAGS, stack), pid,
+                            error);
+}
+
 gboolean loan_call(struct loan *loan, uint64_t function, const uint64_t arguments[6],
                    int64_t *result, GError **error)
 {

@@ -42,16 +42,17 @@ static gboolean check_program(const struct target *target, GError **error)
     return !cause || fail(error, ERROR_FAILED, "%s", cause);
 }
 
-static gboolean check_permission(const struct target *target, GError **error)
+/* `way_round` is what to do without root. */
+static gboolean check_permission(const struct target *target, const char *way_round, GError **error)
 {
     g_autofree char *yama = process_read(AT_FDCWD, "/proc/sys/kernel/yama/ptrace_scope", NULL);
     if (target->memory_fd >= 0)
         return TRUE;
     if (!yama || *yama == '0')
-        return fail(error, ERROR_DENIED, "we may not trace it; run proclens as root, or " START_IT);
-    return fail(error, ERROR_DENIED,
-                "Yama forbids it (kernel.yama.ptrace_scope is %c); %s" START_IT, *yama,
-                *yama < '3' ? "run proclens as root, or " : "");
+        return fail(error, ERROR_DENIED, "we may not trace it; run proclens as root, or %s",
+                    way_round);
+    return fail(error, ERROR_DENIED, "Yama forbids it (kernel.yama.ptrace_scope is %c); %s%s",
+                *yama, *yama < '3' ? "run proclens as root, or " : "", way_round);
 }
 
 static gboolean check_recorders(const struct target *target, GError **error)
@@ -72,12 +73,15 @@ static gboolean check_recorders(const struct target *target, GError **error)
                 target->pid);
 }
 
-static gboolean check_thread(const char *status, GError **error)
+static gboolean check_tracer(const char *status, GError **error)
 {
     long tracer = number_of(status, "TracerPid");
-    if (tracer)
-        return fail(error, ERROR_BUSY, "process %ld traces it; end that debugger or tracer first",
-                    tracer);
+    return !tracer || fail(error, ERROR_BUSY,
+                           "process %ld traces it; end that debugger or tracer first", tracer);
+}
+
+static gboolean check_borrowing(const char *status, GError **error)
+{
     if (*field_of(status, "State") == 'T')
         return fail(error, ERROR_FAILED, "it is stopped; send it SIGCONT first");
     if (g_str_has_prefix(field_of(status, "x86_Thread_features"), "shstk"))
@@ -95,19 +99,26 @@ static char *status_of(const struct target *target, int tid)
 
 gboolean refusals_check(const struct target *target, GError **error)
 {
-    if (!check_program(target, error) || !check_permission(target, error) ||
+    if (!check_program(target, error) || !check_permission(target, START_IT, error) ||
         !check_recorders(target, error))
         return FALSE;
     g_autoptr(GArray) tids = process_threads(target->process_fd);
     for (size_t i = 0; i < tids->len; i++) {
         g_autofree char *status = status_of(target, g_array_index(tids, int, i));
-        if (!check_thread(status, error))
+        if (!check_tracer(status, error) || !check_borrowing(status, error))
             return FALSE;
     }
     return TRUE;
 }
 
-/* `is_shared` says that we have as many filters, as two processes of one container do. */
+/* Whether we have as many filters, as two processes of one container do. */
+static bool shares_filters(const char *status)
+{
+    g_autofree char *ours = process_read(AT_FDCWD, "/proc/self/status", NULL);
+    return number_of(ours, "Seccomp") &&
+           number_of(ours, "Seccomp_filters") == number_of(status, "Seccomp_filters");
+}
+
 static gboolean check_filters_of(int tid, bool is_shared, bool *may_connect, GError **error)
 {
     OWNED(tracees) tracees = tracees_new();
@@ -128,7 +139,6 @@ static gboolean check_filters_of(int tid, bool is_shared, bool *may_connect, GEr
 
 gboolean refusals_check_filters(const struct target *target, bool *may_connect, GError **error)
 {
-    g_autofree char *ours = process_read(AT_FDCWD, "/proc/self/status", NULL);
     g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) tids = process_threads(target->process_fd);
     *may_connect = true;
@@ -136,11 +146,39 @@ gboolean refusals_check_filters(const struct target *target, bool *may_connect, 
         int tid = g_array_index(tids, int, i);
         g_autofree char *status = status_of(target, tid);
         long count = number_of(status, "Seccomp_filters");
-        bool is_shared = number_of(ours, "Seccomp") && number_of(ours, "Seccomp_filters") == count;
         if (number_of(status, "Seccomp") && *field_of(status, "State") != 'Z' &&
             g_hash_table_add(counts, GINT_TO_POINTER(count)) &&
-            !check_filters_of(tid, is_shared, may_connect, error))
+            !check_filters_of(tid, shares_filters(status), may_connect, error))
             return FALSE;
     }
     return TRUE;
+}
+
+gboolean refusals_check_reading(const struct target *target, GError **error)
+{
+    return check_permission(target, "scan at the exit of a command that stays dumpable", error);
+}
+
+gboolean refusals_explain_running(const struct target *target, int tid, GError **error)
+{
+    g_autofree char *status = status_of(target, tid);
+    if (!status || strchr("ZX", *field_of(status, "State")))
+        return TRUE;
+    return check_tracer(status, error) &&
+           fail(error, ERROR_DENIED,
+                "ptrace is not allowed here, so its threads cannot be stopped; "
+                "a seccomp filter or a security module forbids it");
+}
+
+gboolean refusals_check_forking(const struct target *target, int tid, GError **error)
+{
+    g_autofree char *status = status_of(target, tid);
+    if (!check_borrowing(status, NULL))
+        return fail(error, ERROR_FAILED, "it has a shadow stack, or is in seccomp's strict mode");
+    if (!number_of(status, "Seccomp"))
+        return TRUE;
+    OWNED(filters) filters = filters_read(tid);
+    return (filters ? filters_allow_forking(filters) : shares_filters(status)) ||
+           fail(error, ERROR_DENIED, "its seccomp filter %s a fork",
+                filters ? "forbids" : "may forbid");
 }

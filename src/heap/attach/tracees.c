@@ -6,9 +6,11 @@
 #include <sys/syscall.h>
 #include <sys/user.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "machine/process.h"
 
 #define PATIENCE (2 * SECOND)
 #define EAGER (MILLISECOND / 10)
@@ -31,16 +33,36 @@ static void restart_interrupted_call(int tid)
     ptrace(PTRACE_SETREGS, tid, NULL, &registers);
 }
 
+static bool is_our_child(int tid)
+{
+    struct process_stat stat;
+    int process_fd = process_open(tid);
+    bool is_ours = process_read_stat(process_fd, &stat) && stat.parent_pid == getpid();
+    close(process_fd);
+    return is_ours;
+}
+
 void tracees_free(struct tracees *tracees)
 {
     for (size_t i = 0; i < tracees->tids->len; i++) {
         int tid = g_array_index(tracees->tids, int, i);
-        /* One that was killed meanwhile is kept from its parent until we have taken note. */
-        if (ptrace(PTRACE_DETACH, tid, NULL, NULL) != 0)
+        /* One that was killed meanwhile is kept from its parent until we have taken note. If we
+           are the parent, that would take its status from the thread that waits for it. */
+        if (ptrace(PTRACE_DETACH, tid, NULL, NULL) != 0 && !is_our_child(tid))
             waitpid(tid, NULL, WNOHANG | __WALL | __WNOTHREAD);
     }
     g_array_unref(tracees->tids);
     g_free(tracees);
+}
+
+/* Of a stop that a wait for children, in another thread of ours, has taken; else 0. */
+static int taken_status(int tid)
+{
+    siginfo_t cause;
+    if (ptrace(PTRACE_GETSIGINFO, tid, NULL, &cause) != 0)
+        return 0;
+    bool is_ours = cause.si_code == (SIGTRAP | 0x80) || cause.si_code >> 8 == PTRACE_EVENT_STOP;
+    return is_ours ? cause.si_code : cause.si_signo;
 }
 
 /*
@@ -54,9 +76,10 @@ static enum tracee_stop await_stop(int tid, int64_t deadline, int *signal)
         if (waitid(P_PID, tid, &news, WSTOPPED | WEXITED | WNOWAIT | WNOHANG | __WALL) != 0 ||
             (news.si_pid && news.si_code != CLD_TRAPPED))
             return TRACEE_GONE;
-        *signal = news.si_status >> 8 || news.si_status & 0x80 ? 0 : news.si_status;
-        if (news.si_pid)
-            return news.si_status == (SIGTRAP | 0x80) ? TRACEE_AT_CALL : TRACEE_HALTED;
+        int status = news.si_pid ? news.si_status : taken_status(tid);
+        *signal = status >> 8 || status & 0x80 ? 0 : status;
+        if (status)
+            return status == (SIGTRAP | 0x80) ? TRACEE_AT_CALL : TRACEE_HALTED;
         if (now - start < EAGER)
             sched_yield();
         else
@@ -78,8 +101,9 @@ static enum tracee_stop await_halt(int tid, int64_t deadline)
     return stop;
 }
 
-static bool has_tid(const GArray *tids, int tid)
+bool tracees_have(const struct tracees *tracees, int tid)
 {
+    const GArray *tids = tracees->tids;
     for (size_t i = 0; i < tids->len; i++)
         if (g_array_index(tids, int, i) == tid)
             return true;
@@ -91,7 +115,7 @@ gboolean tracees_stop(struct tracees *tracees, const int *tids, size_t count, GE
     size_t first = tracees->tids->len;
     for (size_t i = 0; i < count; i++) {
         /* EPERM is also what a thread gives that is exiting. */
-        if (has_tid(tracees->tids, tids[i]) ||
+        if (tracees_have(tracees, tids[i]) ||
             ptrace(PTRACE_SEIZE, tids[i], NULL, (void *)PTRACE_O_TRACESYSGOOD) != 0)
             continue;
         g_array_append_val(tracees->tids, tids[i]);
@@ -121,6 +145,11 @@ enum tracee_stop tracee_run_to_call(int tid)
         stop = await_stop(tid, deadline, &signal);
     } while (stop == TRACEE_HALTED && (!signal || signal == SIGSTOP));
     return stop == TRACEE_HALTED ? TRACEE_FAULTED : stop;
+}
+
+enum tracee_stop tracee_await_birth(int tid)
+{
+    return await_halt(tid, clock_now() + PATIENCE);
 }
 
 enum tracee_stop tracee_halt(int tid)

@@ -21,6 +21,8 @@ DEFINE_OWNED(tracees)
 /* Stops more threads. Those that are gone or here already are passed over. */
 gboolean tracees_stop(struct tracees *tracees, const int *tids, size_t count, GError **error);
 
+bool tracees_have(const struct tracees *tracees, int tid);
+
 enum tracee_stop {
     TRACEE_HALTED, /* where signals are delivered, so its call can start again from there */
     TRACEE_AT_CALL,
@@ -33,3 +35,5 @@ enum tracee_stop {
 enum tracee_stop tracee_run_to_call(int tid);
 /* Brings one from there to a halt again. */
 enum tracee_stop tracee_halt(int tid);
+/* A child that is traced from its start halts before its first instruction. */
+enum tracee_stop tracee_await_birth(int tid);

@@ -3,6 +3,7 @@
 #include <sys/auxv.h>
 #include <sys/syscall.h>
 
+#include "target/heap/ending.h"
 #include "target/heap/modules.h"
 #include "target/heap/samples.h"
 #include "target/heap/session.h"
@@ -46,6 +47,8 @@ static bool join(void)
     state_own((const void *)next.ours.span.start, next.ours.span.size);
     if (forked || attached_recorder)
         state->inherited_break = syscall(SYS_brk, 0);
+    if (session_finds_leaks())
+        state->ending.pid = (int32_t)syscall(SYS_getpid);
     threads_start();
     modules_start(forked);
     publish(sample_rate, state->sample_bytes);
@@ -91,4 +94,5 @@ __attribute__((constructor)) static void construct(void)
     PASSING;
     constructed = true;
     image_start(true);
+    ending_prepare();
 }

@@ -17,7 +17,7 @@
     X(valloc) X(pvalloc) X(mmap) X(munmap) X(mremap) X(sbrk) X(brk) X(mlockall)
 #define NEXT_FUNCTIONS(X) \
     MEMORY_FUNCTIONS(X) X(execve) X(execvpe) X(fexecve) X(posix_spawn) X(posix_spawnp) X(system) \
-    X(popen)
+    X(popen) X(_exit) X(malloc_usable_size)
 /* clang-format on */
 
 #define NEXT_FIELD(function) __typeof__(function) *(function);

@@ -176,10 +176,36 @@ void session_report(enum heap_obstacle obstacle, const char *program)
     }
 }
 
-void session_announce_modules(void)
+static void ring(void)
 {
     __atomic_add_fetch(&session->doorbell, 1, __ATOMIC_SEQ_CST);
     syscall(SYS_futex, &session->doorbell, FUTEX_WAKE, 1, NULL, NULL, 0);
+}
+
+bool session_finds_leaks(void)
+{
+    return session_is_open() && session->finds_leaks;
+}
+
+void session_await_scan(struct heap_ending *ending)
+{
+    uint32_t step, heard = acquire(ending->heard);
+    for (int waits = 0; (step = acquire(ending->step)) != HEAP_RUNNING && step < HEAP_SCANNED;) {
+        if (waits == MOST_WAITS || !(acquire(session->recorder) & FUTEX_TID_MASK)) {
+            __sync_bool_compare_and_swap(&ending->step, step, HEAP_SCAN_GIVEN_UP);
+            continue;
+        }
+        ring();
+        struct timespec limit = {.tv_nsec = WAIT_NANOSECONDS};
+        syscall(SYS_futex, &ending->step, FUTEX_WAIT, step, &limit, NULL, 0);
+        waits = heard == acquire(ending->heard) ? waits + 1 : 0;
+        heard = acquire(ending->heard);
+    }
+}
+
+void session_announce_modules(void)
+{
+    ring();
     for (int waits = 0; !recorder_silent && session_is_open(); waits++) {
         uint32_t known = acquire(state->modules_known);
         if (known > state->last[HEAP_MODULES])

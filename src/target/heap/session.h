@@ -24,6 +24,11 @@ void session_leave(void);
 /* Whether the recorder still wants to hear of new processes. */
 bool session_is_open(void);
 
+bool session_finds_leaks(void);
+/* Waits while a scan is due, and the recorder shows life. */
+struct heap_ending;
+void session_await_scan(struct heap_ending *ending);
+
 void session_report(enum heap_obstacle obstacle, const char *program);
 
 /* Lets the recorder open the files of new modules, before the program can delete them. */

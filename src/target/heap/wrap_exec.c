@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "probe/program.h"
+#include "target/heap/ending.h"
 #include "target/heap/image.h"
 #include "target/heap/session.h"
 #include "target/heap/thread.h"
@@ -66,14 +67,17 @@ static size_t room_for(char *const *environment)
 EXPORT int execve(const char *path, char *const arguments[], char *const environment[])
 {
     environment = ENVIRONMENT_FOR(AT_FDCWD, path, environment);
-    return next.execve(path, arguments, environment);
+    /* A shell tries each folder of its PATH, and a scan for each would be a waste. */
+    if (session_finds_leaks() && syscall(SYS_access, path, F_OK) != 0)
+        return next.execve(path, arguments, environment);
+    return ENDING_IN(next.execve(path, arguments, environment));
 }
 
 EXPORT int execvpe(const char *name, char *const arguments[], char *const environment[])
 {
     char path[program_search_room(name)];
     environment = ENVIRONMENT_FOR(AT_FDCWD, program_search(name, path, sizeof path), environment);
-    return next.execvpe(name, arguments, environment);
+    return ENDING_IN(next.execvpe(name, arguments, environment));
 }
 
 EXPORT int execv(const char *path, char *const arguments[])
@@ -98,7 +102,7 @@ EXPORT int fexecve(int fd, char *const arguments[], char *const environment[])
 {
     char path[sizeof DESCRIPTOR_FOLDER + 12];
     environment = ENVIRONMENT_FOR(AT_FDCWD, descriptor_path(fd, path), environment);
-    return next.fexecve(fd, arguments, environment);
+    return ENDING_IN(next.fexecve(fd, arguments, environment));
 }
 
 EXPORT int execveat(int fd, const char *path, char *const arguments[], char *const environment[],
@@ -106,7 +110,7 @@ EXPORT int execveat(int fd, const char *path, char *const arguments[], char *con
 {
     char buffer[sizeof DESCRIPTOR_FOLDER + 12];
     environment = ENVIRONMENT_FOR(fd, *path ? path : descriptor_path(fd, buffer), environment);
-    return (int)syscall(SYS_execveat, fd, path, arguments, environment, flags);
+    return ENDING_IN((int)syscall(SYS_execveat, fd, path, arguments, environment, flags));
 }
 
 /* The execl family: the arguments up to NULL, and for execle an environment after that. */
