@@ -38,7 +38,7 @@ CHECK = ["--leaks", "--fail-above", "0"]
 
 
 def program():
-    return build("heap/leaks.c")
+    return build("heap/leaks.c", "-O1")
 
 
 def children(pid):

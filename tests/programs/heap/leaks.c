@@ -16,7 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define SITE __attribute__((noinline, noipa, optimize("no-optimize-sibling-calls")))
+#define SITE __attribute__((noinline))
 
 struct node {
     struct node *volatile next;
