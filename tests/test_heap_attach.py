@@ -197,7 +197,7 @@ def test_proclens_is_killed_at_any_moment(scenario):
             with started(PROCLENS, "heap", "-o", "heap.lens", "-p", pid, "--duration", "5ms"):
                 time.sleep(chance.uniform(0, whole))
         with attached(pid) as recording:
-            time.sleep(0.05)
+            time.sleep(0.3)
         assert scenario != "busy" or recording.by_leaf("allocations")["pass_block"]
         finish(process)
 

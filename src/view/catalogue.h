@@ -32,7 +32,8 @@ static inline bool recording_is_snapshots(const struct recording *recording)
 /* Then its first snapshot is the end of the run, and the others are moments before that. */
 static inline bool recording_has_marks(const struct recording *recording)
 {
-    return g_strcmp0(recording->recorder, "heap") == 0 && recording->snapshots->len > 1;
+    return g_strcmp0(recording->recorder, "heap") == 0 && recording->snapshots->len > 1 &&
+           g_array_index(recording->snapshots, struct snapshot, 0).label;
 }
 
 static inline bool recording_is_series(const struct recording *recording)

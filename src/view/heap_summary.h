@@ -27,6 +27,13 @@ struct heap_summary *heap_summary_new(const struct query *query, GError **error)
 void heap_summary_free(struct heap_summary *summary);
 DEFINE_OWNED(heap_summary)
 
+/* Nobody saw the program end, as after an attach, so its blocks may yet be freed. */
+static inline bool heap_summary_is_open(const struct heap_summary *summary)
+{
+    const struct recording *first = summary->query.shown.recordings->pdata[0];
+    return first->wait_status < 0;
+}
+
 /* With no process tracked, figures of 0 would pass for measurements. */
 static inline bool heap_summary_is_known(const struct heap_summary *summary)
 {

@@ -20,8 +20,8 @@ static void print_figures(struct output *output, const struct heap_summary *summ
 {
     const struct view *sites = summary->sites;
     g_autofree char *never_freed = g_strdup_printf(
-        "never freed, in %s block%s", style_amount(UNIT_COUNT, summary->blocks, false).text,
-        summary->blocks == 1 ? "" : "s");
+        "%s, in %s block%s", heap_summary_is_open(summary) ? "still live" : "never freed",
+        style_amount(UNIT_COUNT, summary->blocks, false).text, summary->blocks == 1 ? "" : "s");
     g_autofree char *calls = g_strdup_printf(
         "allocation%s, %s temporary", sites->metrics[SUMMARY_CALLS].total[0] == 1 ? "" : "s",
         style_amount(UNIT_COUNT, summary->temporary, false).text);
@@ -36,8 +36,8 @@ static void print_sites(struct output *output, const struct heap_summary *summar
 {
     site_list_print(output, summary->sites, (struct site_list){"At the peak", SUMMARY_PEAK, 5},
                     shown);
-    site_list_print(output, summary->sites, (struct site_list){"Never freed", SUMMARY_LIVE, 3},
-                    shown);
+    const char *live = heap_summary_is_open(summary) ? "Still live" : "Never freed";
+    site_list_print(output, summary->sites, (struct site_list){live, SUMMARY_LIVE, 3}, shown);
     site_list_print(output, summary->sites, (struct site_list){"Most calls", SUMMARY_CALLS, 3},
                     shown);
     g_autofree char *title =

@@ -70,9 +70,7 @@ gboolean heap_digest(struct digest *digest, const struct query *query, GError **
     if (!summary)
         return FALSE;
     const struct view *sites = summary->sites, *mapped = summary->mmap_sites;
-    /* Nobody saw the program end, as after an attach, so its blocks may yet be freed. */
-    const struct recording *first = query->shown.recordings->pdata[0];
-    bool is_open = first->wait_status < 0;
+    bool is_open = heap_summary_is_open(summary);
     if (heap_summary_is_known(summary)) {
         digest_add_figure(digest, UNIT_BYTES, sites->metrics[SUMMARY_PEAK].total[0],
                           summary->heap->parts->len > 1 ? "sum of the processes' peaks" : "peak");
