@@ -31,7 +31,7 @@ pytestmark = pytest.mark.usefixtures("folder")
 # `make stress` sets it to 200.
 CYCLES = int(os.environ.get("PROCLENS_ATTACH_CYCLES", 12))
 KILL_PROCESS, REFUSE = 0x80000000, 0x50001
-SOCKET, MEMFD_CREATE, REBOOT = 41, 319, 169
+SOCKET, MEMFD_CREATE, REBOOT, MADVISE = 41, 319, 169, 28
 
 
 def program(*flags, **options):
@@ -57,7 +57,7 @@ def finish(process):
 
 
 @contextmanager
-def attached(pid, *options, launcher=(PROCLENS,)):
+def attached(pid, *options, launcher=(PROCLENS,), is_restored=True):
     with started(*launcher, "heap", "-o", "heap.lens", "-p", pid, *options) as tool:
         line = tool.stderr.readline()
         assert "attached" in line, line
@@ -65,7 +65,8 @@ def attached(pid, *options, launcher=(PROCLENS,)):
         yield recording
         tool.send_signal(signal.SIGINT)
         recording.stdout, recording.stderr = tool.communicate()
-        assert tool.returncode == 0 and "wholly" not in recording.stdout, recording.stderr
+        assert tool.returncode == 0, recording.stderr
+        assert ("wholly" not in recording.stdout) == is_restored, recording.stdout
 
 
 def visit(pid, *options):
@@ -305,4 +306,34 @@ def test_a_filter_that_lets_us_by(call):
         with attached(int(process.stdout.readline())) as recording:
             advance(process)
         assert recording.incomplete == (call == SOCKET)
+        finish(process)
+
+
+def test_a_filter_that_comes_later():
+    with started(program(), "filtered_later", MADVISE, KILL_PROCESS) as process:
+        pid = int(process.stdout.readline())
+        with attached(pid, is_restored=False) as recording:
+            advance(process)
+        assert "seccomp filter" in recording.stdout
+        finish(process)
+
+
+@pytest.mark.parametrize(
+    "scenario", ["coroutine", "own_descriptors", "pending_signal", "main_thread_gone"]
+)
+def test_unusual_threads_are_left_as_they_were(scenario):
+    with started(program(), scenario) as process:
+        result = proclens(
+            "heap", "-p", int(process.stdout.readline()), "--duration", "5ms", status=None
+        )
+        assert result.returncode == 0 or "Linux 5.6, or 6.9" in result.stderr
+        finish(process)
+
+
+def test_a_blocked_write_is_not_cut_short():
+    with started(program(), "writing") as process:
+        pid = int(process.stdout.readline())
+        while not Path(f"/proc/{pid}/syscall").read_text().startswith("1 "):
+            continue
+        assert "cut short" in refusal(pid)
         finish(process)

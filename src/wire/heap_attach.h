@@ -33,6 +33,7 @@ enum attach_failure {
     ATTACH_SANITIZER = -4,
     ATTACH_IN_USE = -5,
     ATTACH_NO_ROOM = -6,
+    ATTACH_TAKEN = -7,
 };
 
 #define HEAP_MOST_HOOKS 40

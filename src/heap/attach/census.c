@@ -1,6 +1,7 @@
 #include "heap/attach/census.h"
 
 #include <sys/ptrace.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 
 #include "base/clock.h"
@@ -51,50 +52,88 @@ void thread_census_free(struct thread_census *census)
 }
 
 enum fitness {
-    UNFIT,
-    FIT_AT_A_PINCH, /* a stop stretches its call's timeout, or cuts a write short */
+    GONE,
+    UNFIT,          /* a stop would cut its call short, or not take effect for some time */
+    FIT_AT_A_PINCH, /* a stop stretches its call's timeout */
     FIT_RUNNING,
     FIT_ASLEEP, /* the kernel goes on with its call as if nothing had happened */
 };
 
-static enum fitness fitness_of(int process_fd, int tid)
+static bool is_among(long call, const long *calls, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (calls[i] == call)
+            return true;
+    return false;
+}
+
+/* The text is the call's number, six arguments, and the stack and instruction pointers. */
+static enum fitness fitness_in_call(const char *text)
 {
     static const long seamless[] = {SYS_futex,    SYS_nanosleep,     SYS_clock_nanosleep,
                                     SYS_poll,     SYS_ppoll,         SYS_select,
                                     SYS_pselect6, SYS_wait4,         SYS_waitid,
                                     SYS_pause,    SYS_rt_sigsuspend, SYS_restart_syscall};
-    char state = state_of(process_fd, tid);
-    if (state != 'S')
-        return state == 'R' ? FIT_RUNNING : state == 'Z' || state == 'X' ? UNFIT : FIT_AT_A_PINCH;
-    g_autofree char *call = read_of_thread(process_fd, tid, "syscall");
-    for (size_t i = 0; call && g_ascii_isdigit(*call) && i < G_N_ELEMENTS(seamless); i++)
-        if (strtol(call, NULL, 10) == seamless[i])
-            return FIT_ASLEEP;
+    static const long piecemeal[] = {SYS_write,    SYS_writev,   SYS_pwritev2, SYS_sendto,
+                                     SYS_sendmsg,  SYS_sendmmsg, SYS_sendfile, SYS_splice,
+                                     SYS_vmsplice, SYS_recvmmsg};
+    if (!g_ascii_isdigit(*text))
+        return FIT_RUNNING;
+    long words[5];
+    char *at = (char *)text;
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        words[i] = (long)strtoul(at, &at, 0);
+    long call = words[0], flags = call == SYS_recvfrom  ? words[4]
+                                  : call == SYS_recvmsg ? words[3]
+                                                        : 0;
     /* The threads of io_uring have no stack pointer, and never run the program's code. */
-    return call && g_str_has_suffix(call, " 0x0 0x0\n") ? UNFIT : FIT_AT_A_PINCH;
+    if (is_among(call, piecemeal, G_N_ELEMENTS(piecemeal)) || flags & MSG_WAITALL ||
+        g_str_has_suffix(text, " 0x0 0x0\n"))
+        return UNFIT;
+    return is_among(call, seamless, G_N_ELEMENTS(seamless)) ? FIT_ASLEEP : FIT_AT_A_PINCH;
 }
 
-static int choose_thread(int process_fd)
+static enum fitness fitness_of(int process_fd, int tid)
+{
+    char state = state_of(process_fd, tid);
+    if (state == 'Z' || state == 'X')
+        return GONE;
+    g_autofree char *call = read_of_thread(process_fd, tid, "syscall");
+    return state == 'D' ? UNFIT : call ? fitness_in_call(call) : FIT_AT_A_PINCH;
+}
+
+bool thread_may_be_stopped(int process_fd, int tid)
+{
+    return fitness_of(process_fd, tid) > UNFIT;
+}
+
+/* The first thread comes last: while it is traced, ignored signals wake the others. */
+static enum fitness choose_thread(int process_fd, int *chosen)
 {
     g_autoptr(GArray) tids = process_threads(process_fd);
-    enum fitness best = UNFIT;
-    int chosen = 0;
-    for (size_t i = 0; i < tids->len && best != FIT_ASLEEP; i++) {
-        enum fitness fitness = fitness_of(process_fd, g_array_index(tids, int, i));
-        chosen = fitness > best ? g_array_index(tids, int, i) : chosen;
+    enum fitness best = GONE;
+    for (size_t i = 1; i <= tids->len && best != FIT_ASLEEP; i++) {
+        int tid = g_array_index(tids, int, i % tids->len);
+        enum fitness fitness = fitness_of(process_fd, tid);
+        *chosen = fitness > best ? tid : *chosen;
         best = MAX(best, fitness);
     }
-    return chosen;
+    return best;
 }
 
 int thread_census_stop_one(const struct thread_census *census, struct tracees *tracees,
                            GError **error)
 {
     for (int round = 0; round < MOST_ROUNDS; round++) {
-        int tid = choose_thread(census->process_fd);
+        int tid = 0;
+        enum fitness fitness = choose_thread(census->process_fd, &tid);
         unsigned long message;
-        if (!tid)
+        if (fitness == GONE)
             return fail(error, ERROR_GONE, "it has ended");
+        if (fitness == UNFIT)
+            return fail(error, ERROR_BUSY,
+                        "it waits for a device, or in a write that a stop would cut short; try "
+                        "again when that is over");
         if (!tracees_stop(tracees, &tid, 1, error))
             return 0;
         if (ptrace(PTRACE_GETEVENTMSG, tid, NULL, &message) == 0)
@@ -116,7 +155,8 @@ static GArray *find_active(const struct thread_census *census, GHashTable *seen)
     GArray *tids = process_threads(census->process_fd);
     for (size_t i = tids->len; i-- > 0;) {
         int tid = g_array_index(tids, int, i);
-        if (!g_hash_table_add(seen, GINT_TO_POINTER(tid)) || has_slept_through(census, tid))
+        if (!g_hash_table_add(seen, GINT_TO_POINTER(tid)) || has_slept_through(census, tid) ||
+            !thread_may_be_stopped(census->process_fd, tid))
             g_array_remove_index_fast(tids, i);
     }
     return tids;

@@ -10,13 +10,16 @@ struct thread_census *thread_census_new(int process_fd);
 void thread_census_free(struct thread_census *census);
 DEFINE_OWNED(thread_census)
 
+/* False if it is gone, or a stop would cut a write short or not take effect soon. */
+bool thread_may_be_stopped(int process_fd, int tid);
+
 /* Stops one thread, and returns its id; or 0. */
 int thread_census_stop_one(const struct thread_census *census, struct tracees *tracees,
                            GError **error);
 
 /*
- * The same, and stops all others but those that have been asleep since the census, which is at
- * least some milliseconds before. A stop would only stretch their timeouts.
+ * The same, and stops all others that may be, but not those that have been asleep since the census,
+ * which is at least some milliseconds before. A stop would only stretch their timeouts.
  */
 int thread_census_stop_active(const struct thread_census *census, struct tracees *tracees,
                               GError **error);

@@ -12,11 +12,11 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "heap/attach/spare_stack.h"
 #include "heap/attach/tracees.h"
 #include "wire/heap_attach.h"
 
 #define LARGEST_CODE (64 << 20)
-#define RED_ZONE 128
 #define LARGEST_VECTOR_STATE 16384
 #define SMALLEST_VECTOR_STATE 576
 #define MOST_CALLS 4096
@@ -107,7 +107,12 @@ static bool write_frame(struct loan *loan, int memory_fd, const char *text)
 {
     g_autofree uint8_t *state = g_memdup2(loan->vector_state, sizeof loan->vector_state);
     size_t size = mark_vector_state(state);
-    uint64_t address = (loan->registers.rsp - RED_ZONE - size) & -(uint64_t)64;
+    uint64_t top = spare_stack_find(loan->tid, memory_fd, &loan->registers);
+    if (!top) {
+        errno = ENOSPC;
+        return false;
+    }
+    uint64_t address = (top - size) & -(uint64_t)64;
     struct signal_frame frame = {loan->gadgets.signal_return,
                                  .machine = machine_context(loan->registers, address),
                                  .mask = loan->mask};
@@ -153,11 +158,14 @@ struct loan *loan_new(int tid, int memory_fd, struct gadgets gadgets, const char
         abort_sequence(loan, memory_fd);
     if (!is_read || !write_frame(loan, memory_fd, text) ||
         !aim(loan, gadgets.call_and_return, SYS_getpid, LOAN_ARGUMENTS(0))) {
-        fail_errno(error, "cannot borrow its thread %d", tid);
+        if (errno == ENOSPC)
+            fail(error, ERROR_BUSY, "its thread %d has no stack to spare; try again", tid);
+        else
+            fail_errno(error, "cannot borrow its thread %d", tid);
         g_aligned_free(loan);
         return NULL;
     }
-    ptrace(PTRACE_SETSIGMASK, tid, (void *)sizeof most, &most);
+    ptrace(PTRACE_SETSIGMASK, tid, (void *)sizeof most, &(uint64_t){most | loan->mask});
     return loan;
 }
 
@@ -174,6 +182,11 @@ void loan_free(struct loan *loan)
 uint64_t loan_text(const struct loan *loan)
 {
     return loan->text;
+}
+
+int loan_tid(const struct loan *loan)
+{
+    return loan->tid;
 }
 
 static gboolean run_through_call(const struct loan *loan, struct user_regs_struct *after,

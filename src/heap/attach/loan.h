@@ -30,6 +30,7 @@ void loan_free(struct loan *loan);
 DEFINE_OWNED(loan)
 
 uint64_t loan_text(const struct loan *loan);
+int loan_tid(const struct loan *loan);
 
 #define LOAN_FORK_FLAGS (CLONE_PTRACE | CLONE_FILES)
 #define LOAN_ARGUMENTS(...) ((const uint64_t[6]){__VA_ARGS__})

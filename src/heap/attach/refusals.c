@@ -6,12 +6,14 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "heap/attach/census.h"
 #include "heap/attach/filters.h"
 #include "heap/attach/tracees.h"
 #include "heap/tap.h"
 #include "machine/process.h"
 #include "probe/program.h"
 
+#define MOST_FILTERED_THREADS 256
 #define START_IT "start it with 'proclens heap -- CMD'"
 
 /* The rest of the line of /proc/PID/status that starts with this name; "" if there is none. */
@@ -119,16 +121,14 @@ static bool shares_filters(const char *status)
            number_of(ours, "Seccomp_filters") == number_of(status, "Seccomp_filters");
 }
 
-static gboolean check_filters_of(int tid, bool is_shared, bool *may_connect, GError **error)
+static gboolean check_filters_of(int tid, const char *status, bool *may_connect, GError **error)
 {
-    OWNED(tracees) tracees = tracees_new();
-    if (filters_are_readable() && !tracees_stop(tracees, &tid, 1, error))
-        return FALSE;
     OWNED(filters) filters = filters_read(tid);
     if (!filters)
-        return is_shared || fail(error, ERROR_DENIED,
-                                 "it has a seccomp filter that might kill it, and that only root "
-                                 "can read; run proclens as root, outside any container");
+        return shares_filters(status) ||
+               fail(error, ERROR_DENIED,
+                    "it has a seccomp filter that might kill it, and that only root "
+                    "can read; run proclens as root, outside any container");
     *may_connect &= filters_allow_connecting(filters);
     const char *call = filters_find_obstacle(filters);
     return !call || fail(error, ERROR_FAILED,
@@ -137,6 +137,15 @@ static gboolean check_filters_of(int tid, bool is_shared, bool *may_connect, GEr
                          call);
 }
 
+gboolean refusals_check_borrowing(const struct target *target, int tid, GError **error)
+{
+    g_autofree char *status = status_of(target, tid);
+    return check_borrowing(status, error) &&
+           (!number_of(status, "Seccomp") || check_filters_of(tid, status, &(bool){true}, error));
+}
+
+/* Threads mostly inherit their filters. So of very many, equally many filters are taken as equal.
+ */
 gboolean refusals_check_filters(const struct target *target, bool *may_connect, GError **error)
 {
     g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
@@ -145,10 +154,15 @@ gboolean refusals_check_filters(const struct target *target, bool *may_connect, 
     for (size_t i = 0; i < tids->len; i++) {
         int tid = g_array_index(tids, int, i);
         g_autofree char *status = status_of(target, tid);
-        long count = number_of(status, "Seccomp_filters");
-        if (number_of(status, "Seccomp") && *field_of(status, "State") != 'Z' &&
-            g_hash_table_add(counts, GINT_TO_POINTER(count)) &&
-            !check_filters_of(tid, shares_filters(status), may_connect, error))
+        void *count = GINT_TO_POINTER(number_of(status, "Seccomp_filters"));
+        if (!number_of(status, "Seccomp") || !thread_may_be_stopped(target->process_fd, tid) ||
+            (!g_hash_table_add(counts, count) && i >= MOST_FILTERED_THREADS))
+            continue;
+        OWNED(tracees) tracees = tracees_new();
+        if (filters_are_readable() && !tracees_stop(tracees, &tid, 1, error))
+            return FALSE;
+        if ((!filters_are_readable() || tracees_have(tracees, tid)) &&
+            !check_filters_of(tid, status, may_connect, error))
             return FALSE;
     }
     return TRUE;

@@ -12,6 +12,9 @@ gboolean refusals_check(const struct target *target, GError **error);
  */
 gboolean refusals_check_filters(const struct target *target, bool *may_connect, GError **error);
 
+/* Whether a halted thread may be borrowed for the library. */
+gboolean refusals_check_borrowing(const struct target *target, int tid, GError **error);
+
 /* For a leak scan: whether its memory can be read. */
 gboolean refusals_check_reading(const struct target *target, GError **error);
 /* Why tracees_stop passed a thread over, unless that has ended. */

@@ -30,6 +30,7 @@ static gboolean ask(const struct target *target, struct loan *loan, const uint64
         [-ATTACH_SANITIZER] = "it has the allocator of ASan or another sanitizer; build it without",
         [-ATTACH_IN_USE] = "one of its threads does not leave the heap library; try again",
         [-ATTACH_NO_ROOM] = "it has no descriptors or address space to spare (see ulimit -n, -v)",
+        [-ATTACH_TAKEN] = "another proclens has just attached to it",
     };
     if (!loan_call(loan, target->library + library_image()->entry, arguments, result, error))
         return FALSE;
@@ -41,7 +42,8 @@ static gboolean ask(const struct target *target, struct loan *loan, const uint64
 static gboolean fill_and_map(struct target *target, struct loan *loan, uint64_t fd, GError **error)
 {
     const struct library_image *image = library_image();
-    int ours = target_take_descriptor(target, (int)fd, error);
+    int ours = thread_take_descriptor(loan_tid(loan), target->pid, (int)fd,
+                                      "/memfd:" HEAP_LIBRARY_PREFIX, error);
     if (ours < 0)
         return FALSE;
     bool is_written = pwrite(ours, image->bytes, image->size, 0) == (ssize_t)image->size ||
@@ -111,7 +113,8 @@ static gboolean give_state(const struct target *target, struct loan *loan,
     int64_t result;
     if (!ask(target, loan, LOAN_ARGUMENTS(ATTACH_OPEN), &result, error))
         return FALSE;
-    int connection = target_take_descriptor(target, (int)result, error);
+    int connection =
+        thread_take_descriptor(loan_tid(loan), target->pid, (int)result, "socket:", error);
     bool is_answered = connection >= 0 && (reception_admit(reception, target->pid, connection) ||
                                            fail_errno(error, "cannot make its tables"));
     close(connection);
@@ -127,7 +130,9 @@ static struct loan *borrow(const struct target *target, int tid, GError **error)
         fail(error, ERROR_GONE, "it has started another program");
         return NULL;
     }
-    return tid ? loan_new(tid, target->memory_fd, target->gadgets, library_image()->name, error)
+    /* It may have shut itself in since it was last asked. */
+    return tid && refusals_check_borrowing(target, tid, error)
+               ? loan_new(tid, target->memory_fd, target->gadgets, library_image()->name, error)
                : NULL;
 }
 
@@ -180,7 +185,7 @@ gboolean target_prepare(struct target *target, struct reception *reception, GErr
 /* A later round finds what the loader bound, or the program copied, during the one before. */
 static gboolean swap_pointers(struct target *target, bool to_wrappers, GError **error)
 {
-    for (int round = 0; round < SWAP_ROUNDS; round++) {
+    for (int round = 0, retries = 0; round < SWAP_ROUNDS;) {
         OWNED(thread_census) census = thread_census_new(target->process_fd);
         if (!target_refresh(target, error))
             return FALSE;
@@ -191,8 +196,9 @@ static gboolean swap_pointers(struct target *target, bool to_wrappers, GError **
             break;
         OWNED(tracees) tracees = tracees_new();
         int tid = thread_census_stop_active(census, tracees, error);
-        if (!tid || !hooks_swap(tid, swaps, error))
+        if (tid ? !hooks_swap(tid, swaps, error) : !should_retry(&retries, error))
             return FALSE;
+        round += tid != 0;
     }
     return TRUE;
 }

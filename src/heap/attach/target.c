@@ -9,8 +9,11 @@
 #include "base/text.h"
 #include "heap/attach/library_image.h"
 #include "heap/image.h"
+#include "machine/process.h"
 #include "machine/process_choice.h"
 #include "machine/smaps.h"
+
+#define PIDFD_OF_THREAD O_EXCL /* Linux 6.9 */
 
 struct target *target_new(int pid, GError **error)
 {
@@ -91,11 +94,22 @@ const struct mapping *target_session(const struct target *target)
     return mapping && g_str_equal(mapping->name, "/memfd:" HEAP_SESSION_NAME) ? mapping : NULL;
 }
 
-int target_take_descriptor(const struct target *target, int fd, GError **error)
+/* A thread may have descriptors of its own, and another may close one and use its number again. */
+int thread_take_descriptor(int tid, int pid, int fd, const char *kind, GError **error)
 {
-    int pid_fd = pidfd_open(target->pid, 0), ours = pidfd_getfd(pid_fd, fd, 0);
-    if (ours < 0)
-        fail_errno(error, "cannot reach its descriptors (that takes Linux 5.6, and a main thread)");
+    int pid_fd = pidfd_open(tid, PIDFD_OF_THREAD);
+    pid_fd = pid_fd >= 0 ? pid_fd : pidfd_open(pid, 0);
+    int ours = pidfd_getfd(pid_fd, fd, 0);
     close(pid_fd);
-    return ours;
+    g_autofree char *their_path = g_strdup_printf("/proc/%d/fd/%d", tid, fd);
+    g_autofree char *our_path = g_strdup_printf("/proc/self/fd/%d", ours);
+    g_autofree char *theirs = process_read_link(AT_FDCWD, their_path);
+    g_autofree char *name = process_read_link(AT_FDCWD, our_path);
+    if (name && g_strcmp0(name, theirs) == 0 && g_str_has_prefix(name, kind))
+        return ours;
+    close(ours);
+    fail(error, ERROR_FAILED,
+         "cannot reach its descriptors: that takes Linux 5.6, or 6.9 if its main thread has exited "
+         "or has other descriptors");
+    return -1;
 }

@@ -28,5 +28,5 @@ gboolean target_find_libc(struct target *target, GError **error);
 /* The mapping of the session that the library has; or NULL. */
 const struct mapping *target_session(const struct target *target);
 
-/* A descriptor of ours for one of the process's; or -1. */
-int target_take_descriptor(const struct target *target, int fd, GError **error);
+/* A descriptor of ours for one of a thread's, whose name in /proc starts with `kind`; or -1. */
+int thread_take_descriptor(int tid, int pid, int fd, const char *kind, GError **error);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/user.h>
@@ -14,13 +15,50 @@
 
 #define PATIENCE (2 * SECOND)
 #define EAGER (MILLISECOND / 10)
+#define REAPING_MICROSECONDS 20000
 #define RESTART_UNLESS_HANDLED 514 /* the kernel's ERESTARTNOHAND */
 
 struct tracees *tracees_new(void)
 {
-    struct tracees *tracees = g_new(struct tracees, 1);
+    struct tracees *tracees = g_new0(struct tracees, 1);
     tracees->tids = g_array_new(FALSE, FALSE, sizeof(int));
     return tracees;
+}
+
+/* The first thread's end is its parent's business. */
+static void reap_if_dead(int tid)
+{
+    siginfo_t news = {0};
+    if (waitid(P_PID, tid, &news, WEXITED | WNOWAIT | WNOHANG | __WALL) == 0 && news.si_pid &&
+        news.si_code != CLD_TRAPPED && tgkill(tid, tid, 0) != 0)
+        waitpid(tid, NULL, WNOHANG | __WALL);
+}
+
+/*
+ * An exec waits until the threads that it kills are reaped, and meanwhile holds a lock that our
+ * next seize waits for. So another thread reaps.
+ */
+static void *run_reaper(void *context)
+{
+    struct tracees *tracees = context;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tracees->lock);
+    while (!tracees->is_over)
+        if (!g_cond_wait_until(&tracees->ending, &tracees->lock,
+                               g_get_monotonic_time() + REAPING_MICROSECONDS))
+            for (size_t i = 0; i < tracees->tids->len; i++)
+                reap_if_dead(g_array_index(tracees->tids, int, i));
+    return NULL;
+}
+
+static bool seize(struct tracees *tracees, int tid)
+{
+    if (tracees->tids->len && !tracees->reaper)
+        tracees->reaper = g_thread_new("reaper", run_reaper, tracees);
+    if (ptrace(PTRACE_SEIZE, tid, NULL, (void *)PTRACE_O_TRACESYSGOOD) != 0)
+        return false;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tracees->lock);
+    g_array_append_val(tracees->tids, tid);
+    return true;
 }
 
 static void restart_interrupted_call(int tid)
@@ -51,6 +89,14 @@ void tracees_free(struct tracees *tracees)
         if (ptrace(PTRACE_DETACH, tid, NULL, NULL) != 0 && !is_our_child(tid))
             waitpid(tid, NULL, WNOHANG | __WALL | __WNOTHREAD);
     }
+    g_mutex_lock(&tracees->lock);
+    tracees->is_over = true;
+    g_cond_signal(&tracees->ending);
+    g_mutex_unlock(&tracees->lock);
+    if (tracees->reaper)
+        g_thread_join(tracees->reaper);
+    g_mutex_clear(&tracees->lock);
+    g_cond_clear(&tracees->ending);
     g_array_unref(tracees->tids);
     g_free(tracees);
 }
@@ -115,11 +161,8 @@ gboolean tracees_stop(struct tracees *tracees, const int *tids, size_t count, GE
     size_t first = tracees->tids->len;
     for (size_t i = 0; i < count; i++) {
         /* EPERM is also what a thread gives that is exiting. */
-        if (tracees_have(tracees, tids[i]) ||
-            ptrace(PTRACE_SEIZE, tids[i], NULL, (void *)PTRACE_O_TRACESYSGOOD) != 0)
-            continue;
-        g_array_append_val(tracees->tids, tids[i]);
-        ptrace(PTRACE_INTERRUPT, tids[i], NULL, NULL);
+        if (!tracees_have(tracees, tids[i]) && seize(tracees, tids[i]))
+            ptrace(PTRACE_INTERRUPT, tids[i], NULL, NULL);
     }
     int late = 0;
     int64_t deadline = clock_now() + PATIENCE;
@@ -134,6 +177,17 @@ gboolean tracees_stop(struct tracees *tracees, const int *tids, size_t count, GE
            fail(error, ERROR_FAILED, "its thread %d does not stop: it may wait for a device", late);
 }
 
+/* A signal that only has the number of a fault is blocked, so that the kernel queues it again. */
+static bool put_off(int tid, int signal)
+{
+    siginfo_t cause;
+    uint64_t mask;
+    return ptrace(PTRACE_GETSIGINFO, tid, NULL, &cause) == 0 && cause.si_code <= 0 &&
+           ptrace(PTRACE_GETSIGMASK, tid, (void *)sizeof mask, &mask) == 0 &&
+           ptrace(PTRACE_SETSIGMASK, tid, (void *)sizeof mask,
+                  &(uint64_t){mask | 1ULL << (signal - 1)}) == 0;
+}
+
 enum tracee_stop tracee_run_to_call(int tid)
 {
     /* All but faults and SIGSTOP are blocked. The latter takes effect once we let go. */
@@ -143,7 +197,7 @@ enum tracee_stop tracee_run_to_call(int tid)
     do {
         ptrace(PTRACE_SYSCALL, tid, NULL, (void *)(long)signal);
         stop = await_stop(tid, deadline, &signal);
-    } while (stop == TRACEE_HALTED && (!signal || signal == SIGSTOP));
+    } while (stop == TRACEE_HALTED && (!signal || signal == SIGSTOP || put_off(tid, signal)));
     return stop == TRACEE_HALTED ? TRACEE_FAULTED : stop;
 }
 

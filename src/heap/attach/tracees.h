@@ -11,6 +11,11 @@
 
 struct tracees {
     GArray *tids; /* of int */
+
+    GThread *reaper;
+    GMutex lock; /* for it to read `tids` */
+    GCond ending;
+    bool is_over;
 };
 
 struct tracees *tracees_new(void);

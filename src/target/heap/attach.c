@@ -60,6 +60,8 @@ static long reset(void)
 
 static long open_sockets(void)
 {
+    if (attachment.is_in_use)
+        return ATTACH_TAKEN;
     int kind = SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK;
     return syscall(SYS_socketpair, AF_UNIX, kind, 0, sockets) == 0 ? sockets[0] : ATTACH_NO_ROOM;
 }

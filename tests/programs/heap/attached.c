@@ -13,6 +13,12 @@
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <ucontext.h>
+
+/* musl has none of these. */
+#pragma weak getcontext
+#pragma weak makecontext
+#pragma weak swapcontext
 
 #include "case.h"
 
@@ -70,7 +76,7 @@ FRAME void executing(void)
 }
 
 /* Its arguments are the number of a call, and the filter's answer to it. */
-FRAME void filtered(void)
+static void install_filter(void)
 {
     struct sock_filter steps[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
@@ -81,7 +87,92 @@ FRAME void filtered(void)
     CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
     CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){COUNT(steps), steps}) ==
           0);
+}
+
+FRAME void filtered(void)
+{
+    install_filter();
     forking();
+}
+
+FRAME void filtered_later(void)
+{
+    meet_test();
+    site_kept();
+    install_filter();
+    meet_test();
+}
+
+static void *meet_in_thread(void *unused)
+{
+    meet_test();
+    _exit(0);
+    return unused;
+}
+
+static void await_input(void)
+{
+    poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, -1);
+}
+
+/* It sleeps on a stack that is too small for a signal's frame, just above other data. */
+FRAME void coroutine(void)
+{
+    static char memory[65536];
+    static ucontext_t outer, inner;
+    const size_t size = 1024;
+    poll(NULL, 0, 0);
+    getcontext(&inner);
+    inner.uc_stack = (stack_t){memory + sizeof memory - size, 0, size};
+    inner.uc_link = &outer;
+    makecontext(&inner, await_input, 0);
+    dprintf(STDOUT_FILENO, "%d\n", getpid());
+    swapcontext(&outer, &inner);
+    for (size_t i = 0; i < sizeof memory - size; i++)
+        CHECK(!memory[i]);
+}
+
+static void *sleep_with_own_descriptors(void *ready)
+{
+    CHECK(unshare(CLONE_FILES) == 0);
+    pthread_barrier_wait(ready);
+    pause();
+    return NULL;
+}
+
+/* The number that the sleeper would give to a new descriptor is that of the other's file. */
+FRAME void own_descriptors(void)
+{
+    pthread_barrier_t ready;
+    pthread_barrier_init(&ready, NULL, 2);
+    CHECK(pthread_create(&(pthread_t){0}, NULL, sleep_with_own_descriptors, &ready) == 0);
+    pthread_barrier_wait(&ready);
+    FILE *file = tmpfile();
+    meet_test();
+    CHECK(file && lseek(fileno(file), 0, SEEK_END) == 0);
+}
+
+FRAME void pending_signal(void)
+{
+    sigset_t signals;
+    sigfillset(&signals);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    raise(SIGSYS);
+    meet_test();
+    CHECK(sigpending(&signals) == 0 && sigismember(&signals, SIGSYS));
+}
+
+FRAME void main_thread_gone(void)
+{
+    CHECK(pthread_create(&(pthread_t){0}, NULL, meet_in_thread, NULL) == 0);
+    pthread_exit(NULL);
+}
+
+FRAME void writing(void)
+{
+    static char text[1 << 20];
+    dprintf(STDOUT_FILENO, "%d\n", getpid());
+    CHECK(write(STDOUT_FILENO, text, sizeof text) == sizeof text);
 }
 
 static atomic_bool is_over;
@@ -227,4 +318,6 @@ FRAME void waiting(void)
     run_until_told((void *(*const[])(void *)){wait_in_calls}, 1);
 }
 
-SCENARIOS(counted, forking, executing, filtered, busy, calculating, allocating, loading, waiting)
+SCENARIOS(counted, forking, executing, filtered, filtered_later, coroutine, own_descriptors,
+          pending_signal, main_thread_gone, writing, busy, calculating, allocating, loading,
+          waiting)
