@@ -51,7 +51,7 @@ static void test_sites_have_lines_and_callers(void)
                    "^At the peak\n +800 B +80.0%  add  t.c:4 ← read \\(75%\\) ← main\n"
                    " +100 B +10.0%  db\\+0x20 ← main\n"
                    " +60 B +6.0%  step ← main\n +40 B +4.0%  __libc_init$");
-    assert_matches(sample->text, "never freed, in 1,000 blocks");
+    assert_matches(sample->text, "still live, in 1,000 blocks");
 }
 
 static void test_many_stacks_keep_their_main_caller(void)
