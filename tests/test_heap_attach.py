@@ -337,3 +337,13 @@ def test_a_blocked_write_is_not_cut_short():
             continue
         assert "cut short" in refusal(pid)
         finish(process)
+
+
+def test_nor_by_a_scan_for_leaks():
+    with started(*heap_command(program(), "writing")) as process:
+        pid = int(process.stdout.readline())
+        while not Path(f"/proc/{pid}/syscall").read_text().startswith("1 "):
+            continue
+        assert "cut short" in snapshot(pid, "--leaks").stdout
+        process.communicate()
+        assert process.returncode == 0

@@ -53,7 +53,8 @@ void thread_census_free(struct thread_census *census)
 
 enum fitness {
     GONE,
-    UNFIT,          /* a stop would cut its call short, or not take effect for some time */
+    WRITING,        /* a stop would cut its call short */
+    UNFIT,          /* a stop would not take effect for some time, or be of no use */
     FIT_AT_A_PINCH, /* a stop stretches its call's timeout */
     FIT_RUNNING,
     FIT_ASLEEP, /* the kernel goes on with its call as if nothing had happened */
@@ -86,9 +87,10 @@ static enum fitness fitness_in_call(const char *text)
     long call = words[0], flags = call == SYS_recvfrom  ? words[4]
                                   : call == SYS_recvmsg ? words[3]
                                                         : 0;
+    if (is_among(call, piecemeal, G_N_ELEMENTS(piecemeal)) || flags & MSG_WAITALL)
+        return WRITING;
     /* The threads of io_uring have no stack pointer, and never run the program's code. */
-    if (is_among(call, piecemeal, G_N_ELEMENTS(piecemeal)) || flags & MSG_WAITALL ||
-        g_str_has_suffix(text, " 0x0 0x0\n"))
+    if (g_str_has_suffix(text, " 0x0 0x0\n"))
         return UNFIT;
     return is_among(call, seamless, G_N_ELEMENTS(seamless)) ? FIT_ASLEEP : FIT_AT_A_PINCH;
 }
@@ -105,6 +107,24 @@ static enum fitness fitness_of(int process_fd, int tid)
 bool thread_may_be_stopped(int process_fd, int tid)
 {
     return fitness_of(process_fd, tid) > UNFIT;
+}
+
+gboolean threads_await_no_write(int process_fd, GError **error)
+{
+    int writer = 0;
+    for (int64_t deadline = clock_now() + SECOND; clock_now() < deadline; g_usleep(1000)) {
+        g_autoptr(GArray) tids = process_threads(process_fd);
+        writer = 0;
+        for (size_t i = 0; !writer && i < tids->len; i++)
+            if (fitness_of(process_fd, g_array_index(tids, int, i)) == WRITING)
+                writer = g_array_index(tids, int, i);
+        if (!writer)
+            return TRUE;
+    }
+    return fail(
+        error, ERROR_BUSY,
+        "its thread %d waits in a write that a stop would cut short; try again when that is over",
+        writer);
 }
 
 /* The first thread comes last: while it is traced, ignored signals wake the others. */
@@ -130,7 +150,7 @@ int thread_census_stop_one(const struct thread_census *census, struct tracees *t
         unsigned long message;
         if (fitness == GONE)
             return fail(error, ERROR_GONE, "it has ended");
-        if (fitness == UNFIT)
+        if (fitness <= UNFIT)
             return fail(error, ERROR_BUSY,
                         "it waits for a device, or in a write that a stop would cut short; try "
                         "again when that is over");

@@ -13,6 +13,9 @@ DEFINE_OWNED(thread_census)
 /* False if it is gone, or a stop would cut a write short or not take effect soon. */
 bool thread_may_be_stopped(int process_fd, int tid);
 
+/* For a stop of all threads: waits up to a second for a moment when none is blocked in a write. */
+gboolean threads_await_no_write(int process_fd, GError **error);
+
 /* Stops one thread, and returns its id; or 0. */
 int thread_census_stop_one(const struct thread_census *census, struct tracees *tracees,
                            GError **error);

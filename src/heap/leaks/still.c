@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "heap/attach/census.h"
 #include "heap/attach/refusals.h"
 #include "machine/pagemap.h"
 #include "machine/process.h"
@@ -167,7 +168,7 @@ struct still *still_new(struct heap_tap *tap, const struct heap_ending *ending, 
     if (!stands_still)
         target_find_libc(target, NULL);
     g_autoptr(GArray) flagged = smaps_read(target->process_fd, true, error);
-    if (!flagged)
+    if (!flagged || (!ending && !threads_await_no_write(target->process_fd, error)))
         return NULL;
 
     heap_tap_hold(tap, true);
