@@ -183,6 +183,7 @@ def test_ninja_rules(case):
 
 
 @pytest.mark.parametrize("generator, tool", [("Ninja", "ninja"), ("Unix Makefiles", "make")])
+@pytest.mark.once
 def test_proclens_own_build(generator, tool):
     for name in ["include", "src", "web"]:
         shutil.copytree(ROOT / name, Path("source", name))

@@ -105,6 +105,7 @@ def test_notes_are_shown():
     assert "incomplete: lost 0" in shown and "estimated: sampled" in shown
 
 
+@pytest.mark.once
 def test_zoom_search_and_details_in_a_browser():
     flame(STACKS)
     start, hover, zoomed, reset, found, broken, site, cleared, resized = browse(
@@ -131,6 +132,7 @@ def test_zoom_search_and_details_in_a_browser():
     assert (cleared["matched"], cleared["matches"]) == ("", [])
 
 
+@pytest.mark.once
 def test_zooming_reveals_what_was_too_narrow():
     flame({("large",): 90000, **{(f"f{i}",): 100 for i in range(100)}, ("needle",): 1})
     start, zoomed, found = browse(["click", "smaller frames"], ["search", "needle"])
@@ -138,6 +140,7 @@ def test_zooming_reveals_what_was_too_narrow():
     assert found["matched"] == "Matched: 0.001%"
 
 
+@pytest.mark.once
 def test_a_long_trunk_is_thin_until_it_is_clicked():
     trunk = [f"f{i}" for i in range(20)]
     flame({(*trunk, "left"): 2, (*trunk, "right"): 1})
@@ -146,6 +149,7 @@ def test_a_long_trunk_is_thin_until_it_is_clicked():
     assert [name for name, _ in unfolded["boxes"]] == ["all", *trunk, "left", "right"]
 
 
+@pytest.mark.once
 def test_the_controls_stay_in_place_while_scrolling():
     flame({(name,) * 300: 1 for name in "ab"})
     start, scrolled = browse(["scroll", "400"])

@@ -220,6 +220,7 @@ def test_tracking_ends_when_proclens_dies():
     "server", [servers.Redis(appendfsync="no"), servers.Nginx()], ids=["redis", "nginx"]
 )
 @needs_root
+@pytest.mark.once
 def test_servers_under_load(server):
     with servers.running(server), ThreadPoolExecutor() as pool:
         cycles = 0
@@ -344,6 +345,6 @@ def test_nor_by_a_scan_for_leaks():
         pid = int(process.stdout.readline())
         while not Path(f"/proc/{pid}/syscall").read_text().startswith("1 "):
             continue
-        assert "cut short" in snapshot(pid, "--leaks").stdout
+        assert "cut short" in proclens("snapshot", pid, "--leaks", status=1).stderr
         process.communicate()
         assert process.returncode == 0

@@ -78,8 +78,7 @@ def test_a_death_by_signal_does_not_pass_the_check():
 
 @pytest.mark.parametrize("library", ["libjemalloc.so.2", "libtcmalloc_minimal.so.4"])
 def test_other_allocators(library):
-    environment = {**os.environ, "LD_PRELOAD": library}
-    recording = heap(program(), "_exit", "threads", options=LEAKS, env=environment)
+    recording = heap("env", f"LD_PRELOAD={library}", program(), "_exit", "threads", options=LEAKS)
     leaked = recording.by_leaf("leaked")
     assert not named(leaked, "kept_") and not named(leaked, "start_threads")
     # An allocator's own data can hold a stale pointer.

@@ -148,6 +148,7 @@ def space_for_pairs(count):
     return memory, Path("heap.lens").stat().st_size
 
 
+@pytest.mark.once
 def test_space_does_not_grow_with_the_count_of_calls():
     few_memory, few_size = space_for_pairs(1_000_000)
     many_memory, many_size = space_for_pairs(100_000_000)

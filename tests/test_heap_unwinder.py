@@ -77,6 +77,7 @@ def recorded_stacks(recording):
 
 
 @pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.once
 def test_stacks_equal_libunwinds(name):
     witness = build_library("heap/witness.c", "-lunwind")
     command = COMMANDS[name]()

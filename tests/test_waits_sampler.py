@@ -135,6 +135,6 @@ def test_a_child_that_hidepid_hides():
     skip_unless_allowed(*namespaces, "true")
     hiding = [*namespaces, "sh", "-c", 'mount -o remount,hidepid=2 /proc && "$@"', "sh"]
     command = waits_command(
-        "--", "sh", "-c", '"$0" hidden; true', program(), mode="sample", wrapper=hiding
+        "--", "sh", "-c", 'sleep 0.3 | "$0" hidden', program(), mode="sample", wrapper=hiding
     )
     assert "sudo" in run(*command, input="").stderr
