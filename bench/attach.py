@@ -36,7 +36,7 @@ def attach_briefly(pid, folder):
 
 
 def our_round(folder):
-    """The longest pause from before the attach until after the detach, and the speed around them."""
+    """The longest pause from before the attach until after the detach, and both speeds."""
     with steady(folder) as (pid, figures):
         time.sleep(SECONDS)
         _, before = figures()

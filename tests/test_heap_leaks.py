@@ -1,6 +1,5 @@
 """`--leaks`: at exit, on a running process, with suppressions, and beside valgrind."""
 
-import os
 import re
 import signal
 import time
