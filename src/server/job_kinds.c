@@ -29,8 +29,9 @@ static gboolean take_snapshots(const struct job_order *order, const struct job_m
     return snapshot_job_run(&job, result, error);
 }
 
-static gboolean attach(const struct collector_type *collector, const void *options, const struct job_order *order, const struct job_means *means,
-                             struct job_result *result, GError **error)
+static gboolean attach(const struct collector_type *collector, const void *options,
+                       const struct job_order *order, const struct job_means *means,
+                       struct job_result *result, GError **error)
 {
     struct attach_job job = {
         .collector = collector,
@@ -49,11 +50,12 @@ static gboolean attach(const struct collector_type *collector, const void *optio
 static gboolean record_waits(const struct job_order *order, const struct job_means *means,
                              struct job_result *result, GError **error)
 {
-    return attach(&waits_collector, &(struct wait_options){.mode = WAIT_MODE_AUTO}, order, means, result, error);
+    return attach(&waits_collector, &(struct wait_options){.mode = WAIT_MODE_AUTO}, order, means,
+                  result, error);
 }
 
 static gboolean track_heap(const struct job_order *order, const struct job_means *means,
-                             struct job_result *result, GError **error)
+                           struct job_result *result, GError **error)
 {
     return attach(&heap_collector, &(struct heap_options){0}, order, means, result, error);
 }
@@ -70,7 +72,11 @@ static const struct job_kind kinds[] = {
      "duration",
      {.interval = NONE, .count = NONE, .duration = 5 * SECOND},
      record_waits},
- {"heap", "heap", "duration", {.interval = NONE, .count = NONE, .duration = 10 * SECOND}, track_heap},
+    {"heap",
+     "heap",
+     "duration",
+     {.interval = NONE, .count = NONE, .duration = 10 * SECOND},
+     track_heap},
 };
 
 static const struct amount_field {
