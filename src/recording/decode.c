@@ -64,7 +64,7 @@ static void get_column(struct decoder *decoder, struct cursor *in, struct column
         column->packed = bytes ? g_bytes_new(bytes, size) : NULL;
     } else {
         uint64_t index = cursor_uleb(in);
-        if (index < decoder->long_columns->len)
+        if (decoder->long_columns && index < decoder->long_columns->len)
             column->packed = g_steal_pointer(&decoder->long_columns->pdata[index]);
     }
     if (column->packed && count < UINT32_MAX)

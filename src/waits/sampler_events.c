@@ -141,7 +141,7 @@ bool cpu_samples_take(struct cpu_samples *samples, struct code_walk *walk)
     samples->copied = size ? word_at(samples, WORD_COPY + size / 8) : 0;
     samples->sp = word_at(samples, WORD_SP);
     *walk = (struct code_walk){
-        .at = {word_at(samples, WORD_PC) + 1, samples->sp, word_at(samples, WORD_FP)},
+        .at = {word_at(samples, WORD_PC) + 1, samples->sp, word_at(samples, WORD_FP), false},
         .read = read_copy,
         .context = samples};
     return true;

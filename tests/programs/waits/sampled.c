@@ -117,7 +117,9 @@ FRAME void without_main(void)
 
 FRAME void orphan(void)
 {
-    if (fork() == 0 && fork() == 0)
+    if (fork() != 0)
+        _exit(0);
+    if (fork() == 0)
         site_nap();
     _exit(0);
 }

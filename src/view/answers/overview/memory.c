@@ -23,7 +23,7 @@ static struct digest_section section_of(const char *title, const struct view *vi
                                    .profile = view->profile,
                                    .metric = metric->name,
                                    .whole = metric->total[0],
-                                   .columns = {{metric->name, metric->unit}}};
+                                   .columns = {{metric->name, metric->unit, false}}};
 }
 
 static void add_sites(struct digest *digest, const char *title, const struct view *sites,
