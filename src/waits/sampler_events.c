@@ -140,9 +140,10 @@ bool cpu_samples_take(struct cpu_samples *samples, struct code_walk *walk)
     uint64_t size = word_at(samples, WORD_COPY_SIZE);
     samples->copied = size ? word_at(samples, WORD_COPY + size / 8) : 0;
     samples->sp = word_at(samples, WORD_SP);
-    *walk = (struct code_walk){
-        .at = {word_at(samples, WORD_PC) + 1, samples->sp, word_at(samples, WORD_FP), false},
-        .read = read_copy,
-        .context = samples};
+    *walk = (struct code_walk){.at = {.pc = word_at(samples, WORD_PC) + 1,
+                                      .sp = samples->sp,
+                                      .fp = word_at(samples, WORD_FP)},
+                               .read = read_copy,
+                               .context = samples};
     return true;
 }

@@ -13,7 +13,7 @@ static bool walk_stack(struct sampled_thread *thread, struct sighting *sighting,
 {
     const struct task_call *call = &sighting->call;
     struct live_memory memory = {.tid = thread->files.tid};
-    struct code_walk walk = {.at = {call->pc + (call->number < 0), call->sp, 0, false},
+    struct code_walk walk = {.at = {.pc = call->pc + (call->number < 0), .sp = call->sp},
                              .lacks_frame_pointer = true,
                              .read = live_memory_read,
                              .context = &memory};
