@@ -1,5 +1,6 @@
 """`--leaks`: at exit, on a running process, with suppressions, and beside valgrind."""
 
+import json
 import re
 import signal
 import time
@@ -20,6 +21,7 @@ from support import (
     run,
     started,
 )
+from web import serving
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -82,6 +84,13 @@ def test_other_allocators(library):
     assert not named(leaked, "kept_") and not named(leaked, "start_threads")
     # An allocator's own data can hold a stale pointer.
     assert len(named(leaked, "lost_")) >= 4
+
+
+def test_the_page_leads_with_leaks():
+    recording = heap(program(), "_exit", options=LEAKS)
+    with serving(recording.path) as server:
+        text = json.dumps(server.get("recordings/_1/overview"))
+    assert text.index('"Leaked"') < text.index("lost_") < text.index('"At the peak"')
 
 
 def test_suppressions():

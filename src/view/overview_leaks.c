@@ -62,6 +62,11 @@ void leak_summary_free(struct leak_summary *summary)
     g_free(summary);
 }
 
+const struct view *leak_summary_sites(const struct leak_summary *summary)
+{
+    return summary->sites;
+}
+
 /* "root → site → site", down to the node. */
 static void print_chain(struct output *output, const struct view *holders, uint32_t node,
                         size_t column)

@@ -11,6 +11,9 @@ struct leak_summary *leak_summary_new(const struct query *query, GError **error)
 void leak_summary_free(struct leak_summary *summary);
 DEFINE_OWNED(leak_summary)
 
+/* The sites, whose first metric is `leaked`; NULL without a scan. */
+const struct view *leak_summary_sites(const struct leak_summary *summary);
+
 /* Adds the view_frame of each site shown to `shown`. */
 void leaks_print(struct output *output, const struct leak_summary *summary, GPtrArray *shown);
 

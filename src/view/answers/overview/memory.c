@@ -4,6 +4,7 @@
 #include "view/dump_summary.h"
 #include "view/growth.h"
 #include "view/heap_summary.h"
+#include "view/overview_leaks.h"
 #include "view/overview_snapshot.h"
 #include "view/process_list.h"
 #include "view/site_list.h"
@@ -67,8 +68,12 @@ static gboolean add_processes(struct digest *digest, const struct selection *sel
 gboolean heap_digest(struct digest *digest, const struct query *query, GError **error)
 {
     OWNED(heap_summary) summary = heap_summary_new(query, error);
-    if (!summary)
+    OWNED(leak_summary) leaks = summary ? leak_summary_new(query, error) : NULL;
+    if (!leaks)
         return FALSE;
+    const struct view *lost = leak_summary_sites(leaks);
+    if (lost)
+        digest_add_figure(digest, UNIT_BYTES, lost->metrics[0].total[0], "leaked");
     const struct view *sites = summary->sites, *mapped = summary->mmap_sites;
     bool is_open = heap_summary_is_open(summary);
     if (heap_summary_is_known(summary)) {
@@ -84,6 +89,8 @@ gboolean heap_digest(struct digest *digest, const struct query *query, GError **
     } else {
         digest_add_remark(digest, "Heap", "it is unknown");
     }
+    if (lost)
+        add_sites(digest, "Leaked", lost, 0, 0);
     add_sites(digest, "At the peak", sites, SUMMARY_PEAK, 0);
     add_sites(digest, is_open ? "Still live" : "Never freed", sites, SUMMARY_LIVE, 0);
     add_sites(digest, "Most calls", sites, SUMMARY_CALLS, 0);
