@@ -30,6 +30,12 @@ char *process_read(int process_fd, const char *name, size_t *size)
     return g_string_free(text, count < 0);
 }
 
+char *process_read_thread(int process_fd, int tid, const char *name)
+{
+    g_autofree char *path = g_strdup_printf("task/%d/%s", tid, name);
+    return process_read(process_fd, path, NULL);
+}
+
 char **process_read_list(int process_fd, const char *name)
 {
     size_t size = 0;
@@ -134,8 +140,7 @@ GArray *process_threads(int process_fd)
 
 void process_add_children(int process_fd, int tid, GArray *pids)
 {
-    g_autofree char *name = g_strdup_printf("task/%d/children", tid);
-    g_autofree char *list = process_read(process_fd, name, NULL);
+    g_autofree char *list = process_read_thread(process_fd, tid, "children");
     char *at = list;
     for (int child; at && (child = (int)strtol(at, &at, 10)) > 0;)
         g_array_append_val(pids, child);
@@ -149,8 +154,7 @@ int process_open_living_thread(int process_fd)
         if (fd < 0)
             continue;
         /* Asking the process, after the open, shows that the tid was not used again. */
-        g_autofree char *name = g_strdup_printf("task/%d/stat", tid);
-        g_autofree char *text = process_read(process_fd, name, NULL);
+        g_autofree char *text = process_read_thread(process_fd, tid, "stat");
         struct process_stat stat;
         if (text && process_stat_parse(text, &stat) && stat.vm)
             return fd;
@@ -161,8 +165,7 @@ int process_open_living_thread(int process_fd)
 
 char *process_describe_thread(int process_fd, int tid)
 {
-    g_autofree char *path = g_strdup_printf("task/%d/comm", tid);
-    g_autofree char *name = process_read(process_fd, path, NULL);
+    g_autofree char *name = process_read_thread(process_fd, tid, "comm");
     int length = name && *name ? (int)strlen(name) - 1 : 0;
     return g_strdup_printf("thread %d (%.*s)", tid, length, name ?: "");
 }

@@ -11,6 +11,9 @@ int process_open(int pid);
 /* A whole file of that folder, with a NUL after it; NULL on failure. `size` may be NULL. */
 char *process_read(int process_fd, const char *name, size_t *size);
 
+/* The same for a file of one of its threads. */
+char *process_read_thread(int process_fd, int tid, const char *name);
+
 /* A file of NUL-ended strings, such as cmdline or environ. Empty on failure. */
 char **process_read_list(int process_fd, const char *name);
 

@@ -223,8 +223,7 @@ static char **read_arguments(int process_fd)
 struct image process_describe(int pid, int process_fd)
 {
     /* The folder may be another thread's, which has a name and a start of its own. */
-    g_autofree char *main_thread = g_strdup_printf("task/%d/stat", pid);
-    g_autofree char *text = process_read(process_fd, main_thread, NULL);
+    g_autofree char *text = process_read_thread(process_fd, pid, "stat");
     struct process_stat stat = {0};
     if (text)
         process_stat_parse(text, &stat);

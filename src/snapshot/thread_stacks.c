@@ -24,8 +24,7 @@ static uint64_t robust_list(int tid)
 /* "202 0x55 0x80 0x0 0x0 0x0 0x0 0x7f21e9c0 0x7f21f0d6" ends with SP and PC. Or it is "running". */
 static uint64_t stack_pointer(int process_fd, int tid)
 {
-    g_autofree char *path = g_strdup_printf("task/%d/syscall", tid);
-    g_autofree char *line = process_read(process_fd, path, NULL);
+    g_autofree char *line = process_read_thread(process_fd, tid, "syscall");
     g_auto(GStrv) words = g_strsplit(line ?: "", " ", -1);
     guint count = g_strv_length(words);
     return count >= 3 ? g_ascii_strtoull(words[count - 2], NULL, 16) : 0;

@@ -1,7 +1,5 @@
 #include "heap/attach/attach.h"
 
-#include <unistd.h>
-
 #include "base/error.h"
 #include "heap/attach/steps.h"
 #include "machine/process.h"
@@ -110,18 +108,13 @@ gboolean attachments_begin(struct attachments *attachments, void (*tell)(const c
     return TRUE;
 }
 
-static bool has_same_program(const struct target *target)
-{
-    return pread(target->memory_fd, &(char){0}, 1, (off_t)target->loader) == 1;
-}
-
 bool attachments_are_over(const struct attachments *attachments)
 {
     g_autoptr(GArray) running = reception_running_pids(attachments->reception);
     size_t replaced = 0;
     for (size_t i = 0; i < attachments->targets->len; i++) {
         const struct target *target = attachments->targets->pdata[i];
-        if (has_same_program(target))
+        if (target_has_same_program(target))
             return false;
         for (size_t j = 0; j < running->len; j++)
             replaced += g_array_index(running, int, j) == target->pid;
@@ -151,7 +144,7 @@ void attachments_end(struct attachments *attachments, struct recording *recordin
         const struct target *target = attachments->targets->pdata[i];
         struct process_stat stat;
         g_array_append_val(pids, target->pid);
-        if (!restore(attachments, target->pid, recording) && !has_same_program(target) &&
+        if (!restore(attachments, target->pid, recording) && !target_has_same_program(target) &&
             process_read_stat(target->process_fd, &stat) && stat.vm)
             recording_add_note(recording, NOTE_INCOMPLETE, NO_IMAGE,
                                "process %d started another program, which ended the tracking",

@@ -17,15 +17,9 @@ struct thread_census {
     GHashTable *counters; /* from the tid of a sleeping thread to the text of its schedstat */
 };
 
-static char *read_of_thread(int process_fd, int tid, const char *name)
-{
-    g_autofree char *path = g_strdup_printf("task/%d/%s", tid, name);
-    return process_read(process_fd, path, NULL);
-}
-
 static char state_of(int process_fd, int tid)
 {
-    g_autofree char *text = read_of_thread(process_fd, tid, "stat");
+    g_autofree char *text = process_read_thread(process_fd, tid, "stat");
     struct process_stat stat;
     return text && process_stat_parse(text, &stat) ? stat.state : 'X';
 }
@@ -39,7 +33,7 @@ struct thread_census *thread_census_new(int process_fd)
     for (size_t i = 0; i < tids->len; i++) {
         int tid = g_array_index(tids, int, i);
         g_hash_table_insert(census->counters, GINT_TO_POINTER(tid),
-                            read_of_thread(process_fd, tid, "schedstat"));
+                            process_read_thread(process_fd, tid, "schedstat"));
     }
     census->time = clock_now();
     return census;
@@ -100,7 +94,7 @@ static enum fitness fitness_of(int process_fd, int tid)
     char state = state_of(process_fd, tid);
     if (state == 'Z' || state == 'X')
         return GONE;
-    g_autofree char *call = read_of_thread(process_fd, tid, "syscall");
+    g_autofree char *call = process_read_thread(process_fd, tid, "syscall");
     return state == 'D' ? UNFIT : call ? fitness_in_call(call) : FIT_AT_A_PINCH;
 }
 
@@ -165,7 +159,8 @@ int thread_census_stop_one(const struct thread_census *census, struct tracees *t
 static bool has_slept_through(const struct thread_census *census, int tid)
 {
     const char *before = g_hash_table_lookup(census->counters, GINT_TO_POINTER(tid));
-    g_autofree char *now = before ? read_of_thread(census->process_fd, tid, "schedstat") : NULL;
+    g_autofree char *now =
+        before ? process_read_thread(census->process_fd, tid, "schedstat") : NULL;
     return now && g_str_equal(now, before) && state_of(census->process_fd, tid) != 'R';
 }
 

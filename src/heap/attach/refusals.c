@@ -93,12 +93,6 @@ static gboolean check_borrowing(const char *status, GError **error)
            fail(error, ERROR_FAILED, "it is in seccomp's strict mode, which would kill it");
 }
 
-static char *status_of(const struct target *target, int tid)
-{
-    g_autofree char *path = g_strdup_printf("task/%d/status", tid);
-    return process_read(target->process_fd, path, NULL);
-}
-
 gboolean refusals_check(const struct target *target, GError **error)
 {
     if (!check_program(target, error) || !check_permission(target, START_IT, error) ||
@@ -106,7 +100,8 @@ gboolean refusals_check(const struct target *target, GError **error)
         return FALSE;
     g_autoptr(GArray) tids = process_threads(target->process_fd);
     for (size_t i = 0; i < tids->len; i++) {
-        g_autofree char *status = status_of(target, g_array_index(tids, int, i));
+        g_autofree char *status =
+            process_read_thread(target->process_fd, g_array_index(tids, int, i), "status");
         if (!check_tracer(status, error) || !check_borrowing(status, error))
             return FALSE;
     }
@@ -139,7 +134,7 @@ static gboolean check_filters_of(int tid, const char *status, bool *may_connect,
 
 gboolean refusals_check_borrowing(const struct target *target, int tid, GError **error)
 {
-    g_autofree char *status = status_of(target, tid);
+    g_autofree char *status = process_read_thread(target->process_fd, tid, "status");
     return check_borrowing(status, error) &&
            (!number_of(status, "Seccomp") || check_filters_of(tid, status, &(bool){true}, error));
 }
@@ -153,7 +148,7 @@ gboolean refusals_check_filters(const struct target *target, bool *may_connect, 
     *may_connect = true;
     for (size_t i = 0; i < tids->len; i++) {
         int tid = g_array_index(tids, int, i);
-        g_autofree char *status = status_of(target, tid);
+        g_autofree char *status = process_read_thread(target->process_fd, tid, "status");
         void *count = GINT_TO_POINTER(number_of(status, "Seccomp_filters"));
         if (!number_of(status, "Seccomp") || !thread_may_be_stopped(target->process_fd, tid) ||
             (!g_hash_table_add(counts, count) && i >= MOST_FILTERED_THREADS))
@@ -175,7 +170,7 @@ gboolean refusals_check_reading(const struct target *target, GError **error)
 
 gboolean refusals_explain_running(const struct target *target, int tid, GError **error)
 {
-    g_autofree char *status = status_of(target, tid);
+    g_autofree char *status = process_read_thread(target->process_fd, tid, "status");
     if (!status || strchr("ZX", *field_of(status, "State")))
         return TRUE;
     return check_tracer(status, error) &&
@@ -186,7 +181,7 @@ gboolean refusals_explain_running(const struct target *target, int tid, GError *
 
 gboolean refusals_check_forking(const struct target *target, int tid, GError **error)
 {
-    g_autofree char *status = status_of(target, tid);
+    g_autofree char *status = process_read_thread(target->process_fd, tid, "status");
     if (!check_borrowing(status, NULL))
         return fail(error, ERROR_FAILED, "it has a shadow stack, or is in seccomp's strict mode");
     if (!number_of(status, "Seccomp"))

@@ -125,8 +125,7 @@ static gboolean give_state(const struct target *target, struct loan *loan,
 
 static struct loan *borrow(const struct target *target, int tid, GError **error)
 {
-    /* The memory file is of the address space that the addresses are of, which an exec ends. */
-    if (tid && pread(target->memory_fd, &(char){0}, 1, (off_t)target->gadgets.signal_return) != 1) {
+    if (tid && !target_has_same_program(target)) {
         fail(error, ERROR_GONE, "it has started another program");
         return NULL;
     }

@@ -87,6 +87,11 @@ gboolean target_find_libc(struct target *target, GError **error)
            fail(error, ERROR_FAILED, "it has loaded neither glibc nor musl");
 }
 
+bool target_has_same_program(const struct target *target)
+{
+    return pread(target->memory_fd, &(char){0}, 1, (off_t)target->gadgets.signal_return) == 1;
+}
+
 const struct mapping *target_session(const struct target *target)
 {
     const struct mapping *mapping =

@@ -25,6 +25,9 @@ gboolean target_refresh(struct target *target, GError **error);
 /* Fills `gadgets` and `loader`. */
 gboolean target_find_libc(struct target *target, GError **error);
 
+/* False after an exit or an exec, which make the gadgets stale. It needs them found. */
+bool target_has_same_program(const struct target *target);
+
 /* The mapping of the session that the library has; or NULL. */
 const struct mapping *target_session(const struct target *target);
 

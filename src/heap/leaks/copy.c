@@ -58,10 +58,8 @@ static bool reap_through(const struct copy *copy, const struct target *target, i
 {
     uint64_t unused;
     OWNED(tracees) tracees = tracees_new();
-    /* After an exec, the memory file reads nothing, and the addresses of the gadgets are stale. */
     if (!tracees_stop(tracees, &tid, 1, NULL) || !tracees_have(tracees, tid) ||
-        pread(target->memory_fd, &unused, 1, (off_t)target->gadgets.signal_return) != 1 ||
-        !refusals_check_forking(target, tid, NULL))
+        !target_has_same_program(target) || !refusals_check_forking(target, tid, NULL))
         return false;
     OWNED(loan) loan = loan_new(tid, target->memory_fd, target->gadgets, "", NULL);
     if (loan)

@@ -62,12 +62,6 @@ static gboolean read_file(struct archive *archive, const char *path, archive_rea
     return FALSE;
 }
 
-static int compare_runs(const void *left, const void *right)
-{
-    const struct page_run *a = left, *b = right;
-    return (a->start > b->start) - (a->start < b->start);
-}
-
 static gboolean add_mappings(struct archive *archive, const char *path, uint32_t snapshot,
                              GError **error)
 {
@@ -80,7 +74,7 @@ static gboolean add_mappings(struct archive *archive, const char *path, uint32_t
         if (all[i].start < all[i - 1].end)
             return fail(error, ERROR_FAILED, "%s: two mappings hold the address %" G_GUINT64_FORMAT,
                         path, all[i].start);
-    g_array_sort(runs, compare_runs);
+    page_runs_sort(runs);
     struct mapping_table table = {0, snapshot, ARCHIVE_PAGE_SIZE, g_array_ref(archive->mappings),
                                   page_runs_pack(runs, ARCHIVE_PAGE_SIZE)};
     recording_add_maps_profile(archive->recording, &table);
