@@ -1,0 +1,62 @@
+/*
+ * machine/ reads what the kernel says of a machine and its processes. The machine is this one, or
+ * another behind an agent (remote/), and the same parsers serve both.
+ *
+ * A process is a descriptor of /proc/PID. That of another machine's process is a number that no
+ * real descriptor has, and works only with the functions of this folder.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "base/cleanup.h"
+#include "wire/agent.h"
+
+/* Any thread may use one. */
+struct machine;
+
+/* It needs no freeing, and takes no harm from it. */
+struct machine *machine_here(void);
+/* `host` is as --host takes it. NULL gives this machine. */
+struct machine *machine_connect(const char *host, GError **error);
+struct machine *machine_ref(struct machine *machine);
+/* The agent ends when the last reference goes. */
+void machine_free(struct machine *machine);
+DEFINE_OWNED(machine)
+
+/* NULL for this machine. */
+const char *machine_host(const struct machine *machine);
+/* Its strings are untrusted, but end with NUL. */
+const struct machine_facts *machine_facts(const struct machine *machine);
+bool machine_uses_swap(const struct machine *machine);
+/* Whether it runs the very kernel that we do, as a container does. */
+bool machine_shares_kernel(const struct machine *machine);
+/* Whether the process is proclens itself, or its agent. */
+bool machine_is_own_process(const struct machine *machine, int pid);
+
+/*
+ * Once the link has dropped, every process there looks as if it had exited. This tells the two
+ * apart: it is then false, and replaces any error that was set.
+ */
+gboolean machine_check(const struct machine *machine, GError **error);
+
+/*
+ * The machine with some `readings` (of wire/agent.h, then NULL) of some processes made now, in one
+ * round trip. `pids` holds int, or is NULL for all. Reading those again gives the same bytes at no
+ * cost, and anything else takes its own round trip. This machine is returned as it is.
+ */
+struct machine *machine_read_ahead(struct machine *machine, const GArray *pids,
+                                   const char *const *readings);
+
+/* As process_open does here; -1 if there is no such process. */
+int machine_open_process(struct machine *machine, int pid);
+/* /proc itself, for process_read. */
+int machine_open_proc(struct machine *machine);
+/* Every pid, as an array of int. */
+GArray *machine_list_processes(struct machine *machine);
+
+/* The machine of a process's descriptor, which lasts as long as that. */
+struct machine *process_machine(int process_fd);
+/* Closes that of any machine, or -1. */
+void process_close(int process_fd);
