@@ -3,12 +3,14 @@
 
 #include "base/progress.h"
 #include "jobs/job.h"
+#include "machine/machine.h"
 #include "snapshot/series.h"
 
 struct snapshot_job {
-    const GPtrArray *words; /* pids or names */
-    bool tree;              /* with their descendants, including those that start meanwhile */
-    const char *path;       /* NULL for proclens.<program>.<pid>.lens */
+    struct machine *machine; /* borrowed; NULL for this one */
+    const GPtrArray *words;  /* pids or names */
+    bool tree;               /* with their descendants, including those that start meanwhile */
+    const char *path;        /* NULL for proclens.<program>.<pid>.lens */
     int64_t interval;
     int64_t count; /* 0 for no limit */
     int cancel_fd; /* as for job_wait; it counts between snapshots, never while a heap is held */

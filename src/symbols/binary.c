@@ -27,6 +27,7 @@ static struct elf_file *open_same_build(struct binary *binary)
     OWNED(elf_file) file = elf_file_borrow(binary->fd);
     if (!file)
         return NULL;
+    file->is_fetched = binary->root.is_remote;
     if (binary->build_id)
         return g_strcmp0(file->build_id, binary->build_id) == 0 ? g_steal_pointer(&file) : NULL;
     if (elf_file_changed_since(file, &binary->status))
@@ -35,18 +36,25 @@ static struct elf_file *open_same_build(struct binary *binary)
     return g_steal_pointer(&file);
 }
 
-struct binary *binary_new(const char *path, const char *build_id, int fd, int root_fd)
+struct binary *binary_new_below(const char *path, const char *build_id, int fd,
+                                struct foreign_root root)
 {
     struct binary *binary = g_new(struct binary, 1);
     *binary = (struct binary){
         .path = g_strdup(path),
         .build_id = build_id && *build_id ? g_ascii_strdown(build_id, -1) : NULL,
         .fd = fd,
-        .root = foreign_root_make(root_fd),
+        .root = root,
         .resolved = g_hash_table_new(NULL, NULL),
     };
     if (fd >= 0)
         fstat(fd, &binary->status);
+    return binary;
+}
+
+struct binary *binary_new(const char *path, const char *build_id, int fd, int root_fd)
+{
+    struct binary *binary = binary_new_below(path, build_id, fd, foreign_root_make(root_fd));
     if (root_fd >= 0) {
         OWNED(elf_file) file = open_same_build(binary);
         foreign_root_hold(&binary->root, path, binary->build_id, file);

@@ -5,6 +5,7 @@
 
 #include "base/cleanup.h"
 #include "profile/frames.h"
+#include "symbols/debug_file.h"
 
 /* One build of one executable or library. One thread at a time may use it. */
 struct binary;
@@ -17,6 +18,9 @@ struct binary;
  * That search happens here, so call this while the process lives.
  */
 struct binary *binary_new(const char *path, const char *build_id, int fd, int root_fd);
+/* The same with a `root` that is taken over, and was searched already. */
+struct binary *binary_new_below(const char *path, const char *build_id, int fd,
+                                struct foreign_root root);
 void binary_free(struct binary *binary);
 DEFINE_OWNED(binary)
 

@@ -15,6 +15,8 @@
 struct search {
     const struct foreign_root *root;
     bool below_root_only;
+    bool distrusts_paths;              /* another machine chose them */
+    const struct debug_source *source; /* or NULL */
     const char *build_id;
     uint32_t checksum; /* stands in where there is no build id */
     GPtrArray *paths;
@@ -22,6 +24,11 @@ struct search {
     struct elf_file
         *without_dwarf; /* a match with symbols or strings alone, kept as a last resort */
 };
+
+static bool names_a_file(const char *build_id)
+{
+    return build_id && strlen(build_id) > 2;
+}
 
 static bool has_checksum(const struct elf_file *file, uint32_t expected)
 {
@@ -64,13 +71,40 @@ static struct elf_file *search_below(struct search *search, int root_fd)
     return found;
 }
 
+static struct elf_file *open_held(const struct foreign_root *root, size_t index)
+{
+    struct elf_file *file = elf_file_borrow(root->held[index]);
+    if (file)
+        file->is_fetched = root->is_remote;
+    return file;
+}
+
 static struct elf_file *search_foreign_root(struct search *search)
 {
     const struct foreign_root *root = search->root;
     struct elf_file *found = NULL;
     for (size_t i = 0; !found && i < G_N_ELEMENTS(root->held); i++)
-        found = consider(search, elf_file_borrow(root->held[i]));
-    return found ?: search_below(search, root->fd);
+        found = consider(search, open_held(root, i));
+    return found || root->fd < 0 ? found : search_below(search, root->fd);
+}
+
+static struct elf_file *search_source(struct search *search)
+{
+    const struct debug_source *source = search->source;
+    struct elf_file *found = NULL;
+    for (guint i = 0; !found && i < search->paths->len; i++)
+        found = consider(search, source->fetch(source->process_fd, search->paths->pdata[i]));
+    return found;
+}
+
+/* Of another machine's paths, only the first is of our own making: that by build id. */
+static struct elf_file *search_own_root(struct search *search)
+{
+    if (!search->distrusts_paths)
+        return search_below(search, -1);
+    return names_a_file(search->build_id)
+               ? consider(search, elf_file_open(-1, search->paths->pdata[0]))
+               : NULL;
 }
 
 static GPtrArray *added_folders;
@@ -92,8 +126,10 @@ char **debug_file_folders(void)
 }
 
 /* Such a folder can be laid out as DEBUG_ROOT or as the whole file system, or be flat. */
-static struct elf_file *search_folder(struct search *search, const char *folder, const char *path)
+static struct elf_file *search_folder(struct search *search, const char *folder, const char *given)
 {
+    g_autofree char *path =
+        g_canonicalize_filename(given, "/"); /* no ".." leads out of the folder */
     bool is_debug = g_str_has_prefix(path, DEBUG_ROOT "/");
     const char *const tails[] = {is_debug ? path + strlen(DEBUG_ROOT) : path, text_base_name(path)};
     struct elf_file *found = NULL;
@@ -123,11 +159,13 @@ static struct elf_file *search_symbol_paths(struct search *search)
 
 static struct elf_file *search_everywhere(struct search *search)
 {
-    struct elf_file *found = search->root->fd >= 0 ? search_foreign_root(search) : NULL;
+    struct elf_file *found = search_foreign_root(search);
     if (!found && !search->below_root_only)
-        found = search_below(search, -1) ?: search_symbol_paths(search);
+        found = search_own_root(search) ?: search_symbol_paths(search);
     if (!found && !search->below_root_only && search->build_id)
         found = consider(search, elf_file_new(debuginfod_fetch(search->build_id)));
+    if (!found && search->source)
+        found = search_source(search);
     OWNED(elf_file) last_resort = search->without_dwarf;
     return found ?: g_steal_pointer(&last_resort);
 }
@@ -135,7 +173,7 @@ static struct elf_file *search_everywhere(struct search *search)
 static GPtrArray *paths_by_build_id(const char *build_id)
 {
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-    if (build_id && strlen(build_id) > 2)
+    if (names_a_file(build_id))
         g_ptr_array_add(
             paths, g_strdup_printf(DEBUG_ROOT "/.build-id/%.2s/%s.debug", build_id, build_id + 2));
     return paths;
@@ -148,6 +186,7 @@ static struct elf_file *find_debug(struct search search, const char *path, const
     search.build_id = build_id;
     search.paths = paths;
     search.binary_path = path;
+    search.distrusts_paths = search.root->is_remote;
     const char *link = binary ? dwelf_elf_gnu_debuglink(binary->elf, &search.checksum) : NULL;
     if (link) {
         g_autofree char *folder = g_path_get_dirname(path);
@@ -166,10 +205,12 @@ static struct elf_file *find_shared(struct search search, const struct elf_file 
     if (!build_id)
         return NULL;
     g_autoptr(GPtrArray) paths = paths_by_build_id(build_id);
-    g_autofree char *folder = g_path_is_absolute(name) ? g_strdup("/") : elf_file_folder(debug);
+    g_autofree char *folder =
+        g_path_is_absolute(name) || debug->is_fetched ? g_strdup("/") : elf_file_folder(debug);
     g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
     search.build_id = build_id;
     search.paths = paths;
+    search.distrusts_paths = debug->is_fetched;
     return search_everywhere(&search);
 }
 
@@ -199,12 +240,31 @@ void foreign_root_clear(struct foreign_root *root)
     *root = foreign_root_make(-1);
 }
 
+static int hold(const struct foreign_root *root, const struct elf_file *file)
+{
+    return file && file->is_fetched == root->is_remote ? fcntl(file->fd, F_DUPFD_CLOEXEC, 0) : -1;
+}
+
+static void hold_both(struct foreign_root *root, struct search search, const char *path,
+                      const char *build_id, const struct elf_file *binary)
+{
+    search.root = root;
+    OWNED(elf_file)
+    debug =
+        binary && elf_file_has_dwarf(binary) ? NULL : find_debug(search, path, build_id, binary);
+    OWNED(elf_file) shared = debug || binary ? find_shared(search, debug ?: binary) : NULL;
+    root->held[0] = hold(root, debug);
+    root->held[1] = hold(root, shared);
+}
+
 void foreign_root_hold(struct foreign_root *root, const char *path, const char *build_id,
                        const struct elf_file *binary)
 {
-    struct search search = {.root = root, .below_root_only = true};
-    OWNED(elf_file) debug = find_debug(search, path, build_id, binary);
-    OWNED(elf_file) shared = debug || binary ? find_shared(search, debug ?: binary) : NULL;
-    root->held[0] = debug ? fcntl(debug->fd, F_DUPFD_CLOEXEC, 0) : -1;
-    root->held[1] = shared ? fcntl(shared->fd, F_DUPFD_CLOEXEC, 0) : -1;
+    hold_both(root, (struct search){.below_root_only = true}, path, build_id, binary);
+}
+
+void foreign_root_fetch(struct foreign_root *root, const struct debug_source *source,
+                        const char *path, const char *build_id, const struct elf_file *binary)
+{
+    hold_both(root, (struct search){.source = source}, path, build_id, binary);
 }

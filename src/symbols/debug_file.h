@@ -3,10 +3,11 @@
 
 #include "symbols/elf_file.h"
 
-/* The view of the file system of a process in another mount namespace. */
+/* The view of the file system of a process in another mount namespace, or on another machine. */
 struct foreign_root {
-    int fd;      /* or -1 */
-    int held[2]; /* a debug file and its shared file that were found there; or -1 */
+    int fd;         /* or -1 */
+    int held[2];    /* a debug file and its shared file that were found there; or -1 */
+    bool is_remote; /* then its paths are tried only inside the symbol paths */
 };
 
 /* Takes over `fd`. */
@@ -19,6 +20,14 @@ void foreign_root_clear(struct foreign_root *root);
  */
 void foreign_root_hold(struct foreign_root *root, const char *path, const char *build_id,
                        const struct elf_file *binary);
+
+/* The same on another machine, where `fetch` copies a file. What is found here is not fetched. */
+struct debug_source {
+    struct elf_file *(*fetch)(int process_fd, const char *path);
+    int process_fd;
+};
+void foreign_root_fetch(struct foreign_root *root, const struct debug_source *source,
+                        const char *path, const char *build_id, const struct elf_file *binary);
 
 /*
  * The debug file of the binary at `path`, or NULL. It looks by build id, then by the debug link in

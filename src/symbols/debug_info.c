@@ -47,7 +47,7 @@ static void index_all_units(struct debug_info *info)
 struct debug_info *debug_info_new(const struct elf_file *file, const struct elf_file *shared)
 {
     OWNED(debug_info) info = g_new0(struct debug_info, 1);
-    info->folder = elf_file_folder(file);
+    info->folder = file->is_fetched ? NULL : elf_file_folder(file);
     info->names = dwarf_names_new();
     info->offsets = g_array_new(FALSE, FALSE, sizeof(Dwarf_Off));
     info->units = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)dwarf_unit_free);

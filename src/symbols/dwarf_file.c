@@ -137,6 +137,7 @@ static bool strings_are_closed(const struct dwarf_file *file, enum dwarf_section
 struct dwarf_file *dwarf_file_new(const struct elf_file *source)
 {
     OWNED(dwarf_file) file = g_new0(struct dwarf_file, 1);
+    file->is_fetched = source->is_fetched;
     file->elf = elf_begin(source->fd, ELF_C_READ_MMAP_PRIVATE, NULL);
     if (!file->elf)
         return NULL;

@@ -24,6 +24,7 @@ enum dwarf_section {
 
 struct dwarf_file {
     Dwarf *dwarf;
+    bool is_fetched; /* as its elf_file */
     Elf *elf;
     Elf_Scn *sections[DWARF_SECTION_COUNT];
     GBytes *inflated[DWARF_SECTION_COUNT];

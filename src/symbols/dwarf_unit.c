@@ -67,7 +67,8 @@ struct dwarf_unit *dwarf_unit_new(Dwarf_Die *entry, struct line_table *lines, co
     unit->lines = lines;
     unit->functions = g_array_new(FALSE, FALSE, sizeof(struct function));
     g_array_set_clear_func(unit->functions, function_clear);
-    enter_split_unit(&unit->entry, folder);
+    if (folder)
+        enter_split_unit(&unit->entry, folder);
     return unit;
 }
 

@@ -6,7 +6,8 @@
 
 struct dwarf_unit;
 
-/* `entry` is the unit's own, or its skeleton. Takes over `lines`. `folder` holds its file. */
+/* `entry` is the unit's own, or its skeleton. Takes over `lines`. `folder` holds its file;
+ * with NULL, no split unit is looked for. */
 struct dwarf_unit *dwarf_unit_new(Dwarf_Die *entry, struct line_table *lines, const char *folder);
 void dwarf_unit_free(struct dwarf_unit *unit);
 

@@ -22,6 +22,7 @@ struct elf_file {
     Elf *elf;
     struct stat status; /* when it was opened */
     char *build_id;     /* in hexadecimal, or NULL */
+    bool is_fetched;    /* from another machine, so no path in it names a file here */
     GElf_Phdr *segments;
     struct elf_section *sections; /* by their index in the file */
     size_t segment_count, section_count;

@@ -14,6 +14,7 @@ struct item {
 
 struct source_files {
     GArray *folders, *files; /* of struct item; folder 0 is that of the compilation */
+    bool is_fetched;
 };
 
 static struct cursor text(const char *string)
@@ -132,6 +133,7 @@ struct source_files *source_files_new(const struct source_header *given)
     };
     struct source_header header = *given;
     struct source_files *files = g_new(struct source_files, 1);
+    files->is_fetched = header.file->is_fetched;
     files->folders = g_array_new(FALSE, FALSE, sizeof(struct item));
     files->files = g_array_new(FALSE, FALSE, sizeof(struct item));
     if (header.version >= 5) {
@@ -161,10 +163,10 @@ void source_files_free(struct source_files *files)
 
 /* Without `.` and `..`. The file system knows best, as in clang's `/bin/../lib/gcc/…/../include`.
  */
-static char *tidy(const char *path)
+static char *tidy(const char *path, bool is_fetched)
 {
     char real[PATH_MAX];
-    if (g_path_is_absolute(path) && strstr(path, "/../") && realpath(path, real))
+    if (!is_fetched && g_path_is_absolute(path) && strstr(path, "/../") && realpath(path, real))
         return g_strdup(real);
     g_autofree char *plain = g_canonicalize_filename(path, STAND_IN_FOLDER);
     if (g_path_is_absolute(path))
@@ -184,7 +186,7 @@ static const char *path_of(struct source_files *files, struct item *item, uint64
         folder = path_of(files, &g_array_index(files->folders, struct item, parent),
                          parent ? 0 : UINT64_MAX);
     g_autofree char *joined = g_build_filename(folder, name, NULL);
-    return item->path = tidy(joined);
+    return item->path = tidy(joined, files->is_fetched);
 }
 
 const char *source_files_path(struct source_files *files, uint64_t number)
