@@ -55,22 +55,7 @@ add_custom_command(OUTPUT ${GENERATED}/profile/pprof.pb-c.c ${GENERATED}/profile
     WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}/src
     DEPENDS src/profile/pprof.proto)
 
-# A preloaded library is linked against no libc, so that it needs no version of any symbol and loads
-# into programs for musl and for any glibc.
-function(add_preloaded name user)
-    file(GLOB sources CONFIGURE_DEPENDS src/target/${name}/*.c src/target/common/*.c ${ARGN})
-    add_library(${name} MODULE ${sources} src/probe/preload.c)
-    target_compile_options(${name} PRIVATE -flto -fvisibility=hidden -fno-plt -fno-stack-protector
-        -U_FORTIFY_SOURCE -fno-strict-aliasing -fno-delete-null-pointer-checks
-        -fasynchronous-unwind-tables -mcx16)
-    target_link_options(${name} PRIVATE -O2 -flto -flto-partition=one -nostdlib
-        LINKER:-z,now,-z,relro,-z,separate-code,-Bsymbolic-functions)
-    add_custom_command(OUTPUT ${ASSETS}/${name}.so DEPENDS ${name}
-        COMMAND ${CMAKE_STRIP} --strip-debug -o ${ASSETS}/${name}.so $<TARGET_FILE:${name}>)
-    add_asset(${name}.so ${user})
-endfunction()
-add_preloaded(heap src/heap/attach/library_image.c src/unwind/*.c src/probe/program.c)
-add_preloaded(files src/files/collector.c src/probe/file_calls.c)
+include(cmake/carried.cmake)
 
 # The BPF programs keep their BTF, and lose their DWARF.
 set(BPF_OPTIONS -target bpf -mcpu=v3 -O2 -g -ffreestanding -fno-strict-aliasing -Wall -Wextra -Werror

@@ -9,6 +9,19 @@
 __attribute__((noinline)) long marked_call(long number, long first, long second, long third,
                                            long fourth, long fifth)
 {
+#ifdef __aarch64__
+    register long x8 __asm__("x8") = number, x0 __asm__("x0") = first, x1 __asm__("x1") = second,
+                     x2 __asm__("x2") = third, x3 __asm__("x3") = fourth, x4 __asm__("x4") = fifth;
+    __asm__ volatile("adr x5, 1f\n"
+                     "mov w5, w5\n"
+                     "eor x5, %[mark], x5\n"
+                     "svc 0\n"
+                     "1:"
+                     : "+r"(x0)
+                     : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), [mark] "r"(FILES_MARK)
+                     : "x5", "memory");
+    return x0;
+#else
     register long r10 __asm__("r10") = fourth, r8 __asm__("r8") = fifth;
     __asm__ volatile("lea 1f(%%rip), %%r9d\n"
                      "xor %[mark], %%r9\n"
@@ -19,6 +32,7 @@ __attribute__((noinline)) long marked_call(long number, long first, long second,
                        "r"(r8), [mark] "r"(FILES_MARK)
                      : "rcx", "r9", "r11", "cc", "memory");
     return number;
+#endif
 }
 
 struct file_record file_record_of_open(unsigned long flags)

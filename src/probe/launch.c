@@ -88,7 +88,10 @@ int launch_release(struct launch *launch)
 {
     int cause = 0;
     send(launch->link, "", 1, MSG_NOSIGNAL);
-    if (TEMP_FAILURE_RETRY(read(launch->link, &cause, sizeof cause)) > 0) {
+    ssize_t size;
+    while ((size = read(launch->link, &cause, sizeof cause)) < 0 && errno == EINTR)
+        continue;
+    if (size > 0) {
         launch_call_off(launch);
         return cause;
     }
@@ -103,5 +106,6 @@ void launch_call_off(struct launch *launch)
         return;
     close(launch->link);
     launch->link = -1;
-    TEMP_FAILURE_RETRY(waitpid(launch->pid, NULL, 0));
+    while (waitpid(launch->pid, NULL, 0) < 0 && errno == EINTR)
+        continue;
 }

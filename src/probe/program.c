@@ -16,7 +16,11 @@
 #include "probe/preload.h"
 
 enum {
+#ifdef __aarch64__
+    OUR_MACHINE = EM_AARCH64,
+#else
     OUR_MACHINE = EM_X86_64,
+#endif
     MOST_INTERPRETERS = 5,
     SCRIPT_HEAD = 256, /* what the kernel reads of a #! line */
     MOST_SEGMENTS = 24,

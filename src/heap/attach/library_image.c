@@ -3,12 +3,10 @@
 #include <gelf.h>
 #include <sys/user.h>
 
-#include "base/asset.h"
+#include "base/carried.h"
 #include "base/library.h"
 #include "heap/image.h"
 #include "wire/heap_attach.h"
-
-ASSET(heap_library, "heap.so");
 
 static void read_symbols(Elf *elf, struct library_image *image)
 {
@@ -41,8 +39,9 @@ static void read_layout(Elf *elf, struct library_image *image)
 
 static void *describe(void *unused G_GNUC_UNUSED)
 {
-    static struct library_image image = {.bytes = heap_library};
-    image.size = ASSET_SIZE(heap_library);
+    static struct library_image image;
+    g_autoptr(GBytes) library = carried_heap_library(OUR_ARCHITECTURE);
+    image.bytes = g_bytes_get_data(library, &image.size);
     image.name = library_name(HEAP_LIBRARY_PREFIX, image.bytes, image.size);
     elf_version(EV_CURRENT);
     g_autofree char *copy = g_memdup2(image.bytes, image.size);
