@@ -48,6 +48,9 @@ foreach(source ${RULE_FILES})
     add_asset(${name} src/view/rules_builtin.c)
 endforeach()
 
+configure_file(src/machine/remote/bootstrap.sh ${ASSETS}/bootstrap.sh COPYONLY)
+add_asset(bootstrap.sh src/machine/remote/transport.c)
+
 set(GENERATED ${CMAKE_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${GENERATED})
 add_custom_command(OUTPUT ${GENERATED}/profile/pprof.pb-c.c ${GENERATED}/profile/pprof.pb-c.h

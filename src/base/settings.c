@@ -24,6 +24,10 @@ const struct setting setting_table[SETTING_COUNT] = {
                             SETTING_FOLDER, true, default_recordings},
     [SETTING_DOT] = {"programs.dot", "Graphviz's dot, in place of the one in PATH", SETTING_PROGRAM,
                      false, NULL},
+    [SETTING_SSH] = {"programs.ssh", "ssh, in place of the one in PATH", SETTING_PROGRAM, false,
+                     NULL},
+    [SETTING_ADB] = {"programs.adb", "Android's adb, in place of the one in PATH", SETTING_PROGRAM,
+                     false, NULL},
 };
 
 gboolean setting_find(const char *name, enum setting_id *id, GError **error)

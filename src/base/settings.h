@@ -10,6 +10,8 @@ enum setting_id {
     SETTING_SYMBOL_PATHS,
     SETTING_RECORDINGS,
     SETTING_DOT,
+    SETTING_SSH,
+    SETTING_ADB,
     SETTING_COUNT,
 };
 
