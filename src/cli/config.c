@@ -19,7 +19,8 @@ static gboolean list_settings(const struct tabling *tabling, char **words G_GNUC
 static gboolean get_setting(const struct tabling *tabling, char **words, GError **error)
 {
     enum setting_id id;
-    OWNED(settings) settings = setting_find(words[0], &id, error) ? settings_read(error) : NULL;
+    OWNED(settings)
+    settings = setting_find(NULL, words[0], &id, error) ? settings_read(error) : NULL;
     if (!settings)
         return FALSE;
     struct output *output = destination_begin(tabling->destination, 0);
@@ -40,7 +41,7 @@ static gboolean change_setting(const struct tabling *tabling G_GNUC_UNUSED, char
                                GError **error)
 {
     enum setting_id id;
-    if (!setting_find(words[0], &id, error))
+    if (!setting_find(NULL, words[0], &id, error))
         return FALSE;
     g_auto(GStrv) paths = g_new0(char *, g_strv_length(words));
     size_t count = 0;
@@ -53,7 +54,7 @@ static gboolean change_setting(const struct tabling *tabling G_GNUC_UNUSED, char
     }
     char **changes[SETTING_COUNT] = {0};
     changes[id] = paths;
-    return settings_change(changes, error);
+    return settings_change(NULL, changes, error);
 }
 
 static const struct action {

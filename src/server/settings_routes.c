@@ -17,7 +17,7 @@ static gboolean get_settings(const struct request *request, struct reply *reply,
 static gboolean read_change(const char *name, const json_t *value, char **changes[], GError **error)
 {
     enum setting_id id;
-    if (!setting_find(name, &id, error))
+    if (!setting_find(NULL, name, &id, error))
         return FALSE;
     if (!setting_table[id].page_may_set)
         return fail(error, ERROR_DENIED, "only 'proclens config set' can change %s", name);
@@ -43,7 +43,8 @@ static gboolean put_settings(const struct request *request, struct reply *reply,
     {
         is_good = is_good && read_change(name, value, changes, error);
     }
-    is_good = is_good && settings_change(changes, error) && get_settings(request, reply, error);
+    is_good =
+        is_good && settings_change(NULL, changes, error) && get_settings(request, reply, error);
     for (enum setting_id id = 0; id < SETTING_COUNT; id++)
         g_strfreev(changes[id]);
     return is_good;

@@ -30,6 +30,8 @@ struct table *settings_table_new(const struct settings *settings)
 {
     struct table *table = table_new(settings_columns);
     for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
+        if (!setting_applies(settings->host, id))
+            continue;
         g_autoptr(GString) json = g_string_new(NULL);
         g_autofree char *joined = g_strjoinv(";", settings->values[id]);
         settings_append_value(json, settings, id);

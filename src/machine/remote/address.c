@@ -77,9 +77,24 @@ static gboolean add_prefix(GStrvBuilder *words, char *prefix, GError **error)
 }
 
 static const struct scheme {
-    const char *start;
+    const char *kind, *start;
     gboolean (*add)(GStrvBuilder *words, char *rest, GError **error);
-} schemes[] = {{"ssh://", add_ssh}, {"adb://", add_adb}, {"exec:", add_prefix}};
+} schemes[] = {
+    {"ssh", "ssh://", add_ssh}, {"adb", "adb://", add_adb}, {"exec", "exec:", add_prefix}};
+
+static const struct scheme *scheme_of(const char *address)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(schemes); i++)
+        if (g_ascii_strncasecmp(address, schemes[i].start, strlen(schemes[i].start)) == 0)
+            return &schemes[i];
+    return NULL;
+}
+
+const char *address_kind(const char *address)
+{
+    const struct scheme *scheme = scheme_of(address);
+    return scheme ? scheme->kind : NULL;
+}
 
 static void fail_scheme(const char *address, GError **error)
 {
@@ -98,20 +113,18 @@ static void fail_scheme(const char *address, GError **error)
 
 char **address_command(const char *address, GError **error)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(schemes); i++) {
-        size_t length = strlen(schemes[i].start);
-        if (g_ascii_strncasecmp(address, schemes[i].start, length) != 0)
-            continue;
-        g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-        g_autofree char *rest = g_strdup(address + length);
-        if (!schemes[i].add(words, rest, error)) {
-            g_prefix_error(error, "%s: ", address);
-            return NULL;
-        }
-        /* One bare word means the same to every login shell, however often it is quoted or split. */
-        g_strv_builder_add(words, "sh");
-        return g_strv_builder_end(words);
+    const struct scheme *scheme = scheme_of(address);
+    if (!scheme) {
+        fail_scheme(address, error);
+        return NULL;
     }
-    fail_scheme(address, error);
-    return NULL;
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_autofree char *rest = g_strdup(address + strlen(scheme->start));
+    if (!scheme->add(words, rest, error)) {
+        g_prefix_error(error, "%s: ", address);
+        return NULL;
+    }
+    /* One bare word means the same to every login shell, however often it is quoted or split. */
+    g_strv_builder_add(words, "sh");
+    return g_strv_builder_end(words);
 }

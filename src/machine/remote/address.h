@@ -3,5 +3,8 @@
 
 #include <glib.h>
 
+/* "ssh", "adb" or "exec"; else NULL. */
+const char *address_kind(const char *address);
+
 /* The command that runs a shell there, which reads its stdin. Fails with ERROR_USAGE. */
 char **address_command(const char *address, GError **error);

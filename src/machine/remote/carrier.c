@@ -1,10 +1,10 @@
 #include "machine/remote/carrier.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <termios.h>
 #include <unistd.h>
@@ -89,16 +89,17 @@ static void *attend(void *context)
     return NULL;
 }
 
-struct carrier *carrier_start(char **command, int socket, GError **error)
+struct carrier *carrier_start(char **command, int *socket, GError **error)
 {
-    int quit_fd = eventfd(0, EFD_CLOEXEC);
-    if (quit_fd < 0) {
+    int ends[2], quit_fd = eventfd(0, EFD_CLOEXEC);
+    if (quit_fd < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
         fail_errno(error, "cannot run %s", *command);
+        close(quit_fd);
         return NULL;
     }
     struct carrier *carrier = g_new(struct carrier, 1);
     *carrier = (struct carrier){.command = command,
-                                .socket = socket,
+                                .socket = ends[1],
                                 .parent = getpid(),
                                 .stderr_fd = -1,
                                 .quit_fd = quit_fd,
@@ -116,8 +117,11 @@ struct carrier *carrier_start(char **command, int socket, GError **error)
     while (!carrier->pid && !carrier->failure)
         g_cond_wait(&carrier->started, &carrier->lock);
     g_mutex_unlock(&carrier->lock);
+    close(ends[1]);
+    *socket = ends[0];
     if (!carrier->failure)
         return carrier;
+    close(ends[0]);
     if (g_error_matches(carrier->failure, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT))
         fail(error, ERROR_FAILED, "%s is not installed, or not in PATH", *command);
     else

@@ -9,8 +9,8 @@
 
 struct carrier;
 
-/* `socket` becomes its stdin and stdout. */
-struct carrier *carrier_start(char **command, int socket, GError **error);
+/* `socket` gets our end of its stdin and stdout, which the caller closes. */
+struct carrier *carrier_start(char **command, int *socket, GError **error);
 
 /* Lends it the terminal if it has stopped to ask for a password. Returns whether it has it. */
 bool carrier_lend_terminal(struct carrier *carrier);

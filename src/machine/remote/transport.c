@@ -10,6 +10,7 @@
 #include "base/carried.h"
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/settings.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "machine/remote/address.h"
@@ -187,19 +188,12 @@ static gboolean greet(struct greeting *greeting, GError **error)
 
 static struct transport *start(char **command, GError **error)
 {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
-        fail_errno(error, "cannot make a socket");
+    int socket;
+    struct carrier *carrier = carrier_start(command, &socket, error);
+    if (!carrier)
         return NULL;
-    }
-    struct carrier *carrier = carrier_start(command, ends[1], error);
-    close(ends[1]);
-    if (!carrier) {
-        close(ends[0]);
-        return NULL;
-    }
     struct whole_transport *whole = g_new(struct whole_transport, 1);
-    *whole = (struct whole_transport){{ends[0]}, carrier};
+    *whole = (struct whole_transport){{socket}, carrier};
     return &whole->transport;
 }
 
@@ -211,7 +205,8 @@ struct transport *transport_open(const char *host, GError **error)
         g_prefix_error(error, "PROCLENS_CONNECT_TIMEOUT: ");
         return NULL;
     }
-    g_auto(GStrv) command = address_command(host, error);
+    g_autofree char *address = settings_use_host(host);
+    g_auto(GStrv) command = address_command(address, error);
     if (!command)
         return NULL;
     greeting.transport = start(command, error);
