@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("support", "files", "waits", "web")
+pytest.register_assert_rewrite("support", "files", "hosts", "waits", "web")
 
+import hosts  # noqa: E402
 import support  # noqa: E402
+from hosts import adb_server, phones, ssh_server, sshd  # noqa: E402, F401
 
 
 def pytest_configure(config):
@@ -26,6 +28,9 @@ def pytest_configure(config):
         # No test reads the user's own settings, rules or recordings.
         os.environ["XDG_CONFIG_HOME"] = f"{cache}/no-config"
         os.environ["XDG_DATA_HOME"] = f"{cache}/no-data"
+        # Nor does it start the user's adb server, or see the user's phones.
+        idle_adb = hosts.write_program(f"{cache}/bin/adb", "")
+        os.environ["PATH"] = f"{idle_adb.parent}:{os.environ['PATH']}"
         config.add_cleanup(lambda: shutil.rmtree(cache))
 
 

@@ -40,7 +40,7 @@ def test_set_get_list_and_unset(folder):
     assert (value_of("symbols.paths"), value_of("programs.dot")) == ([], None)
     for words, message in [
         (["get", "symbols.path"], "symbols.paths"),
-        (["set", "recordings.folder", "/a", "/b"], "one path too many"),
+        (["set", "recordings.folder", "/a", "/b"], "one too many"),
         (["set", "recordings.folder", CONFIG], "is not a folder"),
         (["set", "programs.dot", "absent"], "is not a program"),
         (["set", "programs.dot"], "takes a setting's name and its value"),

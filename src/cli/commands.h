@@ -32,6 +32,7 @@ struct command {
 extern const struct command heap_command, waits_command, files_command, report_command;
 extern const struct command snapshot_command, pages_command, serve_command, config_command;
 extern const struct command ps_command, stats_command, maps_command, doctor_command;
+extern const struct command devices_command;
 
 /* It ends with NULL. */
 extern const struct command *const commands[];

@@ -1,14 +1,24 @@
 #include "base/error.h"
-#include "base/suggest.h"
 #include "base/text.h"
+#include "cli/actions.h"
 #include "cli/commands.h"
-#include "cli/tabling.h"
+#include "machine/remote/address.h"
+#include "view/rules.h"
 #include "view/settings_table.h"
 
-static gboolean list_settings(const struct tabling *tabling, char **words G_GNUC_UNUSED,
-                              GError **error)
+static const struct settings *choose(const struct settings *all, const char *host, GError **error)
 {
-    OWNED(settings) settings = settings_read(error);
+    const struct settings *chosen = all && host ? settings_find_host(all, host) : all;
+    if (all && !chosen)
+        settings_fail_unsaved(host, error);
+    return chosen;
+}
+
+static gboolean list_settings(const struct tabling *tabling, const char *host,
+                              char **words G_GNUC_UNUSED, GError **error)
+{
+    OWNED(settings) all = settings_read(error);
+    const struct settings *settings = choose(all, host, error);
     if (!settings)
         return FALSE;
     OWNED(table) table = settings_table_new(settings);
@@ -16,11 +26,12 @@ static gboolean list_settings(const struct tabling *tabling, char **words G_GNUC
     return destination_finish(tabling->destination, error);
 }
 
-static gboolean get_setting(const struct tabling *tabling, char **words, GError **error)
+static gboolean get_setting(const struct tabling *tabling, const char *host, char **words,
+                            GError **error)
 {
     enum setting_id id;
-    OWNED(settings)
-    settings = setting_find(NULL, words[0], &id, error) ? settings_read(error) : NULL;
+    OWNED(settings) all = setting_find(host, words[0], &id, error) ? settings_read(error) : NULL;
+    const struct settings *settings = choose(all, host, error);
     if (!settings)
         return FALSE;
     struct output *output = destination_begin(tabling->destination, 0);
@@ -36,57 +47,47 @@ static gboolean get_setting(const struct tabling *tabling, char **words, GError 
     return destination_finish(tabling->destination, error);
 }
 
+static gboolean check_text(enum setting_id id, const char *text, GError **error)
+{
+    g_auto(GStrv) command = id == SETTING_ADDRESS ? address_command(text, error) : NULL;
+    OWNED(rules) rules = id == SETTING_RULES ? rules_load_named(text, error) : NULL;
+    return command || rules;
+}
+
 /* Without a value, it unsets. */
-static gboolean change_setting(const struct tabling *tabling G_GNUC_UNUSED, char **words,
-                               GError **error)
+static gboolean change_setting(const struct tabling *tabling G_GNUC_UNUSED, const char *host,
+                               char **words, GError **error)
 {
     enum setting_id id;
-    if (!setting_find(NULL, words[0], &id, error))
+    if (!setting_find(host, words[0], &id, error))
         return FALSE;
     g_auto(GStrv) paths = g_new0(char *, g_strv_length(words));
     size_t count = 0;
     for (char **word = words + 1; *word; word++) {
+        bool is_text = setting_table[id].kind == SETTING_TEXT;
+        if (is_text && !check_text(id, *word, error))
+            return FALSE;
         bool is_program = setting_table[id].kind == SETTING_PROGRAM && !strchr(*word, '/');
         g_autofree char *found = is_program ? g_find_program_in_path(*word) : NULL;
-        paths[count++] = !**word || g_str_has_prefix(*word, "~/")
+        paths[count++] = is_text || !**word || g_str_has_prefix(*word, "~/")
                              ? g_strdup(*word)
                              : g_canonicalize_filename(found ?: *word, NULL);
     }
     char **changes[SETTING_COUNT] = {0};
     changes[id] = paths;
-    return settings_change(NULL, changes, error);
+    return settings_change(host, changes, error);
 }
-
-static const struct action {
-    const char *name, *operands;
-    unsigned fewest, most;
-    gboolean (*run)(const struct tabling *tabling, char **words, GError **error);
-} actions[] = {
-    {"list", "no operand", 0, 0, list_settings},
-    {"get", "a setting's name", 1, 1, get_setting},
-    {"set", "a setting's name and its value", 2, UINT_MAX, change_setting},
-    {"unset", "a setting's name", 1, 1, change_setting},
-};
 
 static int run_config(const struct arguments *arguments, GError **error)
 {
-    OWNED(tabling) tabling = tabling_new(arguments, settings_columns, error);
-    if (!tabling)
-        return STATUS_USAGE;
-    char **words =
-        arguments->operands->len ? (char **)arguments->operands->pdata : (char *[]){"list", NULL};
-    unsigned count = g_strv_length(words + 1);
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (const struct action *action = actions; action < actions + G_N_ELEMENTS(actions);
-         action++) {
-        g_ptr_array_add(names, (void *)action->name);
-        if (!g_str_equal(action->name, *words))
-            continue;
-        if (count < action->fewest || count > action->most)
-            return !fail(error, ERROR_USAGE, "config %s takes %s", action->name, action->operands);
-        return !action->run(tabling, words + 1, error);
-    }
-    return !fail_unknown(error, "action", *words, names);
+    static const struct action actions[] = {
+        {"list", "no operand", 0, 0, list_settings},
+        {"get", "a setting's name", 1, 1, get_setting},
+        {"set", "a setting's name and its value", 2, UINT_MAX, change_setting},
+        {"unset", "a setting's name", 1, 1, change_setting},
+        {0},
+    };
+    return actions_run("config", actions, settings_columns, arguments, error);
 }
 
 const struct command config_command = {

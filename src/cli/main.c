@@ -4,19 +4,13 @@
 #include "cli/commands.h"
 #include "cli/terminal.h"
 
-const struct command *const commands[] = {&heap_command,
-                                          &snapshot_command,
-                                          &waits_command,
-                                          &files_command,
-                                          &pages_command,
-                                          &ps_command,
-                                          &stats_command,
-                                          &maps_command,
-                                          &report_command,
-                                          &serve_command,
-                                          &config_command,
-                                          &doctor_command,
-                                          NULL};
+const struct command *const commands[] = {&heap_command,   &snapshot_command,
+                                          &waits_command,  &files_command,
+                                          &pages_command,  &ps_command,
+                                          &stats_command,  &maps_command,
+                                          &report_command, &serve_command,
+                                          &config_command, &devices_command,
+                                          &doctor_command, NULL};
 
 static const struct command *find_command(const char *name, GError **error)
 {

@@ -87,6 +87,7 @@ enum command_id {
     COMMAND_WAITS = 512,
     COMMAND_SERVE = 1024,
     COMMAND_CONFIG = 2048,
+    COMMAND_DEVICES = 4096,
 };
 
 struct option_row {

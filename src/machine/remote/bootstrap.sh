@@ -77,7 +77,7 @@ receive() {
     return 1
 }
 
-# The agent ends with its pipe, so that it can put things in order first.
+# If proclens dies meanwhile, the end of stdin follows, and the part is removed.
 trap '' HUP
 [ -t 0 ] && give_up terminal
 for tool in uname id mkdir ls chmod cat mv rm; do
@@ -97,6 +97,7 @@ for parent in "$TMPDIR" /data/local/tmp /tmp /var/tmp /dev/shm "$XDG_RUNTIME_DIR
     if enter "$parent/$folder" && { { [ -x "$agent" ] && has_hash "$agent"; } || receive; }; then
         exec 9<.
         cd "$start" 2>/dev/null || cd / || exit
+        trap - HUP
         say ready
         exec "/proc/self/fd/9/$agent"
     fi
