@@ -19,7 +19,8 @@ file(GLOB HEAP_SOURCES CONFIGURE_DEPENDS src/target/heap/*.c src/target/common/*
     src/probe/program.c src/probe/preload.c)
 file(GLOB FILES_SOURCES CONFIGURE_DEPENDS src/target/files/*.c src/target/common/*.c
     src/probe/file_calls.c src/probe/preload.c)
-file(GLOB AGENT_SOURCES CONFIGURE_DEPENDS src/target/agent/*.c src/probe/*.c)
+file(GLOB AGENT_SOURCES CONFIGURE_DEPENDS src/target/agent/*.c src/probe/*.c
+    src/base/descriptor.c src/base/fields.c src/base/parallel.c)
 
 function(add_preloaded name asset)
     add_library(${name} MODULE ${ARGN})

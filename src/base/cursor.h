@@ -83,6 +83,17 @@ static inline uint64_t cursor_uleb(struct cursor *cursor)
     return 0;
 }
 
+#define LONGEST_ULEB 10
+
+/* Returns the byte after it. */
+static inline uint8_t *uleb_write(uint8_t *at, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        *at++ = (uint8_t)(value | 0x80);
+    *at = (uint8_t)value;
+    return at + 1;
+}
+
 static inline int64_t cursor_sleb(struct cursor *cursor)
 {
     const uint8_t *start = cursor->at;

@@ -1,7 +1,8 @@
 #include "base/parallel.h"
 
-#include <glib.h>
+#include <pthread.h>
 #include <sched.h>
+#include <unistd.h>
 
 #define MOST_THREADS 16
 
@@ -23,20 +24,21 @@ static void *take_work(void *argument)
 static size_t count_cores(void)
 {
     cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed)
-                                                               : g_get_num_processors();
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0
+               ? (size_t)CPU_COUNT(&allowed)
+               : (size_t)sysconf(_SC_NPROCESSORS_ONLN);
 }
 
-/* A GThreadPool aborts where threads are refused. Here the caller's thread then does it all. */
+/* Where threads are refused, the caller's does it all. */
 void parallel_for(size_t count, parallel_work *work, void *context)
 {
     struct team team = {work, context, count, 0};
-    GThread *threads[MOST_THREADS] = {0};
-    size_t size = count > 1 ? MIN(MIN(count, count_cores()), MOST_THREADS) : 1;
-    for (size_t i = 1; i < size; i++)
-        threads[i] = g_thread_try_new("worker", take_work, &team, NULL);
+    pthread_t threads[MOST_THREADS];
+    size_t cores = count > 1 ? count_cores() : 1, started = 0;
+    while (started + 1 < count && started + 1 < cores && started + 1 < MOST_THREADS &&
+           pthread_create(&threads[started], NULL, take_work, &team) == 0)
+        started++;
     take_work(&team);
-    for (size_t i = 1; i < size; i++)
-        if (threads[i])
-            g_thread_join(threads[i]);
+    while (started)
+        pthread_join(threads[--started], NULL);
 }

@@ -1,4 +1,4 @@
-/* Work that is spread over the cores. */
+/* Work that is spread over the cores. It needs libc alone. */
 #pragma once
 
 #include <stddef.h>

@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/showing.h"
@@ -8,7 +6,6 @@
 #include "jobs/open.h"
 #include "machine/process_choice.h"
 #include "machine/residency.h"
-#include "machine/smaps.h"
 #include "view/maps_table.h"
 
 static gboolean show(const struct tabling *tabling, const GArray *mappings, const GArray *resident,
@@ -24,18 +21,14 @@ static gboolean show(const struct tabling *tabling, const GArray *mappings, cons
 static gboolean show_process(const struct tabling *tabling, GError **error)
 {
     int pid = tabling_choose_process(tabling, error);
-    int fd = pid < 0 ? -1 : process_open_memory(pid, error);
-    if (fd < 0)
+    if (pid < 0)
         return FALSE;
-    g_autoptr(GArray) mappings = smaps_read(fd, true, error);
+    g_autoptr(GArray) mappings = NULL;
     struct residency residency;
-    gboolean done = mappings && residency_read(fd, mappings, &residency, error);
-    close(fd);
-    if (!done) {
-        g_prefix_error(error, "process %d: ", pid);
+    if (!process_read_maps(tabling->machine, pid, &mappings, &residency, error))
         return FALSE;
-    }
-    done = show(tabling, mappings, residency.resident, (uint32_t)getpagesize(), error);
+    gboolean done = show(tabling, mappings, residency.resident,
+                         machine_facts(tabling->machine)->page_size, error);
     if (done && !residency.exact)
         terminal_say("estimated: without root, this kernel cannot tell some resident pages from "
                      "those that were only read");
@@ -78,13 +71,13 @@ static gboolean show_file(const struct tabling *tabling, const struct arguments 
 /* A process wins over a file of its name, which is most likely its executable. */
 static bool names_file(const struct tabling *tabling, const struct arguments *arguments)
 {
-    if (tabling->words->len != 1 || arguments->operands->len != 1)
+    if (machine_host(tabling->machine) || tabling->words->len != 1 || arguments->operands->len != 1)
         return false;
     const char *word = tabling->words->pdata[0];
     if (!g_str_equal(word, "-") && !strchr(word, '/') && !g_str_has_suffix(word, ".lens") &&
         !g_file_test(word, G_FILE_TEST_IS_REGULAR))
         return false;
-    g_autoptr(GArray) pids = processes_choose(tabling->words, false, true, NULL);
+    g_autoptr(GArray) pids = processes_choose(tabling->machine, tabling->words, false, true, NULL);
     return !pids;
 }
 

@@ -29,6 +29,9 @@ const struct option_row option_table[OPTION_COUNT] = {
     [OPTION_WAIT] = {"wait", NULL, "wait for every child that outlives the command", RUNNERS, 0,
                      false},
     [OPTION_QUIET] = {"quiet", NULL, "discard the command's output", RUNNERS, 'q', false},
+    [OPTION_HOST] = {"host", "HOST",
+                     "another machine: ssh://[USER@]BOX, adb://[SERIAL] or exec:PREFIX",
+                     INSPECTORS | RUNNERS | COMMAND_DOCTOR, 0, false},
     [OPTION_PID] = {"pid", "PID", "a process, by pid or name; the same as an operand",
                     INSPECTORS | COMMAND_HEAP | COMMAND_WAITS, 'p', false},
     [OPTION_TREE] = {"tree", NULL, "add the descendants",
@@ -274,6 +277,11 @@ const char *arguments_get(const struct arguments *arguments, enum option_id opti
 {
     const GPtrArray *values = arguments->values[option];
     return values->len ? values->pdata[values->len - 1] : NULL;
+}
+
+struct machine *arguments_machine(const struct arguments *arguments, GError **error)
+{
+    return machine_connect(arguments_get(arguments, OPTION_HOST), error);
 }
 
 GPtrArray *arguments_processes(const struct arguments *arguments)

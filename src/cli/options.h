@@ -7,11 +7,13 @@
 
 #include "base/cleanup.h"
 #include "base/units.h"
+#include "machine/machine.h"
 
 enum option_id {
     OPTION_OUTPUT,
     OPTION_WAIT,
     OPTION_QUIET,
+    OPTION_HOST,
     OPTION_PID,
     OPTION_TREE,
     OPTION_DURATION,
@@ -127,6 +129,9 @@ const char *arguments_get(const struct arguments *arguments, enum option_id opti
 
 /* The processes that -p and the operands name. */
 GPtrArray *arguments_processes(const struct arguments *arguments);
+
+/* Connects to the one that --host names, or gives this one. */
+struct machine *arguments_machine(const struct arguments *arguments, GError **error);
 
 /* unit_parse, with the option's name in the error. */
 gboolean option_parse_amount(enum option_id option, const char *text, enum unit unit,

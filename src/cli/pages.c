@@ -8,9 +8,13 @@ static int run_pages(const struct arguments *arguments, GError **error)
     OWNED(showing) showing = showing_for_recorder(arguments, "pages", error);
     if (!showing)
         return STATUS_USAGE;
+    OWNED(machine) machine = arguments_machine(arguments, error);
+    if (!machine)
+        return STATUS_FAILED;
     g_autoptr(GPtrArray) words = arguments_processes(arguments);
     const char *chosen[] = {showing->query.metric ?: profile_type_find("pages")->metrics[0], NULL};
     struct pages_job job = {
+        .machine = machine,
         .words = words,
         .tree = arguments_get(arguments, OPTION_TREE) != NULL,
         .by = arguments_get(arguments, OPTION_BY),

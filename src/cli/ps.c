@@ -12,23 +12,28 @@ enum {
     ROWS_ON_A_TERMINAL = 30
 };
 
-static GArray *survey(const struct arguments *arguments, const GPtrArray *words, GError **error)
+static GArray *survey(const struct arguments *arguments, const struct tabling *tabling,
+                      GError **error)
 {
+    struct machine *machine = tabling->machine;
+    const GPtrArray *words = tabling->words;
     bool all = arguments_get(arguments, OPTION_ALL) != NULL;
-    g_autoptr(GArray) pids = words->len ? processes_search(words, all, error) : process_list();
-    if (!pids)
+    g_autoptr(GArray) pids = words->len ? processes_search(machine, words, all, error) : NULL;
+    if (words->len && !pids)
         return NULL;
-    if (!pids->len) {
+    if (pids && arguments_get(arguments, OPTION_TREE))
+        processes_add_descendants(machine, pids);
+    g_autoptr(GArray) summaries = processes_survey(machine, pids, SURVEY_PAGES);
+    if (!machine_check(machine, error))
+        return NULL;
+    if (!pids && !summaries->len) {
         fail(error, ERROR_FAILED, "/proc lists no process: is it mounted?");
         return NULL;
     }
-    if (words->len && arguments_get(arguments, OPTION_TREE))
-        processes_add_descendants(pids);
-    GArray *summaries = processes_survey(pids, SURVEY_PAGES);
     for (size_t i = summaries->len; !all && !words->len && i-- > 0;)
         if (g_array_index(summaries, struct process_summary, i).stat.is_kernel_thread)
             g_array_remove_index(summaries, i);
-    return summaries;
+    return g_steal_pointer(&summaries);
 }
 
 static bool has_unknown_pages(const GArray *summaries)
@@ -42,7 +47,7 @@ static bool has_unknown_pages(const GArray *summaries)
 static int run_ps(const struct arguments *arguments, GError **error)
 {
     OWNED(tabling) tabling = tabling_new(arguments, process_columns, error);
-    g_autoptr(GArray) summaries = tabling ? survey(arguments, tabling->words, error) : NULL;
+    g_autoptr(GArray) summaries = tabling ? survey(arguments, tabling, error) : NULL;
     if (!summaries)
         return STATUS_FAILED;
     bool is_text = tabling->format == TABLE_TEXT;

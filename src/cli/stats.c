@@ -1,5 +1,4 @@
 #include <errno.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/error.h"
@@ -9,9 +8,8 @@
 #include "cli/terminal.h"
 #include "view/stats_table.h"
 
-/* The kernel counts CPU time in hundredths of a second. */
-
 struct series {
+    struct machine *machine;
     int64_t interval, count; /* a count of 0 never ends */
     int64_t done, due;
     enum table_format format;
@@ -45,9 +43,9 @@ static int64_t time_of_day(void)
 
 static gboolean watch_machine(struct series *series, GError **error)
 {
-    OWNED(usage) before = usage_read(error);
+    OWNED(usage) before = usage_read(series->machine, error);
     while (before && series_wait(series)) {
-        struct usage *now = usage_read(error);
+        struct usage *now = usage_read(series->machine, error);
         if (!now)
             return FALSE;
         OWNED(table)
@@ -67,20 +65,20 @@ static bool measure_living(int process_fd, struct process_summary *summary)
 
 static gboolean watch_process(struct series *series, int pid, GError **error)
 {
-    int fd = process_open(pid);
+    PROCESS_FD fd = machine_open_process(series->machine, pid);
     struct process_summary before, now;
     bool was_alive = fd >= 0 && measure_living(fd, &before);
     for (; was_alive && series_wait(series); before = now) {
         if (!measure_living(fd, &now)) {
-            terminal_say("process %d has exited", pid);
+            if (machine_check(series->machine, NULL))
+                terminal_say("process %d has exited", pid);
             break;
         }
         OWNED(table) table = process_stats_row(time_of_day(), pid, &before, &now);
         series_write(series, table);
     }
-    if (fd >= 0)
-        close(fd);
-    return was_alive || fail(error, ERROR_FAILED, "process %d has exited", pid);
+    return machine_check(series->machine, error) &&
+           (was_alive || fail(error, ERROR_FAILED, "process %d has exited", pid));
 }
 
 static int run_stats(const struct arguments *arguments, GError **error)
@@ -92,6 +90,7 @@ static int run_stats(const struct arguments *arguments, GError **error)
     int pid = tabling->words->len ? tabling_choose_process(tabling, error) : 0;
     if (pid < 0)
         return STATUS_FAILED;
+    series.machine = tabling->machine;
     series.format = tabling->format;
     series.output = destination_begin(tabling->destination, 0);
     series.output->progress = NULL;

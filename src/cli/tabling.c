@@ -15,7 +15,8 @@ struct tabling *tabling_new(const struct arguments *arguments, const struct tabl
     tabling->is_sorted = sort != NULL;
     if ((format && !table_format_parse(format, &tabling->format, error)) ||
         (sort && !table_order_parse(columns, sort, &tabling->order, error)) ||
-        !parse_limit(arguments_get(arguments, OPTION_LIMIT), &tabling->limit, error))
+        !parse_limit(arguments_get(arguments, OPTION_LIMIT), &tabling->limit, error) ||
+        !(tabling->machine = arguments_machine(arguments, error)))
         return NULL;
     return g_steal_pointer(&tabling);
 }
@@ -23,6 +24,7 @@ struct tabling *tabling_new(const struct arguments *arguments, const struct tabl
 void tabling_free(struct tabling *tabling)
 {
     g_ptr_array_unref(tabling->words);
+    g_clear_pointer(&tabling->machine, machine_free);
     destination_free(tabling->destination);
     g_free(tabling);
 }
@@ -42,6 +44,7 @@ int tabling_choose_process(const struct tabling *tabling, GError **error)
         fail(error, ERROR_USAGE, "give one process, by pid or name; 'proclens ps' lists them");
         return -1;
     }
-    g_autoptr(GArray) pids = processes_choose(tabling->words, false, false, error);
+    g_autoptr(GArray) pids =
+        processes_choose(tabling->machine, tabling->words, false, false, error);
     return pids ? g_array_index(pids, int, 0) : -1;
 }

@@ -6,6 +6,7 @@
 #include "view/table.h"
 
 struct tabling {
+    struct machine *machine;
     GPtrArray *words; /* the operands and each -p, which are argv's */
     enum table_format format;
     size_t limit; /* as in struct output */

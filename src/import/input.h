@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 #include "base/cleanup.h"
-#include "machine/fields.h"
+#include "base/fields.h"
 
 struct input;
 

@@ -1,6 +1,6 @@
 #include "import/smaps.h"
 
-#include "machine/fields.h"
+#include "base/fields.h"
 #include "machine/smaps.h"
 #include "profile/maps_profile.h"
 

@@ -15,7 +15,7 @@ static gboolean check_process(int pid, GError **error)
 {
     if (pid == getpid())
         return fail(error, ERROR_FAILED, "process %d is proclens itself", pid);
-    int process_fd = process_open_memory(pid, error);
+    int process_fd = process_open_memory(machine_here(), pid, error);
     return process_fd >= 0 && close(process_fd) == 0;
 }
 
@@ -23,7 +23,7 @@ static gboolean check_process(int pid, GError **error)
 static GArray *choose_processes(const struct attach_job *job, struct recording *recording,
                                 GError **error)
 {
-    g_autoptr(GArray) pids = processes_choose(job->words, false, false, error);
+    g_autoptr(GArray) pids = processes_choose(machine_here(), job->words, false, false, error);
     if (!pids)
         return NULL;
     for (size_t i = 0; i < pids->len; i++)
@@ -31,7 +31,7 @@ static GArray *choose_processes(const struct attach_job *job, struct recording *
             return NULL;
     size_t named = pids->len;
     if (job->tree)
-        processes_add_descendants(pids);
+        processes_add_descendants(machine_here(), pids);
     for (size_t i = pids->len; i-- > named;) {
         g_autoptr(GError) failure = NULL;
         if (check_process(g_array_index(pids, int, i), &failure))

@@ -11,10 +11,10 @@
 #include "base/error.h"
 #include "jobs/doctor_probes.h"
 #include "machine/address_space.h"
-#include "machine/page_frames.h"
 #include "machine/pagemap.h"
 #include "machine/process.h"
 #include "machine/smaps.h"
+#include "probe/page_frames.h"
 
 /* A child that does nothing until its socket closes, so it cannot outlive proclens. */
 struct subject {
@@ -107,7 +107,7 @@ gboolean probe_kcmp(const char **remedy G_GNUC_UNUSED, GError **error)
 {
     g_autoptr(GArray) twice = g_array_new(FALSE, FALSE, sizeof(int));
     g_array_append_vals(twice, (int[]){getpid(), getpid()}, 2);
-    g_autofree size_t *first = address_spaces_match(twice);
+    g_autofree size_t *first = address_spaces_match(machine_here(), twice);
     return first[1] == 0 || fail(error, ERROR_FAILED, "the kernel lacks or refuses kcmp");
 }
 

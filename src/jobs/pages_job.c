@@ -1,7 +1,5 @@
 #include "jobs/pages_job.h"
 
-#include <unistd.h>
-
 #include "machine/process_choice.h"
 #include "pages/collector.h"
 #include "recording/file.h"
@@ -15,6 +13,8 @@ static char **describe_command(const struct pages_job *job)
     g_strv_builder_add_many(words, "proclens", "pages", NULL);
     for (size_t i = 0; i < job->words->len; i++)
         g_strv_builder_add(words, job->words->pdata[i]);
+    if (machine_host(job->machine))
+        g_strv_builder_add_many(words, "--host", machine_host(job->machine), NULL);
     if (job->tree)
         g_strv_builder_add(words, "--tree");
     g_strv_builder_add_many(words, "--by", job->by ?: DEFAULT_GROUPING, NULL);
@@ -28,14 +28,15 @@ static GArray *choose(const struct pages_job *job, size_t *required, GError **er
     for (size_t i = 0; i < job->words->len; i++)
         if (process_word_is_pid(job->words->pdata[i]))
             g_ptr_array_add(words, job->words->pdata[i]);
-    g_autoptr(GArray) by_pid = words->len ? processes_choose(words, false, true, NULL) : NULL;
+    g_autoptr(GArray) by_pid =
+        words->len ? processes_choose(job->machine, words, false, true, NULL) : NULL;
     *required = by_pid ? by_pid->len : 0;
     for (size_t i = 0; i < job->words->len; i++)
         if (!process_word_is_pid(job->words->pdata[i]))
             g_ptr_array_add(words, job->words->pdata[i]);
-    GArray *pids = processes_choose(words, job->tree, true, error);
-    for (guint i = 0; pids && !words->len && i < pids->len; i++)
-        if (g_array_index(pids, int, i) == getpid())
+    GArray *pids = processes_choose(job->machine, words, job->tree, true, error);
+    for (guint i = pids && !words->len ? pids->len : 0; i-- > 0;)
+        if (machine_is_own_process(job->machine, g_array_index(pids, int, i)))
             g_array_remove_index(pids, i);
     return pids;
 }
@@ -58,7 +59,8 @@ static bool keeps_images(const struct pages_job *job, const struct pages_request
 
 struct recording *pages_job_run(const struct pages_job *job, GError **error)
 {
-    struct pages_request request = {.amounts = choose_amounts(job), .progress = job->progress};
+    struct pages_request request = {
+        .amounts = choose_amounts(job), .progress = job->progress, .machine = job->machine};
     if (!grouping_parse(job->by ?: DEFAULT_GROUPING, &request.grouping, error))
         return NULL;
     g_autoptr(GArray) pids = choose(job, &request.required, error);

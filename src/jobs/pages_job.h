@@ -4,9 +4,11 @@
 #include <stdbool.h>
 
 #include "base/progress.h"
+#include "machine/machine.h"
 #include "profile/recording.h"
 
 struct pages_job {
+    struct machine *machine;
     const GPtrArray *words; /* pids and names; with none, the whole machine */
     bool tree;
     const char *by;             /* NULL for process,file */

@@ -20,7 +20,8 @@ static void add_descendants(const struct run *run)
     for (size_t i = 0; i < run->roots->len; i++)
         if (series_follows(run->series, g_array_index(run->roots, int, i)))
             g_ptr_array_add(words, g_strdup_printf("%d", g_array_index(run->roots, int, i)));
-    g_autoptr(GArray) pids = words->len ? processes_choose(words, true, true, NULL) : NULL;
+    g_autoptr(GArray) pids =
+        words->len ? processes_choose(machine_here(), words, true, true, NULL) : NULL;
     for (size_t i = 0; pids && i < pids->len; i++) {
         g_autoptr(GError) failure = NULL;
         if (!series_add_process(run->series, g_array_index(pids, int, i), &failure) &&
@@ -70,7 +71,7 @@ static gboolean take_series(const struct run *run, GError **error)
 gboolean snapshot_job_run(const struct snapshot_job *job, struct job_result *result, GError **error)
 {
     *result = (struct job_result){0};
-    g_autoptr(GArray) roots = processes_choose(job->words, false, false, error);
+    g_autoptr(GArray) roots = processes_choose(machine_here(), job->words, false, false, error);
     if (!roots)
         return FALSE;
     OWNED(recording) recording = recording_new("snapshot");

@@ -11,7 +11,7 @@
 #include <stdbool.h>
 
 #include "base/cleanup.h"
-#include "wire/agent.h"
+#include "probe/processes.h"
 
 /* Any thread may use one. */
 struct machine;
@@ -27,6 +27,8 @@ DEFINE_OWNED(machine)
 
 /* NULL for this machine. */
 const char *machine_host(const struct machine *machine);
+/* What it calls itself. */
+const char *machine_name(const struct machine *machine);
 /* Its strings are untrusted, but end with NUL. */
 const struct machine_facts *machine_facts(const struct machine *machine);
 bool machine_uses_swap(const struct machine *machine);
@@ -43,11 +45,17 @@ gboolean machine_check(const struct machine *machine, GError **error);
 
 /*
  * The machine with some `readings` (of wire/agent.h, then NULL) of some processes made now, in one
- * round trip. `pids` holds int, or is NULL for all. Reading those again gives the same bytes at no
- * cost, and anything else takes its own round trip. This machine is returned as it is.
+ * round trip. `pids` holds int, or is NULL for all. READ_STAT is implied, and "" is passed over.
+ * Reading those again gives the same bytes at no cost, and anything else takes its own round trip.
+ * This machine is returned as it is.
  */
 struct machine *machine_read_ahead(struct machine *machine, const GArray *pids,
                                    const char *const *readings);
+
+/* The same for /proc itself. */
+struct machine *machine_read_proc_ahead(struct machine *machine, const char *const *readings);
+/* The machine without what was read ahead. It is borrowed. */
+struct machine *machine_now(struct machine *machine);
 
 /* As process_open does here; -1 if there is no such process. */
 int machine_open_process(struct machine *machine, int pid);
@@ -56,7 +64,22 @@ int machine_open_proc(struct machine *machine);
 /* Every pid, as an array of int. */
 GArray *machine_list_processes(struct machine *machine);
 
+#define FIRST_REMOTE_FD (1 << 30)
+
+static inline bool process_is_remote(int process_fd)
+{
+    return process_fd >= FIRST_REMOTE_FD;
+}
+
 /* The machine of a process's descriptor, which lasts as long as that. */
 struct machine *process_machine(int process_fd);
-/* Closes that of any machine, or -1. */
+/* Closes that of any machine, or -1. It keeps errno. */
 void process_close(int process_fd);
+
+static inline void process_release(const int *process_fd)
+{
+    process_close(*process_fd);
+}
+
+/* `PROCESS_FD name = ...` is closed at the end of its scope. */
+#define PROCESS_FD __attribute__((cleanup(process_release))) int

@@ -1,21 +1,14 @@
-/* Reaches the files that a process sees, which may be deleted or in another mount namespace. */
+/* Reaches the files that a process sees, on any machine. */
 #pragma once
 
-#include <stdbool.h>
-#include <sys/stat.h>
-
+#include "probe/mapped_file.h"
 #include "profile/mappings.h"
 
-/*
- * The very file behind a mapping, open for reading, if it is a regular one; else -1. Without root,
- * the executable is the only deleted file that can be had.
- */
+/* As mapped_place_open. Of another machine's file it gives a copy (remote/files.h). */
 int mapped_file_open(int process_fd, const struct mapping *mapping);
 
-/* The same by another test, from the mapping's addresses and name. The process may be gone. */
-typedef bool mapped_file_test(int fd, const struct stat *status, const void *context);
-int mapped_file_search(int process_fd, const struct mapping *mapping, mapped_file_test *is_it,
-                       const void *context);
+/* For one who reads only the ELF and program headers. */
+int mapped_file_open_head(int process_fd, const struct mapping *mapping);
 
-/* The process's root folder if it is in another mount namespace than ours; else -1. */
+/* The process's root folder if it is on this machine, in another mount namespace; else -1. */
 int mapped_file_foreign_root(int process_fd);

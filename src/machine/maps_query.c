@@ -88,6 +88,8 @@ static void *find_gate(void *unused G_GNUC_UNUSED)
 
 GArray *maps_query(int process_fd, GError **error)
 {
+    if (process_is_remote(process_fd))
+        return smaps_read(process_fd, false, error);
     static GOnce once = G_ONCE_INIT;
     const struct query *gate = g_once(&once, find_gate, NULL);
     g_autoptr(GArray) mappings = mappings_new();

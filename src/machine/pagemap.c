@@ -2,87 +2,60 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "machine/remote/page_runs.h"
+#include "machine/remote/process.h"
+#include "probe/page_frames.h"
 
-#define WORDS_AT_ONCE 4096
-#define REGIONS_AT_ONCE 512
-
-/* The interface of Linux 6.7, which older headers lack. */
-struct scan_request {
-    uint64_t size, flags, start, end, walk_end, regions, region_count, most_pages;
-    uint64_t inverted, all_of, any_of, reported;
-};
-
-struct scan_region {
-    uint64_t start, end, categories;
-};
-
-enum scan_category {
-    SCAN_PRESENT = 1 << 3,
-    SCAN_SWAPPED = 1 << 4,
-    SCAN_ZERO_PAGE = 1 << 5,
-    SCAN_GUARD = 1 << 8,
-};
-
-#define SCAN_IOCTL _IOWR('f', 16, struct scan_request)
-
-static uint64_t unwanted_categories; /* those that this kernel knows; 0 if it cannot scan */
-
-static int scan(int fd, struct page_run range, uint64_t unwanted, struct scan_region *regions,
-                size_t count, uint64_t most_pages)
+static gboolean check(int cause, const char *verb, GError **error)
 {
-    struct scan_request request = {
-        .size = sizeof request,
-        .start = range.start,
-        .end = range.end,
-        .regions = (uintptr_t)regions,
-        .region_count = count,
-        .most_pages = most_pages,
-        .inverted = unwanted,
-        .all_of = unwanted,
-        .any_of = SCAN_PRESENT | SCAN_SWAPPED,
-        .reported = SCAN_PRESENT | SCAN_SWAPPED,
-    };
-    return ioctl(fd, SCAN_IOCTL, &request);
+    if ((errno = cause) == ESRCH)
+        return fail(error, ERROR_FAILED, "the process ended while its pages were read");
+    return !cause || fail_errno(error, "cannot %s the process's page tables", verb);
 }
 
-static void *probe_scan(void *unused)
+static int open_remote(struct pagemap *pagemap, int process_fd, const char *reading)
 {
-    static const uint64_t choices[] = {SCAN_ZERO_PAGE | SCAN_GUARD, SCAN_ZERO_PAGE};
-    int fd = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
-    struct page_run first_page = {0, (uint64_t)getpagesize()};
-    struct scan_region region;
-    for (size_t i = 0; fd >= 0 && !unwanted_categories && i < G_N_ELEMENTS(choices); i++)
-        if (scan(fd, first_page, choices[i], &region, 1, 0) >= 0)
-            unwanted_categories = choices[i];
-    if (fd >= 0)
-        close(fd);
-    return unused;
+    PROCESS_FD fd = remote_process_with(process_fd, (const char *[]){reading, NULL});
+    struct run_reader reader = {.page_size = pagemap->page_size};
+    if (!remote_process_find(fd, reading, &reader.bytes))
+        return errno;
+    pagemap->runs = g_array_new(FALSE, FALSE, sizeof(struct remote_run));
+    for (struct remote_run run; run_reader_next(&reader, &run);)
+        g_array_append_val(pagemap->runs, run);
+    return 0;
 }
 
-bool pagemap_can_scan(void)
+gboolean pagemap_open(struct pagemap *pagemap, int process_fd, enum pagemap_use use, GError **error)
 {
-    static GOnce once = G_ONCE_INIT;
-    g_once(&once, probe_scan, NULL);
-    return unwanted_categories != 0;
+    const struct machine_facts *facts = machine_facts(process_machine(process_fd));
+    *pagemap = (struct pagemap){-1, NULL, facts->page_size, facts->can_scan, facts->frames_visible};
+    if (process_is_remote(process_fd))
+        return check(
+            open_remote(pagemap, process_fd, use == PAGEMAP_TO_SCAN ? READ_RUNS : READ_WORDS),
+            "read", error);
+    pagemap->fd = openat(process_fd, "pagemap", O_RDONLY | O_CLOEXEC);
+    return check(pagemap->fd < 0 ? errno : 0, "open", error);
 }
 
-int pagemap_open(int process_fd, GError **error)
+void pagemap_clear(struct pagemap *pagemap)
 {
-    int fd = openat(process_fd, "pagemap", O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        fail_errno(error, "cannot open the process's page tables");
-    return fd;
+    if (pagemap->fd >= 0)
+        close(pagemap->fd);
+    g_clear_pointer(&pagemap->runs, g_array_unref);
 }
 
-gboolean pagemap_check_alive(int fd, GError **error)
+gboolean pagemap_check_alive(const struct pagemap *pagemap, GError **error)
 {
-    uint64_t word;
-    return pread(fd, &word, sizeof word, 0) == sizeof word ||
-           fail(error, ERROR_FAILED, "the process ended while its pages were read");
+    return pagemap->runs || pagemap_is_alive(pagemap->fd) || check(ESRCH, NULL, error);
+}
+
+/* The agent leaves out those that we would ask about. */
+bool pagemap_is_zero(const struct pagemap *pagemap, uint64_t word)
+{
+    return !pagemap->runs && page_frame_is_zero(word & PAGEMAP_FRAME);
 }
 
 void page_runs_append(GArray *runs, struct page_run run, uint64_t floor)
@@ -94,60 +67,61 @@ void page_runs_append(GArray *runs, struct page_run run, uint64_t floor)
         g_array_append_val(runs, run);
 }
 
-gboolean pagemap_scan(int fd, struct page_run range, GArray *resident, GArray *swapped,
-                      GError **error)
+/* Takes the part of a run that comes first in `range`, with at most `most` pages. */
+static bool take_run(const struct pagemap *pagemap, struct page_run *range, size_t *next,
+                     uint64_t most, struct remote_run *part)
 {
-    struct scan_region regions[REGIONS_AT_ONCE];
-    while (range.start < range.end && range.start < PAGEMAP_KERNEL_HALF) {
-        int count = scan(fd, range, unwanted_categories, regions, REGIONS_AT_ONCE, 0);
-        if (count < 0)
-            return fail_errno(error, "cannot scan the process's page tables");
-        for (int i = 0; i < count; i++) {
-            GArray *runs = regions[i].categories & SCAN_PRESENT ? resident : swapped;
-            if (runs)
-                page_runs_append(runs, (struct page_run){regions[i].start, regions[i].end}, 0);
-        }
-        range.start = count == REGIONS_AT_ONCE ? regions[count - 1].end : range.end;
-    }
+    const struct remote_run *runs = (const struct remote_run *)pagemap->runs->data;
+    uint64_t first = range->start / pagemap->page_size, end = range->end / pagemap->page_size;
+    size_t low = *next, high = pagemap->runs->len;
+    for (size_t middle = MIN(low + 1, high - 1); low < high; middle = low + (high - low) / 2)
+        if (runs[middle].page + runs[middle].count <= first)
+            low = middle + 1;
+        else
+            high = middle;
+    if (low == pagemap->runs->len || MAX(first, runs[low].page) >= end)
+        return false;
+    *part = runs[*next = low];
+    uint64_t skipped = MAX(first, part->page) - part->page;
+    part->page += skipped;
+    part->word += part->word & PAGEMAP_FRAME ? skipped : 0;
+    part->count = MIN(MIN(part->count - skipped, end - part->page), most);
+    range->start = (part->page + part->count) * pagemap->page_size;
+    return true;
+}
+
+static void add_run(void *lists, uint64_t start, uint64_t end, bool swapped)
+{
+    page_runs_append(((GArray **)lists)[swapped], (struct page_run){start, end}, 0);
+}
+
+gboolean pagemap_scan(const struct pagemap *pagemap, struct page_run range, GArray *resident,
+                      GArray *swapped, GError **error)
+{
+    GArray *lists[] = {resident, swapped};
+    if (!pagemap->runs)
+        return check(pagemap_scan_runs(pagemap->fd, range.start, range.end, add_run, lists), "scan",
+                     error);
+    size_t next = 0;
+    for (struct remote_run run; take_run(pagemap, &range, &next, UINT64_MAX, &run);)
+        add_run(lists, run.page * pagemap->page_size, range.start, !(run.word & PAGEMAP_PRESENT));
     return TRUE;
 }
 
-static bool has_pages(const uint64_t *words, size_t count)
+gboolean pagemap_walk(const struct pagemap *pagemap, struct page_run range, pagemap_visitor *visit,
+                      void *context, GError **error)
 {
-    for (size_t i = 0; i < count; i++)
-        if (words[i] & (PAGEMAP_PRESENT | PAGEMAP_SWAPPED))
-            return true;
-    return false;
-}
-
-/* A read makes up a word for each page of a hole, where a scan steps over missing tables. */
-static uint64_t skip_hole(int fd, struct page_run range)
-{
-    struct scan_region first;
-    int count = pagemap_can_scan() ? scan(fd, range, unwanted_categories, &first, 1, 1) : -1;
-    if (count < 0)
-        return range.start;
-    return count ? first.start : range.end;
-}
-
-gboolean pagemap_walk(int fd, struct page_run range, pagemap_visitor *visit, void *context,
-                      GError **error)
-{
-    uint64_t words[WORDS_AT_ONCE], page_size = (uint64_t)getpagesize();
-    while (range.start < range.end && range.start < PAGEMAP_KERNEL_HALF) {
-        size_t wanted = MIN((range.end - range.start) / page_size, WORDS_AT_ONCE);
-        ssize_t size = pread(fd, words, wanted * sizeof *words,
-                             (off_t)(range.start / page_size * sizeof *words));
-        if (size < 0)
-            return fail_errno(error, "cannot read the process's page tables");
-        if (size == 0)
-            return pagemap_check_alive(fd, error);
-        size_t count = (size_t)size / sizeof *words, tail = MIN(count, WORDS_AT_ONCE / 8);
-        if (has_pages(words, count) && !visit(context, range.start, words, count))
+    if (!pagemap->runs)
+        return check(pagemap_read_words(pagemap->fd, range.start, range.end, visit, context),
+                     "read", error);
+    uint64_t words[PAGEMAP_BATCH];
+    size_t next = 0;
+    for (struct remote_run run; take_run(pagemap, &range, &next, PAGEMAP_BATCH, &run);) {
+        uint64_t step = (run.word & PAGEMAP_FRAME) != 0;
+        for (size_t i = 0; i < run.count; i++)
+            words[i] = run.word + i * step;
+        if (!visit(context, run.page * pagemap->page_size, words, run.count))
             break;
-        range.start += count * page_size;
-        if (range.start < range.end && !has_pages(words + count - tail, tail))
-            range.start = skip_hole(fd, range);
     }
     return TRUE;
 }

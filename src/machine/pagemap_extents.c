@@ -1,9 +1,6 @@
 #include "machine/pagemap_extents.h"
 
-#include <unistd.h>
-
 #include "base/parallel.h"
-#include "machine/page_frames.h"
 #include "machine/residency.h"
 
 #define LONGEST_EXTENT ((1 << 19) - 1)
@@ -11,7 +8,7 @@
 #define MOST_SLICES 16
 
 struct reader {
-    int fd;
+    const struct pagemap *pagemap;
     unsigned page_shift;
     const struct mapping *mapping; /* the one that the walk has reached; others may follow it */
     struct page_run range;
@@ -35,18 +32,12 @@ void extents_append(GArray *list, uint64_t word, uint64_t page, uint64_t count)
     }
 }
 
-static uint64_t essence(uint64_t word)
+/* The zero page would take an extent a page. */
+static bool is_repeated_zero(struct reader *reader, const uint64_t *words, size_t count)
 {
-    uint64_t flags =
-        PAGEMAP_PRESENT | PAGEMAP_SWAPPED | PAGEMAP_GUARD | PAGEMAP_FILE | PAGEMAP_SOLE;
-    return word & (word & PAGEMAP_SOLE ? flags : flags | PAGEMAP_FRAME);
-}
-
-/* Memory that was only read has one frame over and over, and would take an extent a page. */
-static bool is_repeated_zero(struct reader *reader, uint64_t word, uint64_t next)
-{
-    if (word == next && word != reader->zero_word && word & PAGEMAP_FRAME &&
-        word & PAGEMAP_PRESENT && page_frame_is_zero(word & PAGEMAP_FRAME))
+    uint64_t word = pagemap_essence(*words);
+    if (word != reader->zero_word && pagemap_repeats_frame(words, count) &&
+        pagemap_is_zero(reader->pagemap, word))
         reader->zero_word = word;
     return word == reader->zero_word;
 }
@@ -54,16 +45,14 @@ static bool is_repeated_zero(struct reader *reader, uint64_t word, uint64_t next
 static void add_words(struct reader *reader, uint64_t address, const uint64_t *words, size_t count)
 {
     for (size_t first = 0, end; first < count; first = end) {
-        uint64_t word = essence(words[first]), next = 0;
-        uint64_t step = (word & PAGEMAP_FRAME) != 0, expected = word + step;
-        for (end = first + 1; end < count && (next = essence(words[end])) == expected; end++)
-            expected += step;
+        uint64_t word = pagemap_essence(words[first]);
+        end = first + pagemap_count_alike(words + first, count - first);
         bool present = word & PAGEMAP_PRESENT;
         if ((!present && !pagemap_is_swapped(word)) ||
-            (end == first + 1 && is_repeated_zero(reader, word, next)))
+            (end == first + 1 && is_repeated_zero(reader, words + first, count - first)))
             continue;
         extents_append(reader->list, word, (address >> reader->page_shift) + first, end - first);
-        if (present && pagemap_may_be_zero(word, reader->mapping))
+        if (present && pagemap_may_be_zero(word, reader->mapping->inode))
             reader->has_doubtful = true;
         else
             reader->found += (int64_t)(end - first) << reader->page_shift;
@@ -79,20 +68,20 @@ static bool visit_words(void *context, uint64_t address, const uint64_t *words, 
         part = MIN(count, (reader->mapping->end - address) >> reader->page_shift);
         add_words(reader, address, words, part);
     }
-    return pagemap_can_scan() || !pagemap_found_all(reader->mapping, reader->found);
+    return reader->pagemap->can_scan || !pagemap_found_all(reader->mapping, reader->found);
 }
 
 static void read_slice(void *context, size_t index)
 {
     struct reader *reader = (struct reader *)context + index;
-    if (pagemap_can_scan() || !pagemap_found_all(reader->mapping, 0))
-        pagemap_walk(reader->fd, reader->range, visit_words, reader, &reader->error);
+    if (reader->pagemap->can_scan || !pagemap_found_all(reader->mapping, 0))
+        pagemap_walk(reader->pagemap, reader->range, visit_words, reader, &reader->error);
 }
 
 /* A large range is read in slices, by several threads. */
 static void read_range(struct reader *reader, struct page_run whole)
 {
-    size_t count = pagemap_can_scan() ? (whole.end - whole.start) / SMALLEST_SLICE : 1;
+    size_t count = reader->pagemap->can_scan ? (whole.end - whole.start) / SMALLEST_SLICE : 1;
     count = CLAMP(count, 1, MOST_SLICES);
     uint64_t size = (whole.end - whole.start) / count >> reader->page_shift << reader->page_shift;
     struct reader slices[MOST_SLICES];
@@ -118,22 +107,22 @@ static void read_range(struct reader *reader, struct page_run whole)
 static gboolean read_words(int process_fd, const GArray *mappings, GArray *list, bool *has_doubtful,
                            GError **error)
 {
-    struct reader reader = {.fd = pagemap_open(process_fd, error),
-                            .page_shift = (unsigned)__builtin_ctz((unsigned)getpagesize()),
-                            .list = list};
-    if (reader.fd < 0)
+    CLEARED(pagemap) pagemap;
+    if (!pagemap_open(&pagemap, process_fd, PAGEMAP_TO_WALK, error))
         return FALSE;
+    struct reader reader = {.pagemap = &pagemap,
+                            .page_shift = (unsigned)__builtin_ctz(pagemap.page_size),
+                            .list = list};
     const struct mapping *all = (const struct mapping *)mappings->data;
     for (size_t i = 0; !reader.error && i < mappings->len;) {
         reader.mapping = &all[i];
         struct page_run range = {all[i].start, all[i].end};
         /* A system call costs as much as a small mapping's pages, so neighbours share one. */
-        for (i++; i < mappings->len && all[i].start == range.end && pagemap_can_scan(); i++)
+        for (i++; i < mappings->len && all[i].start == range.end && pagemap.can_scan; i++)
             range.end = all[i].end;
         read_range(&reader, range);
     }
-    bool done = !reader.error && pagemap_check_alive(reader.fd, &reader.error);
-    close(reader.fd);
+    bool done = !reader.error && pagemap_check_alive(&pagemap, &reader.error);
     *has_doubtful = reader.has_doubtful;
     if (!done)
         g_propagate_error(error, reader.error);
@@ -141,9 +130,10 @@ static gboolean read_words(int process_fd, const GArray *mappings, GArray *list,
 }
 
 /* Adds the parts of `extent` that are in `runs`. `*next` is where to look from; it only rises. */
-static void add_overlap(GArray *list, struct extent extent, const GArray *runs, size_t *next)
+static void add_overlap(GArray *list, struct extent extent, const GArray *runs, size_t *next,
+                        uint64_t page_size)
 {
-    uint64_t page_size = (uint64_t)getpagesize(), start = (uint64_t)extent.page * page_size;
+    uint64_t start = (uint64_t)extent.page * page_size;
     uint64_t end = start + (uint64_t)extent.count * page_size;
     for (; *next < runs->len; ++*next) {
         struct page_run run = g_array_index(runs, struct page_run, *next);
@@ -155,24 +145,24 @@ static void add_overlap(GArray *list, struct extent extent, const GArray *runs, 
     }
 }
 
-static GArray *keep_counted(const GArray *list, const struct residency *residency)
+static GArray *keep_counted(const GArray *list, const struct residency *residency,
+                            uint64_t page_size)
 {
     GArray *kept = list_new();
     size_t next = 0;
     for (size_t i = 0; i < list->len; i++) {
         struct extent extent = g_array_index(list, struct extent, i);
         if (extent.word & PAGEMAP_PRESENT)
-            add_overlap(kept, extent, residency->resident, &next);
+            add_overlap(kept, extent, residency->resident, &next, page_size);
         else
             g_array_append_val(kept, extent);
     }
     return kept;
 }
 
-static GArray *list_from_runs(const struct residency *residency)
+static GArray *list_from_runs(const struct residency *residency, uint64_t page_size)
 {
     GArray *list = list_new();
-    uint64_t page_size = (uint64_t)getpagesize();
     const struct page_run *resident = (const struct page_run *)residency->resident->data;
     const struct page_run *swapped = (const struct page_run *)residency->swapped->data;
     for (size_t i = 0, j = 0; i < residency->resident->len || j < residency->swapped->len;) {
@@ -199,8 +189,9 @@ gboolean extents_read(int process_fd, const GArray *mappings, enum extent_detail
     struct residency residency;
     if (!residency_read(process_fd, mappings, &residency, error))
         return FALSE;
-    extents->list =
-        detail == EXTENTS_PRESENCE ? list_from_runs(&residency) : keep_counted(list, &residency);
+    uint64_t page_size = machine_facts(process_machine(process_fd))->page_size;
+    extents->list = detail == EXTENTS_PRESENCE ? list_from_runs(&residency, page_size)
+                                               : keep_counted(list, &residency, page_size);
     extents->exact = residency.exact;
     residency_clear(&residency);
     return TRUE;

@@ -19,14 +19,14 @@ void extents_append(GArray *list, uint64_t word, uint64_t page, uint64_t count);
 enum extent_detail {
     EXTENTS_PRESENCE, /* PAGEMAP_PRESENT and PAGEMAP_SWAPPED may be all: several times as fast */
     EXTENTS_FLAGS,
-    EXTENTS_FRAMES, /* needs page_frames_visible() */
+    EXTENTS_FRAMES, /* needs frames_visible */
 };
 
 /* By rising address. None crosses the end of a mapping. */
 struct extents {
     GArray *list; /* of struct extent */
     /* False if the zero page could not be told from shared memory. With EXTENTS_FRAMES some of its
-       mappings are left in, and have a count of 0 in page_frames_read_counts. */
+       mappings are left in, and have no mappers by the kernel's count. */
     bool exact;
 };
 

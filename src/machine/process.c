@@ -1,21 +1,27 @@
 #include "machine/process.h"
 
-#include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <unistd.h>
 
+#include "machine/remote/process.h"
 #include "profile/metric.h"
 
-int process_open(int pid)
+static char *read_remote(int process_fd, enum agent_way way, const char *name, size_t *size)
 {
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%d", pid);
-    return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    GBytes *bytes = remote_process_read(process_fd, way, name);
+    if (!bytes)
+        return NULL;
+    GByteArray *text = g_bytes_unref_to_array(bytes);
+    if (size)
+        *size = text->len;
+    return (char *)g_byte_array_free(g_byte_array_append(text, (const guint8 *)"", 1), FALSE);
 }
 
 char *process_read(int process_fd, const char *name, size_t *size)
 {
+    if (process_is_remote(process_fd))
+        return read_remote(process_fd, WAY_FILE, name, size);
     int fd = openat(process_fd, name, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return NULL;
@@ -48,6 +54,8 @@ char **process_read_list(int process_fd, const char *name)
 
 char *process_read_link(int process_fd, const char *name)
 {
+    if (process_is_remote(process_fd))
+        return read_remote(process_fd, WAY_LINK, name, NULL);
     char target[PATH_MAX];
     ssize_t length = readlinkat(process_fd, name, target, sizeof target);
     return length < 0 ? NULL : g_strndup(target, length);
@@ -112,30 +120,48 @@ bool process_read_stat(int process_fd, struct process_stat *stat)
     return text && process_stat_parse(text, stat);
 }
 
-static GArray *list_numbers(int parent_fd, const char *name)
+static void add_number(void *numbers, int number)
+{
+    g_array_append_val(numbers, number);
+}
+
+GArray *process_list_numbers(int process_fd, const char *folder)
 {
     GArray *numbers = g_array_new(FALSE, FALSE, sizeof(int));
-    int fd = openat(parent_fd, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
-    if (!folder)
+    if (!process_is_remote(process_fd)) {
+        folder_visit_numbers(process_fd, folder, add_number, numbers);
         return numbers;
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        int number = (int)strtol(entry->d_name, NULL, 10);
-        if (number > 0)
-            g_array_append_val(numbers, number);
     }
-    closedir(folder);
+    size_t size = 0;
+    g_autofree char *bytes = read_remote(process_fd, WAY_NUMBERS, folder, &size);
+    for (struct cursor cursor = cursor_over(bytes ?: "", size); cursor_left(&cursor);)
+        add_number(numbers, (int)MAX(cursor_uleb(&cursor) & INT_MAX, 1));
     return numbers;
 }
 
-GArray *process_list(void)
+int process_try_opening(int process_fd, const char *name)
 {
-    return list_numbers(AT_FDCWD, "/proc");
+    if (process_is_remote(process_fd)) {
+        g_autoptr(GBytes) nothing = remote_process_read(process_fd, WAY_OPEN, name);
+        return nothing ? 0 : errno;
+    }
+    int fd = openat(process_fd, name, O_RDONLY | O_CLOEXEC);
+    return fd < 0 ? errno : close(fd);
+}
+
+int64_t process_read_clock(int process_fd)
+{
+    if (!process_is_remote(process_fd))
+        return time_since_boot();
+    size_t size = 0;
+    g_autofree char *bytes = read_remote(process_fd, WAY_UPTIME, "", &size);
+    struct cursor cursor = cursor_over(bytes ?: "", size);
+    return (int64_t)(cursor_uleb(&cursor) & INT64_MAX);
 }
 
 GArray *process_threads(int process_fd)
 {
-    return list_numbers(process_fd, "task");
+    return process_list_numbers(process_fd, "task");
 }
 
 void process_add_children(int process_fd, int tid, GArray *pids)
@@ -150,7 +176,8 @@ int process_open_living_thread(int process_fd)
 {
     g_autoptr(GArray) threads = process_threads(process_fd);
     for (size_t i = 0; i < threads->len; i++) {
-        int tid = g_array_index(threads, int, i), fd = process_open(tid);
+        int tid = g_array_index(threads, int, i),
+            fd = machine_open_process(process_machine(process_fd), tid);
         if (fd < 0)
             continue;
         /* Asking the process, after the open, shows that the tid was not used again. */
@@ -158,7 +185,7 @@ int process_open_living_thread(int process_fd)
         struct process_stat stat;
         if (text && process_stat_parse(text, &stat) && stat.vm)
             return fd;
-        close(fd);
+        process_close(fd);
     }
     return -1;
 }

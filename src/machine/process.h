@@ -1,14 +1,10 @@
-/* machine/ reads what the kernel says of a machine and its processes. Here: one process. */
+/* The files of one process. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "machine/machine.h"
 
-/* /proc/PID as a descriptor, which stays with that process even if its pid is used again; or -1. */
-int process_open(int pid);
-
-/* A whole file of that folder, with a NUL after it; NULL on failure. `size` may be NULL. */
+/* A whole file of that folder, with a NUL after it; NULL, with errno, on failure. `size` may be
+ * NULL. */
 char *process_read(int process_fd, const char *name, size_t *size);
 
 /* The same for a file of one of its threads. */
@@ -43,9 +39,15 @@ static inline bool process_has_exited(const struct process_stat *stat)
     return (stat->state == 'Z' || stat->state == 'X') && stat->threads <= 1;
 }
 
-/* Both give an array of int, which is empty on failure: every pid, and one process's tids. */
-GArray *process_list(void);
+/* Both give an array of int, which is empty on failure: a folder's numbers, and the tids. */
+GArray *process_list_numbers(int process_fd, const char *folder);
 GArray *process_threads(int process_fd);
+
+/* 0 if a file can be opened for reading; else the errno. */
+int process_try_opening(int process_fd, const char *name);
+
+/* The time since its machine's boot, in nanoseconds, when its stat was read ahead, or now. */
+int64_t process_read_clock(int process_fd);
 
 /* Adds the children of one of its threads to an array of int. */
 void process_add_children(int process_fd, int tid, GArray *pids);

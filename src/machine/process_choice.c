@@ -1,8 +1,6 @@
 #include "machine/process_choice.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -20,6 +18,7 @@ struct candidate {
 };
 
 struct choice {
+    struct machine *machine;
     GArray *pids;
     GHashTable *chosen;
     GArray *candidates; /* NULL until they are needed */
@@ -36,17 +35,17 @@ static const GArray *get_candidates(struct choice *choice, bool with_programs)
         return choice->candidates;
     choice->candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
     g_array_set_clear_func(choice->candidates, candidate_clear);
-    g_autoptr(GArray) pids = process_list();
+    OWNED(machine)
+    machine = machine_read_ahead(choice->machine, NULL,
+                                 (const char *[]){with_programs ? READ_FILE("cmdline") : "", NULL});
+    g_autoptr(GArray) pids = machine_list_processes(machine);
     for (size_t i = 0; i < pids->len; i++) {
         struct candidate candidate = {.pid = g_array_index(pids, int, i)};
-        int fd = process_open(candidate.pid);
-        if (fd < 0)
-            continue;
+        PROCESS_FD fd = machine_open_process(machine, candidate.pid);
         if (process_read_stat(fd, &candidate.stat) && !process_has_exited(&candidate.stat)) {
             candidate.program = with_programs ? process_read(fd, "cmdline", NULL) : NULL;
             g_array_append_val(choice->candidates, candidate);
         }
-        close(fd);
     }
     return choice->candidates;
 }
@@ -57,19 +56,32 @@ static void choose(struct choice *choice, int pid)
         g_array_append_val(choice->pids, pid);
 }
 
+/* 0 if it is none. */
+static int parse_pid(const char *word)
+{
+    guint64 number;
+    return g_ascii_string_to_unsigned(word, 10, 1, INT_MAX, &number, NULL) ? (int)number : 0;
+}
+
 /* top and gdb show tids too, so one of those means its process. */
 static gboolean choose_pid(struct choice *choice, const char *word, GError **error)
 {
-    guint64 number;
-    int fd = g_ascii_string_to_unsigned(word, 10, 1, INT_MAX, &number, NULL)
-                 ? process_open((int)number)
-                 : -1;
+    PROCESS_FD fd = machine_open_process(choice->machine, parse_pid(word));
     if (fd < 0)
         return fail(error, ERROR_FAILED, "no such process: %s", word);
     struct process_status status;
-    choose(choice, process_read_status(fd, &status) ? (int)status.pid : (int)number);
-    close(fd);
+    bool is_known = process_read_status(fd, &status) && status.pid <= INT_MAX;
+    choose(choice, is_known ? (int)status.pid : parse_pid(word));
     return TRUE;
+}
+
+static struct machine *read_named_ahead(struct machine *machine, const GPtrArray *words)
+{
+    g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(int));
+    for (size_t i = 0; i < words->len; i++)
+        if (parse_pid(words->pdata[i]))
+            g_array_append_vals(pids, &(int){parse_pid(words->pdata[i])}, 1);
+    return machine_read_ahead(machine, pids, (const char *[]){READ_FILE("status"), NULL});
 }
 
 static bool has_name(const struct candidate *candidate, const char *name)
@@ -87,7 +99,7 @@ static gboolean choose_name(struct choice *choice, const char *name, bool severa
     size_t count = 0;
     for (size_t i = 0; i < candidates->len; i++) {
         const struct candidate *candidate = &g_array_index(candidates, struct candidate, i);
-        if (!has_name(candidate, name) || candidate->pid == getpid())
+        if (!has_name(candidate, name) || machine_is_own_process(choice->machine, candidate->pid))
             continue;
         choose(choice, candidate->pid);
         if (count++ < MOST_LISTED)
@@ -112,7 +124,7 @@ static void choose_descendants(struct choice *choice)
             const struct candidate *candidate = &g_array_index(candidates, struct candidate, i);
             if (g_hash_table_contains(choice->chosen,
                                       GINT_TO_POINTER(candidate->stat.parent_pid)) &&
-                candidate->pid != getpid())
+                !machine_is_own_process(choice->machine, candidate->pid))
                 choose(choice, candidate->pid);
         }
     }
@@ -131,11 +143,13 @@ bool process_word_is_pid(const char *word)
     return *word && !word[strspn(word, G_CSET_DIGITS)];
 }
 
-GArray *processes_choose(const GPtrArray *words, bool tree, bool several, GError **error)
+GArray *processes_choose(struct machine *machine, const GPtrArray *words, bool tree, bool several,
+                         GError **error)
 {
     g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(int));
     g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
-    struct choice choice = {.pids = pids, .chosen = chosen};
+    OWNED(machine) with_named = read_named_ahead(machine, words);
+    struct choice choice = {with_named, pids, chosen, NULL};
     gboolean done = TRUE;
     for (size_t i = 0; done && i < words->len; i++) {
         const char *word = words->pdata[i];
@@ -147,15 +161,15 @@ GArray *processes_choose(const GPtrArray *words, bool tree, bool several, GError
     else if (done && tree)
         choose_descendants(&choice);
     g_clear_pointer(&choice.candidates, g_array_unref);
-    return done ? g_steal_pointer(&pids) : NULL;
+    return machine_check(machine, error) && done ? g_steal_pointer(&pids) : NULL;
 }
 
-void processes_add_descendants(GArray *pids)
+void processes_add_descendants(struct machine *machine, GArray *pids)
 {
     g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < pids->len; i++)
         g_hash_table_add(chosen, GINT_TO_POINTER(g_array_index(pids, int, i)));
-    struct choice choice = {.pids = pids, .chosen = chosen};
+    struct choice choice = {machine, pids, chosen, NULL};
     choose_descendants(&choice);
     g_array_unref(choice.candidates);
 }
@@ -167,8 +181,7 @@ static int refuse(int fd, int cause, int pid, const char *name, const char *why,
         fail(error, ERROR_FAILED, "process %d (%s) %s", pid, name, why);
     else
         fail(error, ERROR_FAILED, "no such process: %d", pid);
-    if (fd >= 0)
-        close(fd);
+    process_close(fd);
     errno = cause;
     return -1;
 }
@@ -176,17 +189,24 @@ static int refuse(int fd, int cause, int pid, const char *name, const char *why,
 static const char *explain_denial(int process_fd)
 {
     struct process_status status;
-    if (geteuid() == 0)
+    int64_t user = machine_facts(process_machine(process_fd))->user;
+    bool is_remote = process_is_remote(process_fd);
+    if (user == 0)
         return "may not be read: permission denied, even to root here, which needs CAP_SYS_PTRACE";
-    if (process_read_status(process_fd, &status) && status.user == geteuid())
-        return "is setuid or protects its memory: permission denied; run proclens with sudo";
-    return "belongs to another user: permission denied; run proclens as that user, or with sudo";
+    if (process_read_status(process_fd, &status) && status.user == user)
+        return is_remote
+                   ? "is setuid or protects its memory: permission denied; connect as root"
+                   : "is setuid or protects its memory: permission denied; run proclens with sudo";
+    return is_remote
+               ? "belongs to another user: permission denied; connect as that user, or as root"
+               : "belongs to another user: permission denied; run proclens as that user, or with "
+                 "sudo";
 }
 
-int process_open_memory(int pid, GError **error)
+int process_open_memory(struct machine *machine, int pid, GError **error)
 {
     struct process_stat stat;
-    int fd = process_open(pid);
+    int fd = machine_open_process(machine, pid);
     if (fd < 0 || !process_read_stat(fd, &stat))
         return refuse(fd, ESRCH, pid, NULL, NULL, error);
     if (stat.is_kernel_thread)
@@ -196,16 +216,13 @@ int process_open_memory(int pid, GError **error)
         int thread_fd = process_open_living_thread(fd);
         if (thread_fd < 0)
             return refuse(fd, ESRCH, pid, stat.name, "has exited: it is a zombie", error);
-        close(fd);
+        process_close(fd);
         fd = thread_fd;
     }
-    int maps_fd = openat(fd, "maps", O_RDONLY | O_CLOEXEC);
-    if (maps_fd < 0 && (errno == EACCES || errno == EPERM))
+    int cause = process_try_opening(fd, "maps");
+    if (cause == EACCES || cause == EPERM)
         return refuse(fd, EACCES, pid, stat.name, explain_denial(fd), error);
-    if (maps_fd < 0)
-        return refuse(fd, ESRCH, pid, stat.name, "has exited", error);
-    close(maps_fd);
-    return fd;
+    return cause ? refuse(fd, ESRCH, pid, stat.name, "has exited", error) : fd;
 }
 
 /* A title that was written over the arguments is padded with NULs, which are no arguments. */
@@ -222,13 +239,17 @@ static char **read_arguments(int process_fd)
 
 struct image process_describe(int pid, int process_fd)
 {
+    g_autofree char *text = process_read(process_fd, "stat", NULL);
     /* The folder may be another thread's, which has a name and a start of its own. */
-    g_autofree char *text = process_read_thread(process_fd, pid, "stat");
+    if (text && strtol(text, NULL, 10) != pid) {
+        g_free(text);
+        text = process_read_thread(process_fd, pid, "stat");
+    }
     struct process_stat stat = {0};
     if (text)
         process_stat_parse(text, &stat);
     return (struct image){
-        .machine = g_strdup(g_get_host_name()),
+        .machine = g_strdup(machine_name(process_machine(process_fd))),
         .pid = pid,
         .parent_pid = stat.parent_pid,
         .start_ticks = stat.start_ticks,

@@ -1,9 +1,7 @@
 /* The processes that a user means. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-
+#include "machine/machine.h"
 #include "profile/recording.h"
 
 /*
@@ -13,12 +11,13 @@
  * that lists them. A name is the kernel's comm, or the first argument with or without its folder.
  * proclens itself is no match for a name and nobody's descendant. A zombie comes only by its pid.
  */
-GArray *processes_choose(const GPtrArray *words, bool tree, bool several, GError **error);
+GArray *processes_choose(struct machine *machine, const GPtrArray *words, bool tree, bool several,
+                         GError **error);
 
 bool process_word_is_pid(const char *word);
 
 /* What `tree` does, for an array of int that was chosen in another way. */
-void processes_add_descendants(GArray *pids);
+void processes_add_descendants(struct machine *machine, GArray *pids);
 
 /*
  * A folder whose maps, smaps and pagemap describe the process: /proc/PID, or that of a thread if
@@ -26,7 +25,10 @@ void processes_add_descendants(GArray *pids);
  * zombie, a kernel thread, or not ours to read and what would help. errno is then EACCES for one
  * that is not ours, and ESRCH for one that has no memory.
  */
-int process_open_memory(int pid, GError **error);
+int process_open_memory(struct machine *machine, int pid, GError **error);
+
+#define READ_TO_OPEN_MEMORY READ_OPEN("maps"), READ_FILE("status")
+#define READ_TO_DESCRIBE READ_LINK("exe"), READ_FILE("cmdline")
 
 /* Its machine, pid, parent, start, name, executable and arguments, as far as they can be read. */
 struct image process_describe(int pid, int process_fd);

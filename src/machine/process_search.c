@@ -1,19 +1,18 @@
 #include "machine/process_search.h"
 
-#include <unistd.h>
-
 #include "base/error.h"
 #include "machine/process_choice.h"
 #include "machine/survey.h"
 
-static gboolean add_matches(GArray *pids, const GArray *summaries, const char *word,
-                            bool with_kernel_threads, GError **error)
+static gboolean add_matches(const struct machine *machine, GArray *pids, const GArray *summaries,
+                            const char *word, bool with_kernel_threads, GError **error)
 {
     bool found = false;
     for (size_t i = 0; i < summaries->len; i++) {
         const struct process_summary *summary =
             &g_array_index(summaries, struct process_summary, i);
-        if (summary->pid == getpid() || (summary->stat.is_kernel_thread && !with_kernel_threads) ||
+        if (machine_is_own_process(machine, summary->pid) ||
+            (summary->stat.is_kernel_thread && !with_kernel_threads) ||
             (!strcasestr(summary->stat.name, word) && !strcasestr(summary->command, word)))
             continue;
         g_array_append_val(pids, summary->pid);
@@ -31,19 +30,21 @@ static void remove_repeats(GArray *pids)
             g_array_remove_index(pids, i);
 }
 
-GArray *processes_search(const GPtrArray *words, bool with_kernel_threads, GError **error)
+GArray *processes_search(struct machine *machine, const GPtrArray *words, bool with_kernel_threads,
+                         GError **error)
 {
     g_autoptr(GPtrArray) numbers = g_ptr_array_new(), parts = g_ptr_array_new();
     for (size_t i = 0; i < words->len; i++)
         g_ptr_array_add(process_word_is_pid(words->pdata[i]) ? numbers : parts, words->pdata[i]);
-    g_autoptr(GArray) pids = numbers->len ? processes_choose(numbers, false, true, error)
+    g_autoptr(GArray) pids = numbers->len ? processes_choose(machine, numbers, false, true, error)
                                           : g_array_new(FALSE, FALSE, sizeof(int));
     if (!pids || !parts->len)
         return g_steal_pointer(&pids);
-    g_autoptr(GArray) all = process_list();
-    g_autoptr(GArray) summaries = processes_survey(all, SURVEY_COUNTERS);
+    g_autoptr(GArray) summaries = processes_survey(machine, NULL, SURVEY_COUNTERS);
+    if (!machine_check(machine, error))
+        return NULL;
     for (size_t i = 0; i < parts->len; i++)
-        if (!add_matches(pids, summaries, parts->pdata[i], with_kernel_threads, error))
+        if (!add_matches(machine, pids, summaries, parts->pdata[i], with_kernel_threads, error))
             return NULL;
     remove_repeats(pids);
     return g_steal_pointer(&pids);

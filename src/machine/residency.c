@@ -1,9 +1,8 @@
 #include "machine/residency.h"
 
-#include <unistd.h>
-
-#include "machine/page_frames.h"
 #include "machine/pagemap.h"
+#include "machine/process_choice.h"
+#include "machine/smaps.h"
 
 static GArray *runs_new(void)
 {
@@ -35,8 +34,8 @@ static void clip(const GArray *runs, const GArray *mappings, GArray *clipped)
     }
 }
 
-static gboolean read_by_scan(int fd, const GArray *mappings, struct residency *residency,
-                             GError **error)
+static gboolean read_by_scan(const struct pagemap *pagemap, const GArray *mappings,
+                             struct residency *residency, GError **error)
 {
     g_autoptr(GArray) resident = runs_new();
     g_autoptr(GArray) swapped = runs_new();
@@ -45,7 +44,7 @@ static gboolean read_by_scan(int fd, const GArray *mappings, struct residency *r
         struct page_run range = {all[i].start, all[i].end};
         for (i++; i < mappings->len && all[i].start == range.end; i++)
             range.end = all[i].end;
-        if (!pagemap_scan(fd, range, resident, swapped, error))
+        if (!pagemap_scan(pagemap, range, resident, swapped, error))
             return FALSE;
     }
     clip(resident, mappings, residency->resident);
@@ -57,8 +56,8 @@ static gboolean read_by_scan(int fd, const GArray *mappings, struct residency *r
 struct walk {
     const struct mapping *mapping;
     struct residency *residency;
+    const struct pagemap *pagemap;
     uint64_t page_size;
-    bool frames_visible;
     bool keep_doubtful;
     int64_t certain, doubtful, swapped; /* bytes */
 };
@@ -75,9 +74,9 @@ static bool visit_words(void *context, uint64_t address, const uint64_t *words, 
         }
         if (!(words[i] & PAGEMAP_PRESENT))
             continue;
-        bool doubtful = pagemap_may_be_zero(words[i], mapping);
-        if (doubtful && walk->frames_visible) {
-            if (page_frame_is_zero(words[i] & PAGEMAP_FRAME))
+        bool doubtful = pagemap_may_be_zero(words[i], mapping->inode);
+        if (doubtful && walk->pagemap->frames_visible) {
+            if (pagemap_is_zero(walk->pagemap, words[i]))
                 continue;
             doubtful = false;
         }
@@ -89,14 +88,14 @@ static bool visit_words(void *context, uint64_t address, const uint64_t *words, 
 }
 
 /* Pages that may be the zero page are real ones, unless the kernel's count is met without them. */
-static gboolean walk_mapping(int fd, struct walk start, GError **error)
+static gboolean walk_mapping(const struct pagemap *pagemap, struct walk start, GError **error)
 {
     const struct mapping *mapping = start.mapping;
     struct residency *residency = start.residency;
     struct page_run range = {mapping->start, mapping->end};
     guint resident_before = residency->resident->len, swapped_before = residency->swapped->len;
     struct walk walk = start;
-    if (!pagemap_walk(fd, range, visit_words, &walk, error))
+    if (!pagemap_walk(pagemap, range, visit_words, &walk, error))
         return FALSE;
     if (!walk.doubtful || walk.certain == mapping->rss)
         return TRUE;
@@ -104,19 +103,18 @@ static gboolean walk_mapping(int fd, struct walk start, GError **error)
     g_array_set_size(residency->resident, resident_before);
     g_array_set_size(residency->swapped, swapped_before);
     start.keep_doubtful = true;
-    return pagemap_walk(fd, range, visit_words, &start, error);
+    return pagemap_walk(pagemap, range, visit_words, &start, error);
 }
 
-static gboolean read_by_words(int fd, const GArray *mappings, struct residency *residency,
-                              GError **error)
+static gboolean read_by_words(const struct pagemap *pagemap, const GArray *mappings,
+                              struct residency *residency, GError **error)
 {
-    struct walk walk = {.residency = residency,
-                        .page_size = (uint64_t)getpagesize(),
-                        .frames_visible = page_frames_visible()};
+    struct walk walk = {
+        .residency = residency, .pagemap = pagemap, .page_size = pagemap->page_size};
     for (size_t i = 0; i < mappings->len; i++) {
         walk.mapping = &g_array_index(mappings, struct mapping, i);
         if (counts_in_rss(walk.mapping) && !pagemap_found_all(walk.mapping, 0) &&
-            !walk_mapping(fd, walk, error))
+            !walk_mapping(pagemap, walk, error))
             return FALSE;
     }
     return TRUE;
@@ -126,17 +124,39 @@ gboolean residency_read(int process_fd, const GArray *mappings, struct residency
                         GError **error)
 {
     *residency = (struct residency){0};
-    int fd = pagemap_open(process_fd, error);
-    if (fd < 0)
+    CLEARED(pagemap) pagemap;
+    bool can_scan = machine_facts(process_machine(process_fd))->can_scan;
+    if (!pagemap_open(&pagemap, process_fd, can_scan ? PAGEMAP_TO_SCAN : PAGEMAP_TO_WALK, error))
         return FALSE;
     *residency = (struct residency){runs_new(), runs_new(), true};
-    bool done = (pagemap_can_scan() ? read_by_scan(fd, mappings, residency, error)
-                                    : read_by_words(fd, mappings, residency, error)) &&
-                pagemap_check_alive(fd, error);
-    close(fd);
+    bool done = (can_scan ? read_by_scan(&pagemap, mappings, residency, error)
+                          : read_by_words(&pagemap, mappings, residency, error)) &&
+                pagemap_check_alive(&pagemap, error);
     if (!done)
         residency_clear(residency);
     return done;
+}
+
+const char *residency_reading(const struct machine *machine)
+{
+    return machine_facts(machine)->can_scan ? READ_RUNS : READ_WORDS;
+}
+
+gboolean process_read_maps(struct machine *machine, int pid, GArray **mappings,
+                           struct residency *residency, GError **error)
+{
+    g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(int));
+    const char *readings[] = {READ_TO_OPEN_MEMORY, READ_SMAPS, READ_LITERAL_NAMES,
+                              residency_reading(machine), NULL};
+    OWNED(machine) read = machine_read_ahead(machine, g_array_append_val(pids, pid), readings);
+    PROCESS_FD fd = process_open_memory(read, pid, error);
+    *mappings = fd < 0 ? NULL : smaps_read(fd, true, error);
+    if (*mappings && residency_read(fd, *mappings, residency, error))
+        return TRUE;
+    if (fd >= 0)
+        g_prefix_error(error, "process %d: ", pid);
+    machine_check(machine, error);
+    return FALSE;
 }
 
 void residency_clear(struct residency *residency)

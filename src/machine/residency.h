@@ -2,8 +2,7 @@
  * owner's. */
 #pragma once
 
-#include <stdbool.h>
-
+#include "machine/machine.h"
 #include "profile/mappings.h"
 
 /* Both hold struct page_run by rising address, and no run crosses the end of a mapping. */
@@ -17,3 +16,11 @@ struct residency {
 gboolean residency_read(int process_fd, const GArray *mappings, struct residency *residency,
                         GError **error);
 void residency_clear(struct residency *residency);
+
+/* smaps and the residency of a process, in one round trip. The caller frees `mappings` either way.
+ */
+gboolean process_read_maps(struct machine *machine, int pid, GArray **mappings,
+                           struct residency *residency, GError **error);
+
+/* What to read ahead for it, after the mappings. */
+const char *residency_reading(const struct machine *machine);

@@ -1,44 +1,19 @@
 #include "machine/smaps.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <sys/sysmacros.h>
-#include <unistd.h>
 
 #include "base/error.h"
-#include "machine/fields.h"
+#include "machine/process.h"
+#include "machine/remote/process.h"
+#include "probe/maps_line.h"
 #include "profile/metric.h"
 
-#define DELETED " (deleted)"
-#define ESCAPED_NEWLINE "\\012"
-
-enum {
-    READ_SIZE = 16384
-};
-
-#define COUNTER(text, member)                                                                      \
-    {                                                                                              \
-        text, sizeof(text) - 1, offsetof(struct mapping, member)                                   \
-    }
+#define COUNTER(text, member) {text, sizeof(text) - 1, offsetof(struct mapping, member)},
 
 static const struct counter {
     const char *name;
     size_t length, offset;
-} counter_table[] = {
-    COUNTER("Rss", rss),
-    COUNTER("Pss", pss),
-    COUNTER("Shared_Clean", shared_clean),
-    COUNTER("Shared_Dirty", shared_dirty),
-    COUNTER("Private_Clean", private_clean),
-    COUNTER("Private_Dirty", private_dirty),
-    COUNTER("Anonymous", anonymous),
-    COUNTER("Swap", swap),
-    COUNTER("SwapPss", swap_pss),
-    COUNTER("Private_Hugetlb", hugetlb),
-    /* Last, since it is the only one that shares its member. */
-    COUNTER("Shared_Hugetlb", hugetlb),
-};
+} counter_table[] = {SMAPS_COUNTERS(COUNTER)};
 
 static const struct {
     char letters[2];
@@ -62,34 +37,6 @@ static int64_t *counter_in(struct mapping *mapping, size_t row)
     return G_STRUCT_MEMBER_P(mapping, counter_table[row].offset);
 }
 
-static bool take_spaced_number(struct span *line, unsigned base, uint64_t *number)
-{
-    const char *before = line->at;
-    span_skip_blanks(line);
-    return line->at > before && span_take_number(line, base, number);
-}
-
-static bool is_protection(struct span word)
-{
-    return span_length(word) == 4 && strspn(word.at, "rwxsp-") >= 4;
-}
-
-/* 7f2c4e626000-7f2c4e77b000 r-xp 00026000 fe:00 3411    /usr/lib/x86_64-linux-gnu/libc.so.6 */
-static bool take_heading(struct span *line, struct mapping *mapping, struct span *protection)
-{
-    uint64_t major, minor;
-    if (!span_take_number(line, 16, &mapping->start) || !span_take_byte(line, '-') ||
-        !span_take_number(line, 16, &mapping->end) || !span_take_word(line, protection) ||
-        !take_spaced_number(line, 16, &mapping->offset) || !is_protection(*protection) ||
-        !take_spaced_number(line, 16, &major) || !span_take_byte(line, ':') ||
-        !span_take_number(line, 16, &minor) || !take_spaced_number(line, 10, &mapping->inode))
-        return false;
-    mapping->device = makedev(major, minor);
-    const char *after_inode = line->at;
-    span_skip_blanks(line);
-    return mapping->start < mapping->end && (line->at > after_inode || line->at == line->end);
-}
-
 static char *replaced(const char *text, const char *old, const char *new)
 {
     GString *copy = g_string_new(text);
@@ -100,13 +47,13 @@ static char *replaced(const char *text, const char *old, const char *new)
 static void set_name(struct mapping *mapping, struct span text)
 {
     char *name = g_strndup(text.at, span_length(text));
-    if (g_str_has_suffix(name, DELETED)) {
-        name[strlen(name) - strlen(DELETED)] = '\0';
+    if (g_str_has_suffix(name, MAPS_DELETED)) {
+        name[strlen(name) - strlen(MAPS_DELETED)] = '\0';
         mapping->flags |= MAPPING_DELETED;
     }
     if (strchr(name, '\\')) {
         g_autofree char *escaped = name;
-        name = replaced(escaped, ESCAPED_NEWLINE, "\n");
+        name = replaced(escaped, MAPS_NEWLINE, "\n");
     }
     mapping->name = name;
 }
@@ -119,12 +66,16 @@ static void forget_counters(struct mapping *mapping)
 
 static bool parse_heading(struct parser *parser, struct span line)
 {
-    struct mapping mapping = {0};
-    struct span protection;
-    if (!take_heading(&line, &mapping, &protection))
+    struct maps_line heading;
+    if (!maps_line_parse(line, &heading))
         return false;
-    mapping.protection = g_strndup(protection.at, span_length(protection));
-    set_name(&mapping, line);
+    struct mapping mapping = {.start = heading.start,
+                              .end = heading.end,
+                              .offset = heading.offset,
+                              .device = heading.device,
+                              .inode = heading.inode,
+                              .protection = g_strdup(heading.protection)};
+    set_name(&mapping, heading.name);
     forget_counters(&mapping);
     g_array_append_val(parser->mappings, mapping);
     parser->counters_seen = 0;
@@ -195,50 +146,63 @@ GArray *smaps_parse(const char *text, size_t size, GError **error)
 
 bool smaps_begins(const char *text, size_t size)
 {
-    struct span rest = {text, text + size}, line, protection;
-    struct mapping mapping;
+    struct span rest = {text, text + size}, line;
+    struct maps_line heading;
     if (!span_take_line(&rest, &line))
         return false;
     span_skip_blanks(&line);
-    return take_heading(&line, &mapping, &protection);
+    return maps_line_parse(line, &heading);
+}
+
+struct stream_parser {
+    struct parser parser;
+    GError **error;
+    bool has_failed;
+};
+
+static bool visit_line(void *context, struct span line)
+{
+    struct stream_parser *stream = context;
+    stream->has_failed = !parse_line(&stream->parser, line, stream->error);
+    return !stream->has_failed;
+}
+
+static GArray *fail_to_read(int cause, GError **error)
+{
+    if ((errno = cause) == ESRCH)
+        fail(error, ERROR_FAILED, "the process exited, or started another program");
+    else
+        fail_errno(error, "cannot read the mappings");
+    errno = cause;
+    return NULL;
 }
 
 /* The smaps of 50,000 mappings is 40 MB, so it is parsed as it comes. */
-static gboolean parse_stream(struct parser *parser, int fd, GError **error)
+static GArray *read_here(int process_fd, const char *name, GError **error)
 {
-    g_autoptr(GString) pending = g_string_new(NULL);
-    char buffer[READ_SIZE];
-    ssize_t count;
-    while ((count = read(fd, buffer, sizeof buffer)) > 0) {
-        g_string_append_len(pending, buffer, count);
-        const char *last = memrchr(pending->str, '\n', pending->len);
-        if (last && !parse_lines(parser, (struct span){pending->str, last + 1}, error))
-            return FALSE;
-        g_string_erase(pending, 0, last ? last + 1 - pending->str : 0);
-    }
-    return count == 0 || fail_errno(error, "cannot read the mappings");
-}
-
-/* The kernel ends the file early, and with no error, when the process exits or calls exec. */
-static bool still_has_memory(int fd)
-{
-    char byte;
-    return pread(fd, &byte, 1, 0) == 1;
-}
-
-static GArray *read_file(int fd, bool may_be_cut, GError **error)
-{
-    if (fd < 0) {
-        fail_errno(error, "cannot read the mappings");
-        return NULL;
-    }
     g_autoptr(GArray) mappings = mappings_new();
-    struct parser parser = {.mappings = mappings};
-    gboolean done = parse_stream(&parser, fd, error);
-    if (done && (!mappings->len || (may_be_cut && !still_has_memory(fd))))
-        done = fail(error, ERROR_FAILED, "the process exited, or started another program");
-    close(fd);
-    return done ? g_steal_pointer(&mappings) : NULL;
+    struct stream_parser stream = {{.mappings = mappings}, error, false};
+    int cause = maps_read_lines(process_fd, name, visit_line, &stream);
+    if (stream.has_failed)
+        return NULL;
+    return cause ? fail_to_read(cause, error) : g_steal_pointer(&mappings);
+}
+
+static GArray *read_remote(int process_fd, const char *reading, GError **error)
+{
+    struct cursor text;
+    if (!remote_process_find(process_fd, reading, &text))
+        return fail_to_read(errno, error);
+    g_autoptr(GArray) mappings = smaps_parse((const char *)text.at, cursor_left(&text), error);
+    if (!mappings)
+        return NULL;
+    uint64_t within_page = machine_facts(process_machine(process_fd))->page_size - 1;
+    for (size_t i = 0; i < mappings->len; i++) {
+        const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
+        if ((mapping->start | mapping->end) & within_page)
+            return fail_to_read(EPROTO, error);
+    }
+    return mappings->len ? g_steal_pointer(&mappings) : fail_to_read(ESRCH, error);
 }
 
 /* A mapping that grows between two reads is listed again. The later line is the truer one. */
@@ -254,27 +218,39 @@ static void remove_overlaps(GArray *mappings)
     }
 }
 
-/* Takes over `name`, and makes it the mapping's if that is what its file is called. */
-static bool adopt_name(int process_fd, struct mapping *mapping, char *name)
+/* The kernel does not escape a " (deleted)" or a "\012" that is really part of a file's name. */
+static char *printed_name(const struct mapping *mapping)
 {
-    g_autofree char *path = g_strconcat("root", name, NULL);
-    struct stat status;
-    bool is_right = fstatat(process_fd, path, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-                    status.st_ino == mapping->inode;
-    g_free(is_right ? mapping->name : name);
-    if (is_right)
-        mapping->name = name;
-    return is_right;
+    if (mapping->flags & MAPPING_DELETED)
+        return g_strconcat(mapping->name, MAPS_DELETED, NULL);
+    return strchr(mapping->name, '\n') ? replaced(mapping->name, "\n", MAPS_NEWLINE) : NULL;
 }
 
-/* The kernel does not escape a " (deleted)" or a "\012" that is really part of a file's name. */
+static void adopt_name(struct mapping *mapping, char *name)
+{
+    g_free(mapping->name);
+    mapping->name = name;
+    mapping->flags &= ~MAPPING_DELETED;
+}
+
 static void settle_name(int process_fd, struct mapping *mapping)
 {
-    if (mapping->flags & MAPPING_DELETED &&
-        adopt_name(process_fd, mapping, g_strconcat(mapping->name, DELETED, NULL)))
-        mapping->flags &= ~MAPPING_DELETED;
-    else if (strchr(mapping->name, '\n'))
-        adopt_name(process_fd, mapping, replaced(mapping->name, "\n", ESCAPED_NEWLINE));
+    g_autofree char *name = printed_name(mapping);
+    if (name && maps_name_is_literal(process_fd, name, mapping->inode))
+        adopt_name(mapping, g_steal_pointer(&name));
+}
+
+static void settle_remote_names(int process_fd, GArray *mappings)
+{
+    struct cursor starts;
+    if (!remote_process_find(process_fd, READ_LITERAL_NAMES, &starts))
+        return;
+    while (cursor_left(&starts)) {
+        struct mapping *mapping = (struct mapping *)mappings_find(mappings, cursor_uleb(&starts));
+        char *name = mapping ? printed_name(mapping) : NULL;
+        if (name)
+            adopt_name(mapping, name);
+    }
 }
 
 void smaps_complete(int process_fd, struct mapping *mapping, const char *name)
@@ -286,21 +262,29 @@ void smaps_complete(int process_fd, struct mapping *mapping, const char *name)
 
 GArray *smaps_read(int process_fd, bool counters, GError **error)
 {
-    int fd = openat(process_fd, counters ? "smaps" : "maps", O_RDONLY | O_CLOEXEC);
-    GArray *mappings = read_file(fd, true, error);
+    const char *reading = counters ? READ_SMAPS : READ_MAPS;
+    PROCESS_FD remote_fd =
+        remote_process_with(process_fd, (const char *[]){reading, READ_LITERAL_NAMES, NULL});
+    GArray *mappings = process_is_remote(process_fd) ? read_remote(remote_fd, reading, error)
+                                                     : read_here(process_fd, reading + 1, error);
     if (!mappings)
         return NULL;
     remove_overlaps(mappings);
-    for (size_t i = 0; i < mappings->len; i++)
-        settle_name(process_fd, &g_array_index(mappings, struct mapping, i));
+    if (process_is_remote(process_fd))
+        settle_remote_names(remote_fd, mappings);
+    else
+        for (size_t i = 0; i < mappings->len; i++)
+            settle_name(process_fd, &g_array_index(mappings, struct mapping, i));
     return mappings;
 }
 
 bool smaps_read_total(int process_fd, struct mapping *total)
 {
-    int fd = openat(process_fd, "smaps_rollup", O_RDONLY | O_CLOEXEC);
-    g_autoptr(GArray) mappings =
-        fd < 0 && errno == ENOENT ? smaps_read(process_fd, true, NULL) : read_file(fd, false, NULL);
+    size_t size = 0;
+    g_autofree char *text = process_read(process_fd, "smaps_rollup", &size);
+    g_autoptr(GArray) mappings = size                       ? smaps_parse(text, size, NULL)
+                                 : !text && errno == ENOENT ? smaps_read(process_fd, true, NULL)
+                                                            : NULL;
     *total = (struct mapping){0};
     for (size_t i = 0; mappings && i < mappings->len; i++) {
         struct mapping *mapping = &g_array_index(mappings, struct mapping, i);

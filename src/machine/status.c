@@ -1,8 +1,6 @@
 #include "machine/status.h"
 
-#include <pwd.h>
-
-#include "machine/fields.h"
+#include "base/fields.h"
 #include "machine/process.h"
 #include "profile/metric.h"
 
@@ -66,12 +64,4 @@ bool process_read_status(int process_fd, struct process_status *status)
 {
     g_autofree char *text = process_read(process_fd, "status", NULL);
     return process_status_parse(text ?: "", status);
-}
-
-char *user_name(int64_t user)
-{
-    struct passwd entry, *found = NULL;
-    char text[4096];
-    getpwuid_r((uid_t)user, &entry, text, sizeof text, &found);
-    return found ? g_strdup(found->pw_name) : g_strdup_printf("%" G_GINT64_FORMAT, user);
 }

@@ -18,6 +18,3 @@ struct process_status {
 /* False if it names no process. */
 bool process_status_parse(const char *text, struct process_status *status);
 bool process_read_status(int process_fd, struct process_status *status);
-
-/* The login name for a uid, or else its number. Free with g_free. */
-char *user_name(int64_t user);

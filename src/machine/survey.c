@@ -1,14 +1,17 @@
 #include "machine/survey.h"
 
-#include <unistd.h>
-
 #include "base/clock.h"
 #include "base/parallel.h"
+#include "machine/remote/process.h"
 #include "machine/smaps.h"
 #include "machine/status.h"
+#include "machine/users.h"
 #include "profile/metric.h"
 
+#define READ_TO_MEASURE READ_UPTIME, READ_FILE("status")
+
 struct survey {
+    struct machine *machine;
     GArray *summaries;
     enum survey_depth depth;
 };
@@ -20,14 +23,13 @@ static void summary_clear(void *item)
     g_free(summary->command);
 }
 
-static void set_times(struct process_summary *summary)
+static void set_times(int process_fd, struct process_summary *summary)
 {
-    int64_t tick = SECOND / sysconf(_SC_CLK_TCK);
-    struct timespec since_boot;
-    clock_gettime(CLOCK_BOOTTIME, &since_boot);
-    summary->cpu_time = summary->stat.cpu_ticks * tick;
-    summary->age =
-        since_boot.tv_sec * SECOND + since_boot.tv_nsec - (int64_t)summary->stat.start_ticks * tick;
+    int64_t tick = SECOND / machine_facts(process_machine(process_fd))->ticks_per_second;
+    int64_t most = INT64_MAX / tick;
+    summary->cpu_time = CLAMP(summary->stat.cpu_ticks, 0, most) * tick;
+    summary->age = process_read_clock(process_fd) -
+                   (int64_t)MIN(summary->stat.start_ticks, (uint64_t)most) * tick;
 }
 
 /* A program that sets its title leaves NULs where its arguments were. */
@@ -68,22 +70,22 @@ static bool summarise(int process_fd, enum survey_depth depth, bool with_command
 {
     if (!process_read_stat(process_fd, &summary->stat))
         return false;
-    set_times(summary);
+    set_times(process_fd, summary);
     bool lost_main_thread = !summary->stat.vm && summary->stat.threads > 1;
-    int thread_fd = lost_main_thread ? process_open_living_thread(process_fd) : -1;
+    PROCESS_FD thread_fd = lost_main_thread ? process_open_living_thread(process_fd) : -1;
     int memory_fd = thread_fd >= 0 ? thread_fd : process_fd;
     if (with_command)
         summary->command = read_command(memory_fd);
-    bool done = read_memory(memory_fd, depth, summary);
-    if (thread_fd >= 0)
-        close(thread_fd);
-    return done || (thread_fd >= 0 && read_memory(process_fd, depth, summary));
+    return read_memory(memory_fd, depth, summary) ||
+           (thread_fd >= 0 && read_memory(process_fd, depth, summary));
 }
 
 bool process_measure(int process_fd, struct process_summary *summary)
 {
     *summary = (struct process_summary){0};
-    return summarise(process_fd, SURVEY_COUNTERS, false, summary);
+    PROCESS_FD remote_fd = remote_process_with(process_fd, (const char *[]){READ_TO_MEASURE, NULL});
+    return summarise(process_is_remote(process_fd) ? remote_fd : process_fd, SURVEY_COUNTERS, false,
+                     summary);
 }
 
 /* Sets the pid of a process that is gone to 0. */
@@ -92,35 +94,38 @@ static void survey_one(void *context, size_t index)
     const struct survey *survey = context;
     struct process_summary *summary =
         &g_array_index(survey->summaries, struct process_summary, index);
-    int fd = process_open(summary->pid);
+    PROCESS_FD fd = machine_open_process(survey->machine, summary->pid);
     if (fd < 0 || !summarise(fd, survey->depth, true, summary))
         summary->pid = 0;
-    if (fd >= 0)
-        close(fd);
 }
 
-static void name_users(GArray *summaries)
+static void name_users(struct machine *machine, GArray *summaries)
 {
     g_autoptr(GHashTable) names = g_hash_table_new(g_int64_hash, g_int64_equal);
     for (size_t i = 0; i < summaries->len; i++) {
         struct process_summary *summary = &g_array_index(summaries, struct process_summary, i);
         const char *known = g_hash_table_lookup(names, &summary->user_id);
-        summary->user = known ? g_strdup(known) : user_name(summary->user_id);
+        summary->user = known ? g_strdup(known) : user_name(machine, summary->user_id);
         g_hash_table_insert(names, &summary->user_id, summary->user);
     }
 }
 
-GArray *processes_survey(const GArray *pids, enum survey_depth depth)
+GArray *processes_survey(struct machine *machine, const GArray *pids, enum survey_depth depth)
 {
+    const char *readings[] = {depth == SURVEY_PAGES ? READ_FILE("smaps_rollup") : "",
+                              READ_TO_MEASURE, READ_FILE("cmdline"), NULL};
+    OWNED(machine) read = machine_read_ahead(machine, pids, readings);
+    g_autoptr(GArray) all = pids ? NULL : machine_list_processes(read);
+    pids = pids ?: all;
     GArray *summaries = g_array_new(FALSE, TRUE, sizeof(struct process_summary));
     g_array_set_clear_func(summaries, summary_clear);
     g_array_set_size(summaries, pids->len);
     for (size_t i = 0; i < pids->len; i++)
         g_array_index(summaries, struct process_summary, i).pid = g_array_index(pids, int, i);
-    parallel_for(pids->len, survey_one, &(struct survey){summaries, depth});
+    parallel_for(pids->len, survey_one, &(struct survey){read, summaries, depth});
     for (size_t i = summaries->len; i-- > 0;)
         if (!g_array_index(summaries, struct process_summary, i).pid)
             g_array_remove_index(summaries, i);
-    name_users(summaries);
+    name_users(machine, summaries);
     return summaries;
 }

@@ -20,9 +20,10 @@ enum survey_depth {
 
 /*
  * An array of struct process_summary that owns their strings, in the order of `pids`, and without
- * the processes that are gone. It uses all cores. All figures of one row are of one process.
+ * the processes that are gone. NULL means all. It uses all cores. All figures of one row are of one
+ * process.
  */
-GArray *processes_survey(const GArray *pids, enum survey_depth depth);
+GArray *processes_survey(struct machine *machine, const GArray *pids, enum survey_depth depth);
 
 /* The figures alone, of the process at `process_fd`: no pid and no strings. False if it is gone. */
 bool process_measure(int process_fd, struct process_summary *summary);

@@ -1,9 +1,7 @@
 #include "machine/usage.h"
 
-#include <fcntl.h>
-
 #include "base/error.h"
-#include "machine/fields.h"
+#include "base/fields.h"
 #include "machine/process.h"
 #include "profile/metric.h"
 
@@ -55,13 +53,17 @@ struct usage *usage_parse(const char *stat, const char *meminfo)
     return usage;
 }
 
-struct usage *usage_read(GError **error)
+struct usage *usage_read(struct machine *machine, GError **error)
 {
-    g_autofree char *stat = process_read(AT_FDCWD, "/proc/stat", NULL);
-    g_autofree char *meminfo = process_read(AT_FDCWD, "/proc/meminfo", NULL);
+    OWNED(machine)
+    read = machine_read_proc_ahead(machine, (const char *[]){READ_FILE("meminfo"), NULL});
+    PROCESS_FD proc_fd = machine_open_proc(read);
+    g_autofree char *stat = process_read(proc_fd, "stat", NULL);
+    g_autofree char *meminfo = process_read(proc_fd, "meminfo", NULL);
     if (stat || meminfo)
         return usage_parse(stat ?: "", meminfo ?: "");
     fail_errno(error, "cannot read /proc/stat or /proc/meminfo");
+    machine_check(machine, error);
     return NULL;
 }
 

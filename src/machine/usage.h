@@ -1,11 +1,7 @@
 /* How the whole machine's CPUs and memory are used: /proc/stat and /proc/meminfo. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "base/cleanup.h"
+#include "machine/machine.h"
 
 #define ALL_CPUS (-1)
 
@@ -37,7 +33,7 @@ struct usage {
 /* Lines that it does not understand are passed over. */
 struct usage *usage_parse(const char *stat, const char *meminfo);
 /* Either list is empty if its file may not be read, as on Android. Fails if both are. */
-struct usage *usage_read(GError **error);
+struct usage *usage_read(struct machine *machine, GError **error);
 void usage_free(struct usage *usage);
 DEFINE_OWNED(usage)
 

@@ -44,7 +44,7 @@ struct census *census_new(const struct pages_request *request, uint32_t page_siz
 void census_free(struct census *census);
 DEFINE_OWNED(census)
 
-/* Reads this machine. A process that cannot be read has an outcome that says so. */
+/* Reads the machine. A process that cannot be read has an outcome that says so. */
 struct census *census_take(const struct pages_request *request);
 
 /* False where the counters of smaps say all that can be known of a mapping. */

@@ -58,7 +58,7 @@ gboolean pages_collect(const struct pages_request *request, struct recording *re
 {
     int64_t start = clock_now();
     OWNED(census) census = census_take(request);
-    bool usable = check_read(census, error);
+    bool usable = machine_check(request->machine, error) && check_read(census, error);
     if (usable) {
         recording->duration = clock_now() - start;
         recording_add_snapshot(recording, (struct snapshot){0});

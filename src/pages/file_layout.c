@@ -112,7 +112,8 @@ static struct elf_layout *read_layout(struct file_layouts *layouts, struct mappe
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&file->lock);
     if (!file->tried || (!file->opened && mapping->offset == 0)) {
-        int fd = mapped_file_open(process_fd, mapping);
+        int fd = layouts->depth == LAYOUT_FILES ? mapped_file_open_head(process_fd, mapping)
+                                                : mapped_file_open(process_fd, mapping);
         file->tried = true;
         file->opened = fd >= 0;
         OWNED(elf_file) elf = elf_file_new(fd);

@@ -3,9 +3,10 @@
 #include <unistd.h>
 
 #include "base/parallel.h"
-#include "machine/page_frames.h"
 #include "machine/process.h"
+#include "machine/remote/link.h"
 #include "machine/smaps.h"
+#include "probe/page_frames.h"
 #include "symbols/ranges.h"
 
 #define GROUPS_A_TASK 4096
@@ -23,7 +24,18 @@ static struct frame_group *group_at(const struct counting *counting, size_t posi
                           counting->order.list[position].item);
 }
 
-/* Groups that touch take one system call between them. */
+/* Groups that touch take one system call between them. Returns the position after those from `at`.
+ */
+static size_t join_groups(const struct counting *counting, size_t at, size_t limit)
+{
+    const struct range *order = counting->order.list;
+    size_t end = at + 1;
+    while (end < limit && order[end].start == order[end - 1].end &&
+           order[end].end - order[at].start <= FRAMES_A_READ)
+        end++;
+    return end;
+}
+
 static void read_task(void *context, size_t task)
 {
     const struct counting *counting = context;
@@ -32,16 +44,38 @@ static void read_task(void *context, size_t task)
     uint64_t counts[FRAMES_A_READ];
     for (size_t at = task * GROUPS_A_TASK; at < limit;) {
         uint64_t first = order[at].start;
-        size_t end = at + 1;
-        while (end < limit && order[end].start == order[end - 1].end &&
-               order[end].end - first <= FRAMES_A_READ)
-            end++;
+        size_t end = join_groups(counting, at, limit);
         page_frames_read_counts(first, order[end - 1].end - first, counts);
         for (; at < end; at++)
             for (size_t i = 0; i < FRAME_GROUP_SIZE; i++)
                 group_at(counting, at)->uses[i].mappers =
                     (uint32_t)counts[order[at].start - first + i];
     }
+}
+
+static void read_remote(const struct counting *counting, struct link *link)
+{
+    const struct range *order = counting->order.list;
+    size_t count = counting->order.count;
+    g_autoptr(GByteArray) body = g_byte_array_new();
+    for (size_t at = 0, end; at < count; at = end) {
+        end = join_groups(counting, at, count);
+        body_add_number(body, order[at].start - (at ? order[at - 1].end : 0));
+        body_add_number(body, order[end - 1].end - order[at].start);
+    }
+    g_autofree uint32_t *counts =
+        link_ask_numbers(link, AGENT_COUNT_MAPPERS, body, count * FRAME_GROUP_SIZE);
+    for (size_t i = 0; counts && i < count * FRAME_GROUP_SIZE; i++)
+        group_at(counting, i / FRAME_GROUP_SIZE)->uses[i % FRAME_GROUP_SIZE].mappers = counts[i];
+}
+
+static void read_counts(struct counting *counting, struct machine *machine)
+{
+    if (machine_link(machine))
+        read_remote(counting, machine_link(machine));
+    else
+        parallel_for((counting->order.count + GROUPS_A_TASK - 1) / GROUPS_A_TASK, read_task,
+                     counting);
 }
 
 static GArray *own_shared_mappings(int own_fd)
@@ -84,7 +118,22 @@ static uint64_t count_pages(const GArray *extents)
     return count;
 }
 
-void frame_counts_read(struct frame_table *table)
+static void read_counts_but_ours(struct counting *counting, struct machine *machine)
+{
+    PROCESS_FD own_fd = process_open(getpid());
+    g_autoptr(GArray) mappings = own_shared_mappings(own_fd);
+    g_autoptr(GArray) own = read_own_pages(own_fd, mappings);
+    /* Running code for the first time maps more of it, and then the counts are out of step. */
+    for (int attempt = 0, stable = false; !stable && attempt < MOST_ATTEMPTS; attempt++) {
+        read_counts(counting, machine);
+        g_autoptr(GArray) before = own;
+        own = read_own_pages(own_fd, mappings);
+        stable = count_pages(before) == count_pages(own);
+    }
+    subtract(counting->table, own);
+}
+
+void frame_counts_read(struct frame_table *table, struct machine *machine)
 {
     struct counting counting = {.table = table};
     for (uint32_t i = 0; i < table->groups->len; i++) {
@@ -93,19 +142,9 @@ void frame_counts_read(struct frame_table *table)
             ranges_add(&counting.order, first, first + FRAME_GROUP_SIZE, i);
     }
     ranges_sort(&counting.order);
-    int own_fd = process_open(getpid());
-    g_autoptr(GArray) mappings = own_shared_mappings(own_fd);
-    g_autoptr(GArray) own = read_own_pages(own_fd, mappings);
-    /* Running code for the first time maps more of it, and then the counts are out of step. */
-    for (int attempt = 0, stable = false; !stable && attempt < MOST_ATTEMPTS; attempt++) {
-        parallel_for((counting.order.count + GROUPS_A_TASK - 1) / GROUPS_A_TASK, read_task,
-                     &counting);
-        g_autoptr(GArray) before = own;
-        own = read_own_pages(own_fd, mappings);
-        stable = count_pages(before) == count_pages(own);
-    }
-    subtract(table, own);
-    if (own_fd >= 0)
-        close(own_fd);
+    if (machine_shares_kernel(machine) && page_frames_visible())
+        read_counts_but_ours(&counting, machine);
+    else
+        read_counts(&counting, machine);
     ranges_clear(&counting.order);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/progress.h"
+#include "machine/machine.h"
 #include "pages/amounts.h"
 #include "pages/grouping.h"
 
@@ -12,4 +13,5 @@ struct pages_request {
     unsigned amounts; /* the set that is wanted: fewer can be much cheaper */
     bool by_image;    /* a profile for each process, even if the grouping has no such level */
     struct progress *progress;
+    struct machine *machine;
 };

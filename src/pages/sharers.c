@@ -1,7 +1,6 @@
 #include "pages/sharers.h"
 
 #include "base/error.h"
-#include "machine/page_frames.h"
 
 #define MOST_PROGRAMS 4
 #define MOST_PIDS 8
@@ -152,15 +151,15 @@ static void sharer_clear(void *item)
     image_clear(&((struct sharer *)item)->image);
 }
 
-GArray *sharers_of_process(int pid, GError **error)
+GArray *sharers_of_process(struct machine *machine, int pid, GError **error)
 {
-    if (!page_frames_visible()) {
+    if (!machine_facts(machine)->frames_visible) {
         fail(error, ERROR_DENIED, "only root can see who shares a page; run proclens with sudo");
         return NULL;
     }
     g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(int));
     struct pages_request request = {g_array_append_val(pids, pid), .grouping = {{BY_SHARERS}, 1},
-                                    .amounts = AMOUNT_BIT(AMOUNT_RSS)};
+                                    .amounts = AMOUNT_BIT(AMOUNT_RSS), .machine = machine};
     OWNED(census) census = census_take(&request);
     if (census_process(census, 0)->error) {
         g_propagate_error(error, g_steal_pointer(&census_process(census, 0)->error));

@@ -19,4 +19,4 @@ struct sharer {
 };
 
 /* An array that owns a struct sharer for each other process that maps some of this one's pages. */
-GArray *sharers_of_process(int pid, GError **error);
+GArray *sharers_of_process(struct machine *machine, int pid, GError **error);

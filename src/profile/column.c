@@ -160,7 +160,7 @@ static size_t read_short_values(struct cursor *varints, int64_t *values, size_t 
     const uint64_t continues = 0x8080808080808080;
     size_t done = 0;
     const uint8_t *at = varints->at;
-    while (done + sizeof continues < count && varints->end - at > 2 * COLUMN_LONGEST_VARINT) {
+    while (done + sizeof continues < count && varints->end - at > 2 * LONGEST_ULEB) {
         uint64_t word;
         memcpy(&word, at, sizeof word);
         uint64_t ends = ~(word = GUINT64_FROM_LE(word)) & continues;
@@ -186,7 +186,7 @@ gboolean column_reader_read(struct column_reader *reader, int64_t *values, size_
     for (size_t i = 0; i < count; i++) {
         i += read_short_values(&varints, values + i, count - i);
         /* The last value always comes through here, so the frame's checksum is always checked. */
-        if (G_UNLIKELY(cursor_left(&varints) <= COLUMN_LONGEST_VARINT) && !reader->ended &&
+        if (G_UNLIKELY(cursor_left(&varints) <= LONGEST_ULEB) && !reader->ended &&
             !varints.failed) {
             reader->varints = varints;
             if (!refill(reader, error))

@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "base/cleanup.h"
+#include "base/cursor.h"
 
 struct column {
     size_t count;
@@ -24,20 +25,14 @@ struct column_writer {
     struct column_stream *stream;
 };
 
-#define COLUMN_LONGEST_VARINT 10
-
 void column_writer_make_room(struct column_writer *writer);
 
 static inline void column_writer_add(struct column_writer *writer, int64_t value)
 {
-    if (G_UNLIKELY(writer->end - writer->at < COLUMN_LONGEST_VARINT))
+    if (G_UNLIKELY(writer->end - writer->at < LONGEST_ULEB))
         column_writer_make_room(writer);
     uint64_t bits = ((uint64_t)value << 1) ^ (uint64_t)(value >> 63);
-    uint8_t *at = writer->at;
-    for (; bits >= 0x80; bits >>= 7)
-        *at++ = (uint8_t)(bits | 0x80);
-    *at++ = (uint8_t)bits;
-    writer->at = at;
+    writer->at = uleb_write(writer->at, bits);
     writer->count++;
 }
 

@@ -7,9 +7,9 @@
 
 #include "base/error.h"
 #include "base/suggest.h"
-#include "machine/page_frames.h"
 #include "machine/process.h"
 #include "machine/process_choice.h"
+#include "probe/page_frames.h"
 #include "view/json.h"
 
 #define THIS_HOST "local"
@@ -44,7 +44,7 @@ gboolean live_read_number(const struct request *request, const char *name, int64
 int live_open_memory(const struct sighting *sighting, GError **error)
 {
     g_autoptr(GError) failure = NULL;
-    int fd = process_open_memory(sighting->pid, &failure), cause = errno;
+    int fd = process_open_memory(machine_here(), sighting->pid, &failure), cause = errno;
     struct process_stat stat;
     /* That the process is still there afterwards shows that `fd` is not of another. */
     if (!process_read_stat(sighting->fd, &stat) || process_has_exited(&stat))

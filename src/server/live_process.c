@@ -67,7 +67,7 @@ static gboolean get_process(const struct request *request, struct reply *reply, 
     g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(int));
     watch_begin_walk(watch);
     g_autoptr(GArray) summaries =
-        processes_survey(g_array_append_val(pids, sighting.pid), SURVEY_PAGES);
+        processes_survey(machine_here(), g_array_append_val(pids, sighting.pid), SURVEY_PAGES);
     OWNED(table) details = describe(&sighting);
     watch_end_walk(watch);
     if (!summaries->len)
@@ -131,7 +131,7 @@ static struct recording *record_pages(const struct request *request, int pid, GE
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(words, g_strdup_printf("%d", pid));
     const char *by = parameters_get(request->parameters, "by") ?: "file,section,symbol";
-    return pages_job_run(&(struct pages_job){words, .by = by}, error);
+    return pages_job_run(&(struct pages_job){machine_here(), words, .by = by}, error);
 }
 
 static gboolean write_pages(const struct request *request, int pid, int memory_fd G_GNUC_UNUSED,
@@ -168,7 +168,7 @@ static gboolean write_sharers(const struct request *request G_GNUC_UNUSED, int p
         {"name", .type = CELL_TEXT},    {"command", .type = CELL_TEXT},
         {"shared", .type = CELL_BYTES}, {0},
     };
-    g_autoptr(GArray) sharers = sharers_of_process(pid, error);
+    g_autoptr(GArray) sharers = sharers_of_process(machine_here(), pid, error);
     if (!sharers)
         return FALSE;
     OWNED(table) table = table_new(columns);

@@ -92,9 +92,9 @@ static void set_pace(struct pace *pace, int64_t cpu_time_before, unsigned eager_
 
 static void survey(GArray **summaries, enum survey_depth depth)
 {
-    g_autoptr(GArray) pids = process_list();
+    g_autoptr(GArray) pids = machine_list_processes(machine_here());
     g_clear_pointer(summaries, g_array_unref);
-    *summaries = processes_survey(pids, depth);
+    *summaries = processes_survey(machine_here(), pids, depth);
 }
 
 /* Both surveys are by rising pid, as /proc lists them. */

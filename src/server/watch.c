@@ -107,7 +107,7 @@ gboolean watch_append_samples(struct watch *watch, size_t count, GString *json, 
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&watch->lock);
     if (clock_now() >= watch->samples.due) {
-        struct usage *now = usage_read(error);
+        struct usage *now = usage_read(machine_here(), error);
         if (!now)
             return FALSE;
         OWNED(usage) before = watch->usage;

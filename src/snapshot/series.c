@@ -71,7 +71,7 @@ gboolean series_add_process(struct series *series, int pid, GError **error)
 {
     if (series_follows(series, pid))
         return TRUE;
-    int process_fd = process_open_memory(pid, error);
+    int process_fd = process_open_memory(machine_here(), pid, error);
     if (process_fd < 0)
         return FALSE;
     close(process_fd);
@@ -227,7 +227,7 @@ static gboolean take_from(struct series *series, struct subject *subject, int pr
 static gboolean take_one(struct series *series, struct subject *subject, int64_t time,
                          GError **error)
 {
-    int process_fd = process_open_memory(subject->pid, error);
+    int process_fd = process_open_memory(machine_here(), subject->pid, error);
     if (process_fd < 0)
         return FALSE;
     struct process_stat stat;

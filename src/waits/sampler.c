@@ -64,7 +64,7 @@ static gboolean explain_refusal(int pid, GError **error)
 
 static gboolean check_access(int pid, GError **error)
 {
-    int fd = process_open_memory(pid, error);
+    int fd = process_open_memory(machine_here(), pid, error);
     if (fd < 0)
         return FALSE;
     g_autofree char *call = process_read(fd, "syscall", NULL);

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <sys/xattr.h>
 
-#include "machine/fields.h"
+#include "base/fields.h"
 #include "machine/process.h"
 #include "waits/object_names.h"
 #include "waits/sampler_allowance.h"

@@ -191,7 +191,7 @@ static gboolean adopt(struct trace *trace, GError **error)
 
 static void describe_chosen(struct trace *trace, int pid, uint32_t number)
 {
-    int process_fd = process_open_memory(pid, NULL);
+    int process_fd = process_open_memory(machine_here(), pid, NULL);
     struct image *image = trace_recorded(trace, trace_image(trace, number));
     image_clear(image);
     *image = process_describe(pid, process_fd);

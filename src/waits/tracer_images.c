@@ -119,9 +119,9 @@ void trace_add_file(struct trace *trace, const struct file_event *event)
 {
     char *path = path_text(&event->path);
     int process_fd = process_open(event->pid);
-    struct mapping mapping = {event->start, event->end, .name = path};
+    struct mapped_place place = {event->start, event->end, .name = path};
     code_add_file(trace->task.code, event->file, path,
-                  mapped_file_search(process_fd, &mapping, is_announced, event),
+                  mapped_place_search(process_fd, &place, is_announced, event),
                   mapped_file_foreign_root(process_fd));
     trace_keep(trace->paths, event->file, path);
     if (process_fd >= 0)

@@ -58,23 +58,36 @@ enum agent_request {
 enum agent_way {
     WAY_FILE = 'f',
     WAY_LINK = 'l',
-    WAY_NUMBERS = 'n', /* the names in a folder that are numbers */
-    WAY_OPEN = 'o',    /* no bytes: only whether it opens */
-    WAY_UPTIME = 'u',  /* nanoseconds since boot, as the reading is made */
-    /* The text of maps or smaps. The ways below are about these mappings, and come after it. */
-    WAY_MAPPINGS = 'm',
-    /* The starts of those whose name is truly as printed, though it looks deleted or escaped. */
-    WAY_LITERAL_NAMES = 'v',
-    /* Runs of pagemap's words: the gap in pages, the count, the word's top 9 bits, and the frame as
-       the zigzag of its distance from the last run's end. Zero pages that it can tell are left out. */
+    WAY_NUMBERS = 'n',  /* the names in a folder that are numbers */
+    WAY_OPEN = 'o',     /* no bytes: only whether it opens */
+    WAY_UPTIME = 'u',   /* nanoseconds since boot, as the reading is made */
+    WAY_MAPPINGS = 'm', /* maps or smaps, less the fields that do not matter */
+    /* Runs of pagemap's words: the gap in pages, the count, and the word's top bits. If the lowest
+       of those is 1, the frame follows, as the zigzag of its distance from the last run's end. Zero
+       pages that repeat are left out, and all that root can tell where the kernel cannot scan. */
     WAY_WORDS = 'w',
-    /* Runs from PAGEMAP_SCAN: the gap in pages, the count, and 1 if they are in swap. */
-    WAY_RUNS = 'r',
+    WAY_RUNS = 'r', /* from PAGEMAP_SCAN, in the same form */
+    /* These two are of the mappings that were read before them. */
+    WAY_LITERAL_NAMES = 'v', /* the starts of those that only look deleted or escaped */
     /* For each file that is new in this call: an agent_file, a count, and so many first bytes. */
     WAY_FILE_HEADS = 'h',
 };
 
-#define AGENT_LONGEST_RUN 4096
+#define READ_FILE(name) "f" name
+#define READ_LINK(name) "l" name
+#define READ_NUMBERS(name) "n" name
+#define READ_OPEN(name) "o" name
+#define READ_STAT READ_FILE("stat")
+#define READ_UPTIME "u"
+#define READ_MAPS "mmaps"
+#define READ_SMAPS "msmaps"
+#define READ_WORDS "w"
+#define READ_RUNS "r"
+#define READ_LITERAL_NAMES "v"
+#define READ_FILE_HEADS "h"
+
+#define AGENT_MOST_READINGS 32
+#define AGENT_FLAGS_SHIFT 55
 #define AGENT_HEAD_SIZE 4096
 
 struct agent_file {

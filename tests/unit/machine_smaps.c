@@ -59,7 +59,7 @@ static void test_every_prefix_parses_or_names_a_line(void)
 
 static void test_own_process(void)
 {
-    int fd = process_open_memory(getpid(), NULL);
+    int fd = process_open_memory(machine_here(), getpid(), NULL);
     g_autoptr(GArray) mappings = smaps_read(fd, true, NULL);
     g_autoptr(GArray) threads = process_threads(fd);
     struct image image = process_describe(getpid(), fd);

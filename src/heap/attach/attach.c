@@ -153,7 +153,7 @@ void attachments_end(struct attachments *attachments, struct recording *recordin
     size_t attached = pids->len;
     for (size_t i = 0; i < recording->images->len; i++)
         g_array_append_val(pids, g_array_index(recording->images, struct image, i).pid);
-    processes_add_descendants(pids);
+    processes_add_descendants(machine_here(), pids);
     for (size_t i = attached; i < pids->len; i++)
         restore(attachments, g_array_index(pids, int, i), recording);
     for (size_t i = 0; i < attachments->remarks->len; i++)

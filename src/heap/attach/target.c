@@ -17,7 +17,7 @@
 
 struct target *target_new(int pid, GError **error)
 {
-    int process_fd = process_open_memory(pid, error);
+    int process_fd = process_open_memory(machine_here(), pid, error);
     if (process_fd < 0)
         return NULL;
     OWNED(target) target = g_new(struct target, 1);

@@ -47,14 +47,14 @@ static bool is_device(const struct mapping *mapping)
             !g_str_has_prefix(name, "/dev/shm/") && !g_str_has_prefix(name, "/dev/hugepages/"));
 }
 
-gboolean memory_add_mapping(struct memory *memory, int pagemap_fd, const struct mapping *mapping,
-                            GError **error)
+gboolean memory_add_mapping(struct memory *memory, const struct pagemap *pagemap,
+                            const struct mapping *mapping, GError **error)
 {
     struct page_search search = {memory->runs, mapping};
     bool is_read_only_file = mapping->protection[3] == 's' && mapping->protection[1] != 'w' &&
                              !(mapping->flags & MAPPING_DELETED);
     return is_device(mapping) || is_read_only_file ||
-           pagemap_walk(pagemap_fd, (struct page_run){mapping->start, mapping->end}, add_pages,
+           pagemap_walk(pagemap, (struct page_run){mapping->start, mapping->end}, add_pages,
                         &search, error);
 }
 

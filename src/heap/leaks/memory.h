@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 
+#include "machine/pagemap.h"
 #include "profile/mappings.h"
 
 struct memory {
@@ -16,8 +17,8 @@ void memory_clear(struct memory *memory);
 
 /* Adds its pages that are in RAM or swap, but not those of a device, nor a file's unchanged ones.
  */
-gboolean memory_add_mapping(struct memory *memory, int pagemap_fd, const struct mapping *mapping,
-                            GError **error);
+gboolean memory_add_mapping(struct memory *memory, const struct pagemap *pagemap,
+                            const struct mapping *mapping, GError **error);
 
 /* Reads the runs that it has so far, to keep them. It fails if they are too many. */
 gboolean memory_keep(struct memory *memory, GError **error);

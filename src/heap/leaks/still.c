@@ -113,17 +113,15 @@ enum pages {
 static gboolean add_pages(struct still *still, const struct heap_tap *tap, int process_fd,
                           unsigned wanted, GError **error)
 {
-    int fd = pagemap_open(process_fd, error);
-    gboolean is_read = fd >= 0;
+    CLEARED(pagemap) pagemap;
+    gboolean is_read = pagemap_open(&pagemap, process_fd, PAGEMAP_TO_WALK, error);
     for (size_t i = 0; is_read && i < still->target->mappings->len; i++) {
         const struct mapping *mapping = &g_array_index(still->target->mappings, struct mapping, i);
         bool is_forked = mapping->protection[3] != 's' && !(mapping->flags & MAPPING_NOT_FORKED);
         if (wanted & (is_forked ? PAGES_FORKED : PAGES_NOT_FORKED) && !is_ours(tap, mapping))
-            is_read = memory_add_mapping(&still->memory, fd, mapping, error);
+            is_read = memory_add_mapping(&still->memory, &pagemap, mapping, error);
     }
-    is_read = is_read && pagemap_check_alive(fd, error);
-    close(fd);
-    return is_read;
+    return is_read && pagemap_check_alive(&pagemap, error);
 }
 
 static gboolean make_copy(struct still *still, const struct heap_tap *tap, GError **error)

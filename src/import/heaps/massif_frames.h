@@ -1,8 +1,8 @@
 /* The frames that valgrind has named already. */
 #pragma once
 
+#include "base/fields.h"
 #include "import/options.h"
-#include "machine/fields.h"
 #include "profile/recording.h"
 
 struct massif_frames;

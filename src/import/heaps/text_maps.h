@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-#include "machine/fields.h"
+#include "base/fields.h"
 
 struct text_maps;
 

@@ -46,6 +46,11 @@ struct call {
  */
 int link_call(struct link *link, const struct call *call);
 
+/* For a reply of exactly `count` numbers, to be freed with g_free. Any other drops the link: NULL.
+ */
+uint32_t *link_ask_numbers(struct link *link, enum agent_request request, const GByteArray *body,
+                           size_t count);
+
 /* Drops the link because of a reply that turned out to be nonsense after its call. */
 void link_reject(struct link *link, const char *what);
 

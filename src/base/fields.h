@@ -1,4 +1,5 @@
-/* Text of the kind that smaps, status and meminfo share: one `Name:  value` on each line. */
+/* Text of the kind that smaps, status and meminfo share: one `Name:  value` on each line. It needs
+ * libc alone. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,6 +1,14 @@
-#include "machine/fields.h"
+#include "base/fields.h"
 
-#include <glib.h>
+static bool is_digit(char byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
+static bool is_letter_up_to(char byte, char last)
+{
+    return (byte | ('a' - 'A')) >= 'a' && (byte | ('a' - 'A')) <= last;
+}
 
 static bool is_blank(char byte)
 {
@@ -47,7 +55,7 @@ bool span_take_number(struct span *text, unsigned base, uint64_t *number)
 {
     const char *start = text->at, *at = start;
     uint64_t value = 0;
-    for (; at < text->end && g_ascii_isxdigit(*at); at++) {
+    for (; at < text->end && (is_digit(*at) || is_letter_up_to(*at, 'f')); at++) {
         unsigned digit = *at <= '9' ? *at - '0' : (*at | ('a' - 'A')) - 'a' + 10;
         if (digit >= base)
             break;
@@ -63,7 +71,8 @@ bool span_take_number(struct span *text, unsigned base, uint64_t *number)
 bool span_take_field_name(struct span *line, struct span *name)
 {
     const char *at = line->at;
-    while (at < line->end && (g_ascii_isalnum(*at) || *at == '_' || *at == '(' || *at == ')'))
+    while (at < line->end &&
+           (is_letter_up_to(*at, 'z') || is_digit(*at) || *at == '_' || *at == '(' || *at == ')'))
         at++;
     if (at == line->at || at == line->end || *at != ':')
         return false;

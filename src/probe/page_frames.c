@@ -1,10 +1,12 @@
-#include "machine/page_frames.h"
+#include "probe/page_frames.h"
 
 #include <fcntl.h>
 #include <linux/kernel-page-flags.h>
+#include <pthread.h>
+#include <string.h>
 #include <unistd.h>
 
-#include "machine/pagemap.h"
+#include "probe/pagemap.h"
 
 /* They stay open for the life of the process. */
 static int counts_fd = -1, flags_fd = -1;
@@ -16,25 +18,30 @@ static void read_words(int fd, uint64_t first, size_t count, uint64_t *words)
     memset(words + known, 0, (count - known) * sizeof *words);
 }
 
-static void *probe_frames(void *unused)
+uint64_t page_frame_at(uintptr_t address)
 {
     int fd = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return unused;
-    uint64_t word = 0; /* on the stack, so its own page is in RAM */
-    read_words(fd, (uintptr_t)&word / (uintptr_t)getpagesize(), 1, &word);
+        return 0;
+    uint64_t word;
+    read_words(fd, address / (uintptr_t)getpagesize(), 1, &word);
     close(fd);
-    if (word & PAGEMAP_FRAME) {
+    return word & PAGEMAP_PRESENT ? word & PAGEMAP_FRAME : 0;
+}
+
+static void probe_frames(void)
+{
+    volatile char touched = 0;
+    if (page_frame_at((uintptr_t)&touched)) {
         counts_fd = open("/proc/kpagecount", O_RDONLY | O_CLOEXEC);
         flags_fd = open("/proc/kpageflags", O_RDONLY | O_CLOEXEC);
     }
-    return unused;
 }
 
 bool page_frames_visible(void)
 {
-    static GOnce once = G_ONCE_INIT;
-    g_once(&once, probe_frames, NULL);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, probe_frames);
     if (counts_fd < 0 || flags_fd < 0)
         return false;
     /* A container may have /dev/null mounted over these files. */
@@ -42,14 +49,21 @@ bool page_frames_visible(void)
     return pread(counts_fd, &word, sizeof word, 0) == sizeof word;
 }
 
+void page_frames_find_zeros(uint64_t first, size_t count, uint64_t *are_zero)
+{
+    read_words(flags_fd, first, count, are_zero);
+    for (size_t i = 0; i < count; i++)
+        are_zero[i] = are_zero[i] >> KPF_ZERO_PAGE & 1;
+}
+
 bool page_frame_is_zero(uint64_t frame)
 {
     static _Thread_local uint64_t last_zero = UINT64_MAX;
     if (frame == last_zero)
         return true;
-    uint64_t flags;
-    read_words(flags_fd, frame, 1, &flags);
-    if (flags >> KPF_ZERO_PAGE & 1)
+    uint64_t is_zero;
+    page_frames_find_zeros(frame, 1, &is_zero);
+    if (is_zero)
         last_zero = frame;
     return frame == last_zero;
 }
