@@ -135,7 +135,7 @@ GArray *process_list_numbers(int process_fd, const char *folder)
     size_t size = 0;
     g_autofree char *bytes = read_remote(process_fd, WAY_NUMBERS, folder, &size);
     for (struct cursor cursor = cursor_over(bytes ?: "", size); cursor_left(&cursor);)
-        add_number(numbers, (int)MAX(cursor_uleb(&cursor) & INT_MAX, 1));
+        add_number(numbers, (int)(cursor_uleb(&cursor) & INT_MAX) ?: 1);
     return numbers;
 }
 
