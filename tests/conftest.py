@@ -28,6 +28,7 @@ def pytest_configure(config):
         # No test reads the user's own settings, rules or recordings.
         os.environ["XDG_CONFIG_HOME"] = f"{cache}/no-config"
         os.environ["XDG_DATA_HOME"] = f"{cache}/no-data"
+        os.environ["XDG_CACHE_HOME"] = f"{cache}/cache"
         # Nor does it start the user's adb server, or see the user's phones.
         idle_adb = hosts.write_program(f"{cache}/bin/adb", "")
         os.environ["PATH"] = f"{idle_adb.parent}:{os.environ['PATH']}"
@@ -58,7 +59,20 @@ def folder(monkeypatch):
     shutil.rmtree(path, ignore_errors=True)
 
 
-@pytest.fixture(params=[pytest.param("root", marks=support.needs_root), "ordinary"])
+def pytest_generate_tests(metafunc):
+    """A module with THROUGH_AGENT runs its tests on this machine as if it were another, too."""
+    if "launcher" in metafunc.fixturenames:
+        users = [pytest.param("root", marks=support.needs_root), "ordinary"]
+        if getattr(metafunc.module, "THROUGH_AGENT", False):
+            users.append(pytest.param("root-agent", marks=support.needs_root))
+            users.append(pytest.param("ordinary-agent", marks=pytest.mark.once))
+        metafunc.parametrize("launcher", users, indirect=True)
+
+
+@pytest.fixture
 def launcher(request):
     """The words that start proclens, once as root and once as an ordinary user."""
-    return [support.PROCLENS] if request.param == "root" else support.proclens_as_ordinary_user()
+    user, _, agent = request.param.partition("-")
+    words = [support.PROCLENS] if user == "root" else support.proclens_as_ordinary_user()
+    script = 'case $1 in pages | maps) set -- "$@" --host exec:env; esac; exec "$0" "$@"'
+    return [*words[:-1], "sh", "-c", script, words[-1]] if agent else words

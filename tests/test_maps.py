@@ -9,6 +9,8 @@ import pytest
 from machine import MIB, alone, at_width, kernel_thread, kernel_total, refusal, rows, subject
 from support import PROCLENS, heap, needs_root, proclens, proclens_as_ordinary_user, run
 
+THROUGH_AGENT = True
+
 pytestmark = pytest.mark.usefixtures("folder")
 
 

@@ -17,6 +17,8 @@ from pages_support import (
 )
 from support import BUILD, build, folded, needs_root, run
 
+THROUGH_AGENT = True
+
 
 def old_kernel(launcher):
     return [build("pages/without_scan.c"), *launcher]

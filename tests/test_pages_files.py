@@ -8,6 +8,8 @@ import pytest
 from pages_support import PAGE, by_start, is_root, kernel_figures, pages, state, states
 from support import build, build_library, needs_root, run, skip_unless_allowed
 
+THROUGH_AGENT = True
+
 LAYOUTS = {
     "bfd": ["-fuse-ld=bfd"],
     "old bfd": ["-fuse-ld=bfd", "-Wl,-z,noseparate-code,-z,max-page-size=0x200000"],
