@@ -9,13 +9,17 @@ from pathlib import Path
 
 import pytest
 from pages_support import ROOT, own_namespace, pages, state
-from support import PROCLENS, PROGRAMS, needs_root, proclens, run, started
+from support import BUILD, PROCLENS, PROGRAMS, needs_root, proclens, run, started
 
 AGENT = ["--host", "exec:env"]
 
 
 def relay(mode, value):
     return ["--host", f"exec:{sys.executable} -S {PROGRAMS}/hosts/relay.py {mode} {value}"]
+
+
+def stand_in(words):
+    return ["--host", f"exec:{sys.executable} -S {PROGRAMS}/hosts/stand_in.py {words}"]
 
 
 @pytest.mark.parametrize("by", ["process,file,section,symbol", "user,cgroup,program,mapping"])
@@ -36,6 +40,22 @@ def test_sharers_are_as_here():
 
         assert of_the_page()[("hundred",)] == 100
         assert of_the_page(*AGENT) == of_the_page()
+
+
+@pytest.mark.once
+def test_the_agent_for_arm64_answers_alike():
+    emulated = stand_in(f"run qemu-aarch64 {BUILD}/assets/agent-aarch64")
+    with state(ROOT, "family", 3) as (pid, _):
+        here = pages(ROOT, "file,symbol", "rss", pid, "--tree")
+        assert pages(ROOT, "file,symbol", "rss", pid, "--tree", *emulated) == here
+
+
+@pytest.mark.parametrize("page", [16 << 10, 64 << 10])
+def test_the_page_size_is_the_machines(page):
+    far = stand_in(f"pages {page}")
+    assert pages(ROOT, "file,sharers", "rss", 7, *far)[("[heap]",)] == 2 * page
+    (row,) = json.loads(proclens("maps", 7, "--format", "json", *far).stdout)
+    assert row["rss"] == 2 * page and row["resident_runs"] == [[1, 2]]
 
 
 def test_ps_is_as_here(launcher):
