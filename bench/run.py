@@ -13,6 +13,7 @@ from pathlib import Path
 
 import attach
 import files
+import fleet
 import go
 import heap
 import live
@@ -25,7 +26,7 @@ from measure import PROCLENS, CommandFailed
 from table import Selection, print_table
 
 # Each has rows(selection, folder), which yields a table.Row for each row that is selected.
-MODULES = [heap, snapshot, leaks, pages, files, go, waits, web, live, attach]
+MODULES = [heap, snapshot, leaks, pages, files, go, waits, web, live, attach, fleet]
 
 
 def measure_rows(selection):

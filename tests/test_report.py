@@ -195,7 +195,7 @@ def test_a_full_disk_fails_and_a_closed_pipe_does_not(app):
         (["--limit", "3", "--format", "json"], 2, "always whole"),
         (["--base", "gone.lens"], 1, "gone.lens"),
         (["-o", "missing/view.csv"], 1, "missing/view.csv"),
-        (["."], 1, "directory"),
+        (["/proc/sys"], 1, "directory"),
         (["/bin/sh"], 1, "not a proclens recording"),
         (["new\nline"], 1, "new\\x0aline"),
     ],

@@ -102,7 +102,9 @@ def test_a_get_changes_nothing_and_every_reply_has_the_policy(has_folder):
     before = files_here()
     with serving() as server:
         for path in {path for _, path in every_route()}:
-            reply = server.request("GET", path)
+            # A scrape would read the heap of each tracked process on the machine.
+            is_scrape = path.startswith(("/metrics", "/debug/"))
+            reply = server.request("GET", path + is_scrape * f"?process={server.process.pid}")
             policy = reply.headers["Content-Security-Policy"]
             assert policy.startswith("default-src 'none';") and "frame-ancestors 'none'" in policy
             assert "unsafe" not in policy
@@ -206,7 +208,7 @@ def test_a_full_disk_fails_the_upload_and_no_more():
     lens.write("a.lens", {("main",): 1})
     mount = 'mount -t tmpfs -o size=256k small data && exec "$@"'
     with serving(launcher=["unshare", "--mount", "sh", "-c", mount, "sh", PROCLENS]) as server:
-        refusal = server.send("POST", "recordings", bytes(1 << 20), status=422, name="big")
+        refusal = server.send("POST", "recordings", bytes(1 << 20), status=507, name="big")
         assert "No space left" in refusal["error"]
         server.send("POST", "recordings", Path("a.lens").read_bytes(), status=201, name="a")
         assert [row["id"] for row in server.get("recordings")] == ["a"]

@@ -13,12 +13,17 @@ gboolean fail(GError **error, enum error_code code, const char *format, ...)
     return FALSE;
 }
 
+enum error_code error_code_of_errno(int cause)
+{
+    return cause == ENOSPC || cause == EDQUOT ? ERROR_NO_SPACE : ERROR_FAILED;
+}
+
 gboolean fail_errno(GError **error, const char *format, ...)
 {
-    const char *cause = g_strerror(errno);
+    int cause = errno;
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *what = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    return fail(error, ERROR_FAILED, "%s: %s", what, cause);
+    return fail(error, error_code_of_errno(cause), "%s: %s", what, g_strerror(cause));
 }

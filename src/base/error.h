@@ -19,9 +19,12 @@ enum error_code {
     ERROR_DENIED,
     ERROR_BUSY,
     ERROR_TOO_LARGE,
+    ERROR_NO_SPACE,
 };
+
+enum error_code error_code_of_errno(int cause);
 
 /* Both set `error` and return false, so that a caller can `return fail(...)`. */
 gboolean fail(GError **error, enum error_code code, const char *format, ...) G_GNUC_PRINTF(3, 4);
-/* An ERROR_FAILED whose message ends with the text of errno. */
+/* An error whose message ends with the text of errno. */
 gboolean fail_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -111,8 +111,12 @@ static const char *name_trace_option(const struct import_options *options)
     return NULL;
 }
 
-static gboolean check_applied(const char *option, const struct recording *recording, GError **error)
+gboolean importing_check(const struct import_options *options, const struct recording *recording,
+                         GError **error)
 {
+    const char *option = name_trace_option(options);
+    if (!option)
+        return TRUE;
     if (!recording_is_go(recording))
         return fail(error, ERROR_USAGE, "--%s is only for Go execution traces", option);
     /* With a source, it is what its file gives without any option. */
@@ -125,9 +129,8 @@ GPtrArray *importing_open(char *const *paths, const struct import_options *optio
                           struct progress *progress, GError **error)
 {
     g_autoptr(GPtrArray) recordings = open_files(paths, options, progress, error);
-    const char *option = name_trace_option(options);
-    for (size_t i = 0; option && recordings && i < recordings->len; i++)
-        if (!check_applied(option, recordings->pdata[i], error))
+    for (size_t i = 0; recordings && i < recordings->len; i++)
+        if (!importing_check(options, recordings->pdata[i], error))
             return NULL;
     return g_steal_pointer(&recordings);
 }

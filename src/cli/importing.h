@@ -4,12 +4,17 @@
 #include "base/progress.h"
 #include "cli/options.h"
 #include "import/options.h"
+#include "profile/recording.h"
 
 /* Fails with ERROR_USAGE. Either way, `options` has to be cleared. */
 gboolean importing_read(const struct arguments *arguments, struct import_options *options,
                         GError **error);
 void importing_clear(struct import_options *options);
 
-/* open_files, but it is an ERROR_USAGE if an option for Go traces cannot act on a file. */
+/* It is an ERROR_USAGE if an option for Go traces could not act on the recording's file. */
+gboolean importing_check(const struct import_options *options, const struct recording *recording,
+                         GError **error);
+
+/* open_files, with that check. */
 GPtrArray *importing_open(char *const *paths, const struct import_options *options,
                           struct progress *progress, GError **error);

@@ -72,6 +72,10 @@ const struct option_row option_table[OPTION_COUNT] = {
                    COMMAND_REPORT, 0, true},
     [OPTION_PROCESS] = {"process", "PID", "only the processes with this pid or name",
                         BROWSERS | COMMAND_MAPS | COMMAND_FILES | COMMAND_WAITS, 0, true},
+    [OPTION_MACHINE] = {"machine", "NAME", "only what was recorded on this machine", COMMAND_REPORT,
+                        0, true},
+    [OPTION_BY_MACHINE] = {"by-machine", NULL, "make each machine the top level of the tree",
+                           COMMAND_REPORT, 0, true},
     [OPTION_BASE] = {"base", "FILE[@N]", "subtract a recording, or with @N a snapshot",
                      BROWSERS | COMMAND_FILES | COMMAND_WAITS, 0, true},
     [OPTION_FOCUS] = {"focus", "RE", "keep only paths with a matching frame or file", VIEWERS, 0,
@@ -144,6 +148,12 @@ const struct option_row option_table[OPTION_COUNT] = {
     [OPTION_TOKEN_FILE] = {"token-file", "FILE",
                            "keep the token in this file, which is made if need be", COMMAND_SERVE,
                            0, false},
+    [OPTION_SCRAPE_TOKEN_FILE] =
+        {"scrape-token-file", "FILE",
+         "the same for a token that allows only /metrics and heap profiles", COMMAND_SERVE, 0,
+         false},
+    [OPTION_SCRAPE_LISTEN] = {"scrape-listen", "ADDR:PORT",
+                              "a second address, which serves only those", COMMAND_SERVE, 0, false},
     [OPTION_HELP] = {"help", NULL, "show this help", ~0U, 'h', false},
 };
 

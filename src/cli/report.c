@@ -1,34 +1,6 @@
 #include "base/error.h"
 #include "cli/commands.h"
-#include "cli/showing.h"
-#include "recording/file.h"
-
-static gboolean save(struct recording_writer *writer, const char *path, const GPtrArray *recordings,
-                     GError **error)
-{
-    if (recordings->len != 1)
-        return fail(error, ERROR_USAGE, "-o %s holds one recording, and these files make %u", path,
-                    recordings->len);
-    struct recording *recording = recordings->pdata[0];
-    if (!recording_writer_finish(writer, recording, error))
-        return FALSE;
-    g_free(recording->source);
-    recording->source = g_strdup(path);
-    return TRUE;
-}
-
-static GPtrArray *open_and_save(const struct showing *showing, char *const *paths, GError **error)
-{
-    const char *path = showing->recording_path;
-    OWNED(recording_writer) writer = path ? recording_writer_open(path, error) : NULL;
-    if (path && !writer)
-        return NULL;
-    g_autoptr(GPtrArray) recordings =
-        importing_open(paths, &showing->importing, showing->query.progress, error);
-    if (!recordings || (writer && !save(writer, path, recordings, error)))
-        return NULL;
-    return g_steal_pointer(&recordings);
-}
+#include "cli/merging.h"
 
 static int run_report(const struct arguments *arguments, GError **error)
 {
@@ -41,7 +13,7 @@ static int run_report(const struct arguments *arguments, GError **error)
     if (arguments_get(arguments, OPTION_BLOCKS) && !showing->query.with_blocks)
         return !fail(error, ERROR_USAGE, "on report, -x goes with --format heap_dump");
     g_autoptr(GPtrArray) recordings =
-        open_and_save(showing, (char **)arguments->operands->pdata, error);
+        merging_open(showing, (char **)arguments->operands->pdata, error);
     return recordings ? showing_present(showing, recordings, error) : STATUS_FAILED;
 }
 
@@ -51,9 +23,10 @@ const struct command report_command = {
     .run = run_report,
     .operands = "FILE...",
     .summary = "view a recording",
-    .description = "Shows recordings, added together. With no view option it gives an overview.\n"
+    .description = "Shows recordings, added together; a folder stands for the .lens files in it.\n"
+                   "With no view option it gives an overview.\n"
                    "The name given to -o chooses the format, if --format does not;\n"
-                   "FILE.lens saves what was read from another tool's file.\n"
+                   "FILE.lens saves the merge, or what was read from another tool's file.\n"
                    "Exits 0, 1 on failure, 2 on bad usage, and 3 when --fail-above trips.",
     .examples =
         {

@@ -12,6 +12,8 @@
 
 static gboolean serve(const struct server *server, int interrupt_fd, GError **error)
 {
+    if (server_scrape_url(server))
+        terminal_say("scrapers can fetch %s", server_scrape_url(server));
     terminal_say("open this URL in a browser; Ctrl-C ends the server");
     if (printf("%s\n", server_url(server)) < 0 || fflush(stdout) != 0)
         return fail_errno(error, "cannot write the URL");
@@ -22,6 +24,9 @@ static gboolean serve(const struct server *server, int interrupt_fd, GError **er
 
 static int run_serve(const struct arguments *arguments, GError **error)
 {
+    if (arguments_get(arguments, OPTION_SCRAPE_LISTEN) &&
+        !arguments_get(arguments, OPTION_SCRAPE_TOKEN_FILE))
+        return !fail(error, ERROR_USAGE, "--scrape-listen needs --scrape-token-file");
     char *const *files = (char *const *)arguments->operands->pdata;
     __attribute__((cleanup(importing_clear))) struct import_options importing = {0};
     if (!importing_read(arguments, &importing, error))
@@ -33,6 +38,8 @@ static int run_serve(const struct arguments *arguments, GError **error)
         .listen = arguments_get(arguments, OPTION_LISTEN),
         .allowed_hosts = arguments->values[OPTION_ALLOW_HOST],
         .token_file = arguments_get(arguments, OPTION_TOKEN_FILE),
+        .scrape_token_file = arguments_get(arguments, OPTION_SCRAPE_TOKEN_FILE),
+        .scrape_listen = arguments_get(arguments, OPTION_SCRAPE_LISTEN),
         .files = files,
         .recordings = recordings,
     };
@@ -61,5 +68,7 @@ const struct command serve_command = {
             {"proclens serve app.lens trace.out", "look at two files"},
             {"proclens serve --listen 127.0.0.1:8080 --token-file token",
              "keep one URL across restarts"},
+            {"proclens serve --scrape-listen 10.0.0.5:9468 --scrape-token-file scrape",
+             "let Prometheus and a pprof store scrape this machine"},
         },
 };

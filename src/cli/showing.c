@@ -9,6 +9,7 @@
 #include "cli/path_options.h"
 #include "cli/terminal.h"
 #include "cli/undeclared.h"
+#include "jobs/open.h"
 #include "view/files/who.h"
 #include "view/overview.h"
 
@@ -146,7 +147,9 @@ static gboolean open_base_and_destination(struct showing *showing, const char *b
     g_autofree char *base_path = NULL;
     if (base && !parse_base(base, &base_path, &showing->query.base.snapshot, error))
         return FALSE;
-    g_autoptr(GPtrArray) kept = inputs ? g_ptr_array_copy(inputs, NULL, NULL) : g_ptr_array_new();
+    g_autoptr(GPtrArray) kept = g_ptr_array_new();
+    if (inputs)
+        g_ptr_array_extend(kept, inputs, NULL, NULL);
     if (base_path)
         g_ptr_array_add(kept, base_path);
     if (showing->rules)
@@ -187,10 +190,11 @@ struct showing *showing_for_files(const struct arguments *arguments, GError **er
     OWNED(showing) showing = showing_new(arguments, path ? format_for_path(path) : NULL, error);
     bool saves =
         path && g_str_has_suffix(path, ".lens") && !arguments_get(arguments, OPTION_FORMAT);
+    g_autoptr(GPtrArray) inputs = open_list_files((char **)arguments->operands->pdata);
     if (!showing || !importing_read(arguments, &showing->importing, error) ||
-        (saves && !destination_check_is_no_input(path, arguments->operands, error)) ||
+        (saves && !destination_check_is_no_input(path, inputs, error)) ||
         !open_base_and_destination(showing, arguments_get(arguments, OPTION_BASE),
-                                   saves ? NULL : path, arguments->operands, error))
+                                   saves ? NULL : path, inputs, error))
         return NULL;
     showing->recording_path = saves ? path : NULL;
     return g_steal_pointer(&showing);

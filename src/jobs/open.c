@@ -220,20 +220,38 @@ static void free_recording(void *recording)
     recording_free(recording);
 }
 
+gboolean open_each(char *const *paths, const struct import_options *options,
+                   struct progress *progress, recording_taker *take, void *context, GError **error)
+{
+    static const struct import_options no_options;
+    g_autoptr(GPtrArray) files = open_list_files(paths);
+    g_autoptr(GPtrArray) recordings = g_ptr_array_new_with_free_func(free_recording);
+    g_autoptr(GHashTable) families = find_families((char **)files->pdata);
+    g_autoptr(GHashTable) series = heap_text_find_series((char **)files->pdata);
+    struct opening opening = {options ?: &no_options, recordings, families, series};
+    for (size_t i = 0; i < files->len; i++) {
+        progress_report(progress, "reading files", i, files->len);
+        if (!open_operand(&opening, files->pdata[i], error))
+            return FALSE;
+        while (recordings->len)
+            if (!take(context, g_ptr_array_steal_index(recordings, 0), error))
+                return FALSE;
+    }
+    progress_report(progress, NULL, 0, 0);
+    return TRUE;
+}
+
+static gboolean keep(void *recordings, struct recording *recording, GError **error G_GNUC_UNUSED)
+{
+    g_ptr_array_add(recordings, recording);
+    return TRUE;
+}
+
 GPtrArray *open_files(char *const *paths, const struct import_options *options,
                       struct progress *progress, GError **error)
 {
-    static const struct import_options no_options;
     g_autoptr(GPtrArray) recordings = g_ptr_array_new_with_free_func(free_recording);
-    g_autoptr(GHashTable) families = find_families(paths);
-    g_autoptr(GHashTable) series = heap_text_find_series(paths);
-    struct opening opening = {options ?: &no_options, recordings, families, series};
-    size_t count = g_strv_length((char **)paths);
-    for (size_t i = 0; i < count; i++) {
-        progress_report(progress, "reading files", i, count);
-        if (!open_operand(&opening, paths[i], error))
-            return NULL;
-    }
-    progress_report(progress, NULL, 0, 0);
-    return g_steal_pointer(&recordings);
+    return open_each(paths, options, progress, keep, recordings, error)
+               ? g_steal_pointer(&recordings)
+               : NULL;
 }

@@ -12,7 +12,19 @@
  * stands for them. So do the numbered heap dumps of one process. A recording has a `source` only if
  * that path alone gives it again.
  *
+ * A folder with .lens files stands for those, in the order of their names.
+ *
  * `paths` ends with NULL. `options` may be NULL.
  */
 GPtrArray *open_files(char *const *paths, const struct import_options *options,
                       struct progress *progress, GError **error);
+
+/* It takes over the recording, even if it fails. */
+typedef gboolean recording_taker(void *context, struct recording *recording, GError **error);
+
+/* The same, but each recording is handed on before the next file is read. */
+gboolean open_each(char *const *paths, const struct import_options *options,
+                   struct progress *progress, recording_taker *take, void *context, GError **error);
+
+/* The paths, with each folder of recordings replaced by its files. NULL follows the last. */
+GPtrArray *open_list_files(char *const *paths);

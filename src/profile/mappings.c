@@ -107,3 +107,13 @@ const struct mapping *mappings_carry_flags(const GArray *earlier, struct mapping
     mapping->flags |= before->flags;
     return before;
 }
+
+bool mapping_is_shared_memory(const struct mapping *mapping)
+{
+    static const char *const prefixes[] = {"/dev/zero", "/dev/shm/",    "/SYSV",
+                                           "/memfd:",   "[anon_shmem:", "anon_inode:"};
+    for (size_t i = 0; mapping->protection[3] == 's' && i < G_N_ELEMENTS(prefixes); i++)
+        if (g_str_has_prefix(mapping->name, prefixes[i]))
+            return true;
+    return false;
+}

@@ -2,6 +2,8 @@
  */
 #pragma once
 
+#include <stdbool.h>
+
 #include "profile/column.h"
 
 /* These bits are stored in recordings. */
@@ -35,6 +37,9 @@ const struct mapping *mappings_find(const GArray *mappings, uint64_t address);
 
 /* Gives a mapping the flags that it had in an earlier list. Returns its entry there, or NULL. */
 const struct mapping *mappings_carry_flags(const GArray *earlier, struct mapping *mapping);
+
+/* Memory that is shared and has no file on a disk behind it. */
+bool mapping_is_shared_memory(const struct mapping *mapping);
 
 /* Addresses, in whole pages. */
 struct page_run {

@@ -43,6 +43,13 @@ struct recording_writer *recording_writer_open(const char *path, GError **error)
 gboolean recording_writer_save(struct recording_writer *writer, const struct recording *recording,
                                GError **error);
 
+/*
+ * Saves, and then empties the trees and profiles in memory, for a recording that is only written.
+ * From then on, it is an error if the file is removed or replaced.
+ */
+gboolean recording_writer_shed(struct recording_writer *writer, struct recording *recording,
+                               GError **error);
+
 /* The last save, which also marks the file as finished. */
 gboolean recording_writer_finish(struct recording_writer *writer, const struct recording *recording,
                                  GError **error);

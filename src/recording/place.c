@@ -18,7 +18,7 @@ enum {
 
 static gboolean fail_with_errno(GError **error)
 {
-    return fail(error, ERROR_FAILED, "%s", g_strerror(errno));
+    return fail(error, error_code_of_errno(errno), "%s", g_strerror(errno));
 }
 
 static const char *obstacle(const struct stat *file, const struct stat *folder)

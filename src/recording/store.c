@@ -73,7 +73,8 @@ static gboolean fail_sqlite(sqlite3 *database, GError **error)
         cause = sqlite3_system_errno(database);
     if (!cause && code == SQLITE_IOERR)
         sqlite3_file_control(database, "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
-    return fail(error, ERROR_FAILED, "%s", cause ? g_strerror(cause) : sqlite3_errmsg(database));
+    return fail(error, error_code_of_errno(cause), "%s",
+                cause ? g_strerror(cause) : sqlite3_errmsg(database));
 }
 
 static gboolean execute(sqlite3 *database, const char *sql, GError **error)

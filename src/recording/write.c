@@ -1,4 +1,5 @@
 /* Works out what a save must hold: the entries that are new, and those that changed. */
+#include "base/error.h"
 #include "recording/file.h"
 #include "recording/place.h"
 #include "recording/store.h"
@@ -14,6 +15,7 @@ struct recording_writer {
     char *typed_path, *path;
     struct store *store;
     struct stored_list stored[LIST_COUNT];
+    size_t shed_trees, shed_profiles;
 };
 
 struct entry_place {
@@ -110,7 +112,11 @@ static gboolean save_as(struct recording_writer *writer, const struct recording 
 {
     if (recording_is_discarded(writer->typed_path))
         return TRUE;
-    if (store_is_lost(writer->store))
+    bool is_lost = store_is_lost(writer->store);
+    if (is_lost && writer->shed_trees)
+        return fail(error, ERROR_FAILED, "%s was removed or replaced while it was written",
+                    writer->typed_path);
+    if (is_lost)
         start_afresh(writer);
     OWNED(save) save = save_new();
     g_autoptr(GArray) to_remember = g_array_new(FALSE, FALSE, sizeof(struct entry_place));
@@ -135,6 +141,25 @@ gboolean recording_writer_save(struct recording_writer *writer, const struct rec
                                GError **error)
 {
     return save_as(writer, recording, CHUNK_SAVE, error);
+}
+
+gboolean recording_writer_shed(struct recording_writer *writer, struct recording *recording,
+                               GError **error)
+{
+    if (!recording_writer_save(writer, recording, error))
+        return FALSE;
+    while (writer->shed_trees < recording->trees->len) {
+        struct tree *tree = &g_array_index(recording->trees, struct tree, writer->shed_trees++);
+        tree_clear(tree);
+        *tree = (struct tree){0};
+    }
+    while (writer->shed_profiles < recording->profiles->len) {
+        struct profile *profile =
+            &g_array_index(recording->profiles, struct profile, writer->shed_profiles++);
+        profile_clear(profile);
+        *profile = profile_make(NULL, NO_IMAGE, 0, 0);
+    }
+    return TRUE;
 }
 
 gboolean recording_writer_finish(struct recording_writer *writer, const struct recording *recording,

@@ -102,6 +102,7 @@ static enum MHD_Result send_error(const struct exchange *exchange, const GError 
         [ERROR_DENIED] = MHD_HTTP_FORBIDDEN,
         [ERROR_BUSY] = MHD_HTTP_TOO_MANY_REQUESTS,
         [ERROR_TOO_LARGE] = MHD_HTTP_CONTENT_TOO_LARGE,
+        [ERROR_NO_SPACE] = MHD_HTTP_INSUFFICIENT_STORAGE,
     };
     bool is_ours = error->domain == PROCLENS_ERROR && (size_t)error->code < G_N_ELEMENTS(statuses);
     return refuse(exchange, (is_ours ? statuses[error->code] : 0) ?: MHD_HTTP_UNPROCESSABLE_CONTENT,
@@ -127,14 +128,15 @@ static enum MHD_Result take_head(struct exchange *exchange, const char *method)
         header_of(exchange, "Host"), header_of(exchange, "Origin"),
         header_of(exchange, "Authorization"),
         http.lookup_connection_value(exchange->connection, MHD_GET_ARGUMENT_KIND, "token")};
-    const char *reason;
-    unsigned status = guard_check(&exchange->reception->guard, &credentials, &reason);
-    if (status)
-        return refuse(exchange, status, reason);
-    strangers_forget(&exchange->reception->strangers, exchange->connection);
     bool is_other_method;
     exchange->route =
         route_find(method, exchange->parts, exchange->request.words, &is_other_method);
+    const char *reason;
+    unsigned status = guard_check(&exchange->reception->guard, &credentials,
+                                  route_is_for_scrapers(exchange->route), &reason);
+    if (status)
+        return refuse(exchange, status, reason);
+    strangers_forget(&exchange->reception->strangers, exchange->connection);
     if (!exchange->route)
         return is_other_method
                    ? refuse(exchange, MHD_HTTP_METHOD_NOT_ALLOWED, "this path takes another method")

@@ -40,8 +40,22 @@ static char *token_create_file(const char *path, int fd, GError **error)
     return is_written ? g_steal_pointer(&token) : NULL;
 }
 
+/* A scraper on this machine has a user of its own, so a group may read its token. */
+static gboolean check_private(const char *path, const struct stat *status, bool is_for_scrapers,
+                              GError **error)
+{
+    if (status->st_mode & (S_IROTH | S_IWOTH | S_IWGRP | (is_for_scrapers ? 0 : S_IRGRP)))
+        return fail(error, ERROR_FAILED,
+                    "%s is open to other users (mode %04o): remove it to get a new token, or chmod "
+                    "it to %s",
+                    path, status->st_mode & ALLPERMS, is_for_scrapers ? "600 or 640" : "600");
+    return is_for_scrapers || !status->st_uid || status->st_uid == geteuid() ||
+           fail(error, ERROR_FAILED, "%s belongs to another user (uid %u), who can read the token",
+                path, status->st_uid);
+}
+
 /* A file that is not there is made, so that a URL can outlive its server. */
-static char *token_from_file(const char *path, GError **error)
+static char *token_from_file(const char *path, bool is_for_scrapers, GError **error)
 {
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (fd >= 0)
@@ -53,13 +67,15 @@ static char *token_from_file(const char *path, GError **error)
         return NULL;
     }
     size_t size = fread(text, 1, sizeof text - 1, file);
+    struct stat status;
+    bool has_status = fstat(fileno(file), &status) == 0;
     fclose(file);
-    bool is_text = strlen(text) == size;
+    bool is_text = has_status && strlen(text) == size;
     char *token = g_strstrip(text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0));
     size_t length = strlen(token);
     if (is_text && length >= SHORTEST_TOKEN && length <= LONGEST_TOKEN &&
         strspn(token, TOKEN_LETTERS) == length)
-        return g_strdup(token);
+        return check_private(path, &status, is_for_scrapers, error) ? g_strdup(token) : NULL;
     fail(error, ERROR_FAILED,
          "%s holds no token: one line in UTF-8, of %d to %d letters, digits and -._~+/=", path,
          SHORTEST_TOKEN, LONGEST_TOKEN);
@@ -90,14 +106,26 @@ gboolean guard_init(struct guard *guard, const struct server_options *options, c
         g_ptr_array_add(guard->hosts, host_name_of(host));
     }
     guard->token =
-        options->token_file ? token_from_file(options->token_file, error) : token_new(error);
-    return guard->token != NULL;
+        options->token_file ? token_from_file(options->token_file, false, error) : token_new(error);
+    if (!guard->token || !options->scrape_token_file)
+        return guard->token != NULL;
+    guard->scrape_token = token_from_file(options->scrape_token_file, true, error);
+    return guard->scrape_token &&
+           (!g_str_equal(guard->token, guard->scrape_token) ||
+            fail(error, ERROR_USAGE, "%s holds the token of --token-file, which allows everything",
+                 options->scrape_token_file));
+}
+
+struct guard guard_for_scrapers(const struct guard *guard)
+{
+    return (struct guard){.scrape_token = g_strdup(guard->scrape_token)};
 }
 
 void guard_clear(struct guard *guard)
 {
     g_clear_pointer(&guard->hosts, g_ptr_array_unref);
     g_clear_pointer(&guard->token, g_free);
+    g_clear_pointer(&guard->scrape_token, g_free);
 }
 
 /* Comparing hashes takes a time that tells nothing about the token. */
@@ -118,7 +146,7 @@ static bool is_same_origin(const char *origin, const char *host)
 }
 
 unsigned guard_check(const struct guard *guard, const struct credentials *credentials,
-                     const char **reason)
+                     bool is_for_scrapers, const char **reason)
 {
     const char *token = credentials->token, *header = credentials->authorization;
     if (header && g_ascii_strncasecmp(header, "Bearer ", strlen("Bearer ")) == 0)
@@ -126,11 +154,17 @@ unsigned guard_check(const struct guard *guard, const struct credentials *creden
     /* Another site's name can be made to resolve to this machine. */
     g_autofree char *host = host_name_of(credentials->host ?: "");
     *reason = "this is not a name of the server; --allow-host adds one";
-    if (!g_ptr_array_find_with_equal_func(guard->hosts, host, g_str_equal, NULL))
+    if (guard->hosts && !g_ptr_array_find_with_equal_func(guard->hosts, host, g_str_equal, NULL))
         return 403;
     *reason = "pages of other origins may not ask";
-    if (credentials->origin && !is_same_origin(credentials->origin, credentials->host))
+    if (credentials->origin && !is_same_origin(credentials->origin, credentials->host ?: ""))
         return 403;
-    *reason = "the token is missing or wrong: use the URL that 'proclens serve' printed";
-    return !token ? 401 : tokens_are_equal(token, guard->token) ? 0 : 403;
+    *reason =
+        "the scrape token allows only GET of /metrics, /debug/pprof/heap and /debug/pprof/allocs";
+    if (token && guard->scrape_token && tokens_are_equal(token, guard->scrape_token))
+        return is_for_scrapers ? 0 : 403;
+    *reason = is_for_scrapers || !guard->token
+                  ? "the token is missing or wrong: use that of --scrape-token-file"
+                  : "the token is missing or wrong: use the URL that 'proclens serve' printed";
+    return !token ? 401 : guard->token && tokens_are_equal(token, guard->token) ? 0 : 403;
 }

@@ -21,7 +21,7 @@ const struct route page_routes[] = {
 /* The first route that matches is taken. */
 static const struct route *const lists[] = {
     page_routes,      machine_routes,  process_routes, job_routes,
-    recording_routes, settings_routes, rules_routes,
+    recording_routes, settings_routes, rules_routes,   scrape_routes,
 };
 
 static bool path_matches(const char *path, char *const *parts, const char **words)
@@ -52,6 +52,14 @@ const struct route *route_find(const char *method, char *const *parts,
         }
     }
     return NULL;
+}
+
+bool route_is_for_scrapers(const struct route *route)
+{
+    for (const struct route *open = scrape_routes; open->method; open++)
+        if (open == route)
+            return true;
+    return false;
 }
 
 gboolean request_refuse_parameters(const struct request *request, GError **error)

@@ -12,6 +12,7 @@ struct site {
     struct shelf *shelf;
     struct watch *watch; /* of this machine */
     struct jobs *jobs;
+    struct scrapes *scrapes;
 };
 
 #define MOST_ROUTE_WORDS 4
@@ -53,6 +54,7 @@ struct route {
 extern const struct route page_routes[];
 extern const struct route machine_routes[], process_routes[], job_routes[];
 extern const struct route recording_routes[], settings_routes[], rules_routes[];
+extern const struct route scrape_routes[];
 
 /*
  * Fills `words` from `parts`, which is the path split at each slash. Without a route, it sets
@@ -60,6 +62,9 @@ extern const struct route recording_routes[], settings_routes[], rules_routes[];
  */
 const struct route *route_find(const char *method, char *const *parts,
                                const char *words[MOST_ROUTE_WORDS], bool *is_other_method);
+
+/* Whether the scrape token opens it. `route` may be NULL. */
+bool route_is_for_scrapers(const struct route *route);
 
 /* For a route that takes none. */
 gboolean request_refuse_parameters(const struct request *request, GError **error);

@@ -8,6 +8,7 @@
 #include "jobs/job.h"
 #include "server/exchange.h"
 #include "server/jobs.h"
+#include "server/scrapes.h"
 #include "server/shelf.h"
 #include "server/watch.h"
 #include "view/page.h"
@@ -16,32 +17,38 @@
 #define LARGEST_HEAD ((size_t)64 << 10)
 #define THREAD_STACK ((size_t)8 << 20)
 
-struct server {
+/* One address that the server listens on. */
+struct door {
+    int fd;
     struct reception reception;
     struct MHD_Daemon *daemon;
     char *url;
 };
 
+struct server {
+    struct door all, scrapers;
+};
+
 /* ADDR:PORT, [ADDR]:PORT, or only a port, which is then one of loopback. */
-static struct addrinfo *resolve(const char *text, GError **error)
+static struct addrinfo *resolve(const char *option, const char *text, GError **error)
 {
     const char *colon = strrchr(text, ':'), *port = colon ? colon + 1 : text;
     g_autofree char *host = g_strndup(text, colon ? colon - text : 0);
     g_strstrip(g_strdelimit(host, "[]", ' '));
     if (!g_ascii_string_to_unsigned(port, 10, 0, UINT16_MAX, NULL, NULL)) {
-        fail(error, ERROR_USAGE, "--listen: '%s' is not ADDR:PORT, such as 127.0.0.1:8080", text);
+        fail(error, ERROR_USAGE, "%s: '%s' is not ADDR:PORT, such as 127.0.0.1:8080", option, text);
         return NULL;
     }
     struct addrinfo *found = NULL, hints = {.ai_socktype = SOCK_STREAM};
     int code = getaddrinfo(*host ? host : "127.0.0.1", port, &hints, &found);
     if (code)
-        fail(error, ERROR_USAGE, "--listen: %s: %s", host, gai_strerror(code));
+        fail(error, ERROR_USAGE, "%s: %s: %s", option, host, gai_strerror(code));
     return found;
 }
 
-static int listen_at(const char *text, GError **error)
+static int listen_at(const char *option, const char *text, GError **error)
 {
-    struct addrinfo *address = resolve(text, error);
+    struct addrinfo *address = resolve(option, text, error);
     if (!address)
         return -1;
     int fd = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
@@ -74,62 +81,98 @@ static void site_open(struct site *site, const struct server_options *options)
     site->shelf = shelf_new(options->files, options->recordings);
     site->watch = watch_new();
     site->jobs = jobs_new(site->shelf);
+    site->scrapes = scrapes_new();
 }
 
 static void site_close(struct site *site)
 {
+    g_clear_pointer(&site->scrapes, scrapes_free);
     g_clear_pointer(&site->jobs, jobs_free);
     g_clear_pointer(&site->watch, watch_free);
     g_clear_pointer(&site->shelf, shelf_free);
 }
 
-static gboolean serve_on(struct server *server, int fd, const struct server_options *options,
-                         GError **error)
+/* The daemon takes over the socket. */
+static gboolean door_open(struct door *door, const char *authority, GError **error)
 {
-    struct reception *reception = &server->reception;
-    g_autofree char *authority = authority_of(fd), *policy = page_policy();
-    if (!guard_init(&reception->guard, options, authority, error))
-        return FALSE;
-    site_open(&reception->site, options);
-    g_autofree char *token = g_uri_escape_string(reception->guard.token, NULL, FALSE);
-    server->url = g_strdup_printf("http://%s/?token=%s%s", authority, token,
-                                  shelf_first_place(reception->site.shelf));
+    struct reception *reception = &door->reception;
+    g_autofree char *policy = page_policy();
     reception->policy = g_strconcat(policy, "; frame-ancestors 'none'", NULL);
-    server->daemon = http.start_daemon(
+    door->daemon = http.start_daemon(
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
-        exchange_go_on, reception, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_NOTIFY_COMPLETED,
+        exchange_go_on, reception, MHD_OPTION_LISTEN_SOCKET, door->fd, MHD_OPTION_NOTIFY_COMPLETED,
         exchange_end, reception, MHD_OPTION_NOTIFY_CONNECTION, strangers_notice,
         &reception->strangers, MHD_OPTION_CONNECTION_LIMIT, MOST_CONNECTIONS,
         MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
         LARGEST_HEAD, MHD_OPTION_THREAD_STACK_SIZE, THREAD_STACK, MHD_OPTION_END);
-    return server->daemon || fail_errno(error, "cannot serve on %s", authority);
+    return door->daemon || fail_errno(error, "cannot serve on %s", authority);
+}
+
+static void door_close(struct door *door)
+{
+    if (door->daemon)
+        http.stop_daemon(door->daemon);
+    else if (door->fd >= 0)
+        close(door->fd);
+    guard_clear(&door->reception.guard);
+    g_free(door->reception.policy);
+    g_free(door->url);
+}
+
+static gboolean serve_all(struct door *door, const struct server_options *options, GError **error)
+{
+    struct reception *reception = &door->reception;
+    door->fd = listen_at("--listen", options->listen ?: "0", error);
+    if (door->fd < 0)
+        return FALSE;
+    g_autofree char *authority = authority_of(door->fd);
+    if (!guard_init(&reception->guard, options, authority, error))
+        return FALSE;
+    site_open(&reception->site, options);
+    g_autofree char *token = g_uri_escape_string(reception->guard.token, NULL, FALSE);
+    door->url = g_strdup_printf("http://%s/?token=%s%s", authority, token,
+                                shelf_first_place(reception->site.shelf));
+    return door_open(door, authority, error);
+}
+
+static gboolean serve_scrapers(struct server *server, const char *address, GError **error)
+{
+    struct door *door = &server->scrapers;
+    door->fd = listen_at("--scrape-listen", address, error);
+    if (door->fd < 0)
+        return FALSE;
+    g_autofree char *authority = authority_of(door->fd);
+    door->reception.guard = guard_for_scrapers(&server->all.reception.guard);
+    door->reception.site.scrapes = server->all.reception.site.scrapes;
+    door->url = g_strdup_printf("http://%s/metrics", authority);
+    return door_open(door, authority, error);
 }
 
 struct server *server_start(const struct server_options *options, GError **error)
 {
     job_raise_limit(RLIMIT_NOFILE);
-    int fd = http_library_load(error) ? listen_at(options->listen ?: "0", error) : -1;
-    if (fd < 0)
-        return NULL;
     OWNED(server) server = g_new0(struct server, 1);
-    if (serve_on(server, fd, options, error))
-        return g_steal_pointer(&server);
-    close(fd);
-    return NULL;
+    server->all.fd = server->scrapers.fd = -1;
+    if (!http_library_load(error) || !serve_all(&server->all, options, error) ||
+        (options->scrape_listen && !serve_scrapers(server, options->scrape_listen, error)))
+        return NULL;
+    return g_steal_pointer(&server);
 }
 
 void server_free(struct server *server)
 {
-    if (server->daemon)
-        http.stop_daemon(server->daemon);
-    site_close(&server->reception.site);
-    guard_clear(&server->reception.guard);
-    g_free(server->reception.policy);
-    g_free(server->url);
+    door_close(&server->scrapers);
+    door_close(&server->all);
+    site_close(&server->all.reception.site);
     g_free(server);
 }
 
 const char *server_url(const struct server *server)
 {
-    return server->url;
+    return server->all.url;
+}
+
+const char *server_scrape_url(const struct server *server)
+{
+    return server->scrapers.url;
 }

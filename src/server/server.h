@@ -9,6 +9,8 @@ struct server_options {
     const char *listen;             /* ADDR:PORT; NULL for loopback and a free port */
     const GPtrArray *allowed_hosts; /* names that requests may use, beside those of loopback */
     const char *token_file;         /* NULL for a new token */
+    const char *scrape_token_file;  /* or NULL */
+    const char *scrape_listen;      /* a second address, where only that token counts; or NULL */
     char *const *files;             /* to show beside the stored recordings; ends with NULL */
     GPtrArray *recordings;          /* what open_files made of them; the server empties it */
 };
@@ -22,3 +24,5 @@ DEFINE_OWNED(server)
 
 /* With the token. */
 const char *server_url(const struct server *server);
+/* Of /metrics at `scrape_listen`, without a token; or NULL. */
+const char *server_scrape_url(const struct server *server);

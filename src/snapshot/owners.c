@@ -141,17 +141,6 @@ static void add_estimates(struct owners *owners, const struct tree_nodes *tree)
                                "free memory is in heap-untracked");
 }
 
-/* Memory that is shared and has no file on a disk behind it. */
-static bool is_shared_memory(const struct mapping *mapping)
-{
-    static const char *const prefixes[] = {"/dev/zero", "/dev/shm/",    "/SYSV",
-                                           "/memfd:",   "[anon_shmem:", "anon_inode:"};
-    for (size_t i = 0; mapping->protection[3] == 's' && i < G_N_ELEMENTS(prefixes); i++)
-        if (g_str_has_prefix(mapping->name, prefixes[i]))
-            return true;
-    return false;
-}
-
 /* Claims whole mappings, with their indexes as owners. NULL chooses them all. */
 static GArray *claims_of_mappings(const GArray *mappings, bool (*chosen)(const struct mapping *))
 {
@@ -167,7 +156,7 @@ static GArray *claims_of_mappings(const GArray *mappings, bool (*chosen)(const s
 static void add_shared(struct owners *owners)
 {
     const GArray *mappings = owners->reading->mappings;
-    g_autoptr(GArray) claims = claims_of_mappings(mappings, is_shared_memory);
+    g_autoptr(GArray) claims = claims_of_mappings(mappings, mapping_is_shared_memory);
     unclaimed_give(&owners->unclaimed, claims);
     for (size_t i = 0; i < claims->len; i++) {
         struct claim *claim = claim_at(claims, i);

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "view/catalogue.h"
 #include "view/notes.h"
 #include "view/rules.h"
 
@@ -237,6 +238,8 @@ char *recordings_title(const GPtrArray *recordings)
     const struct recording *first = recordings->pdata[0];
     if (recordings->len > 1)
         return g_strdup_printf("%u recordings", recordings->len);
+    if (recording_is_merge(first) && !first->source)
+        return g_strdup(MERGE_LABEL);
     if (first->command && first->command[0])
         return text_shell_command(first->command);
     if (first->is_uploaded && first->source)

@@ -75,12 +75,17 @@ const struct metric *catalogue_find_metric(const GArray *list, const char *name)
     return NULL;
 }
 
+struct metric profile_metric_describe(const struct profile *profile, size_t index)
+{
+    const struct profile_metric *stored =
+        &g_array_index(profile->metrics, struct profile_metric, index);
+    return (struct metric){stored->name, stored->unit, stored->merge, ""};
+}
+
 static void add_stored_metrics(GArray *list, const struct profile *profile)
 {
     for (size_t i = 0; i < profile->metrics->len; i++) {
-        const struct profile_metric *stored =
-            &g_array_index(profile->metrics, struct profile_metric, i);
-        struct metric metric = {stored->name, stored->unit, stored->merge, ""};
+        struct metric metric = profile_metric_describe(profile, i);
         if (!catalogue_find_metric(list, metric.name))
             g_array_append_val(list, metric);
     }
@@ -192,6 +197,12 @@ const char *catalogue_choose_profile(const struct query *query, GError **error)
     if (profile && file_profiles_parse(profile) && (query->rules || hides_in_list)) {
         fail(error, ERROR_USAGE, "%s does not apply to a list of paths",
              query->rules ? "--rules" : "--hide");
+        return NULL;
+    }
+    if (profile && query->by_machine && (query->rules || file_profiles_parse(profile))) {
+        fail(error, ERROR_USAGE,
+             "--by-machine does not apply to %s: choose one with --machine NAME",
+             query->rules ? "buckets" : "paths");
         return NULL;
     }
     if (profile && query->rules && !rules_apply_to(query->rules, profile)) {

@@ -41,6 +41,19 @@ static inline bool recording_is_series(const struct recording *recording)
     return recording->snapshots->len > 1 && !recording_has_marks(recording);
 }
 
+/* The label of a merge's one snapshot. */
+#define MERGE_LABEL "several recordings, added together"
+
+static inline bool recording_is_merge(const struct recording *recording)
+{
+    return recording->snapshots->len == 1 &&
+           g_strcmp0(g_array_index(recording->snapshots, struct snapshot, 0).label, MERGE_LABEL) ==
+               0;
+}
+
+/* A stored metric, without its values. It borrows the name. */
+struct metric profile_metric_describe(const struct profile *profile, size_t index);
+
 static inline bool recording_is_go(const struct recording *recording)
 {
     return g_strcmp0(recording->recorder, "go") == 0;

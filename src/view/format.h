@@ -34,6 +34,11 @@ const struct format *format_find(const char *name, GError **error);
 /* The format that a file's name implies, or NULL. */
 const struct format *format_for_path(const char *path);
 
+/* A heap with all its metrics, under the sample types of Go's heap profile. One is `first_shown`.
+ */
+void pprof_write_as_go_heap(const struct view *view, const char *first_shown,
+                            struct output *output);
+
 view_writer top_write, tree_write, json_write, csv_write, folded_write, pprof_write, flame_write,
     graph_write, heap_dump_write, html_write;
 

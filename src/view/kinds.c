@@ -1,5 +1,7 @@
 #include "view/kinds.h"
 
+#include "view/query.h"
+
 const struct kind_row kinds[KIND_COUNT] = {
     [KIND_NONE] = {"", "", NULL},
     [KIND_HEAP] = {"heap", "live blocks from malloc", "Live blocks, by the code that asked"},
@@ -24,5 +26,5 @@ enum kind kind_find(const char *name)
 
 bool view_has_kinds(const struct view *view)
 {
-    return !view->classified && g_str_equal(view->profile, "rss");
+    return !view->classified && !view->query->by_machine && g_str_equal(view->profile, "rss");
 }

@@ -8,7 +8,7 @@ enum {
 struct group {
     const struct note *note;
     const struct image *first; /* NULL if there is no need to say which process it is about */
-    GHashTable *pids;
+    GHashTable *pids;          /* each with its machine */
     GPtrArray *names;
 };
 
@@ -25,7 +25,7 @@ static void group_add_image(struct group *group, const struct image *image)
     const char *name = image->name ? image->name : "?";
     if (!group->first)
         group->first = image;
-    g_hash_table_add(group->pids, GINT_TO_POINTER(image->pid));
+    g_hash_table_add(group->pids, g_strdup_printf("%d %s", image->pid, image->machine ?: ""));
     if (group->names->len <= MOST_NAMES &&
         !g_ptr_array_find_with_equal_func(group->names, name, g_str_equal, NULL))
         g_ptr_array_add(group->names, (void *)name);
@@ -65,8 +65,9 @@ static void gather(GArray *notes, const struct selection *selection, const GPtrA
             struct group *group = g_hash_table_lookup(by_text, note->text);
             if (!group) {
                 group = g_new(struct group, 1);
-                *group =
-                    (struct group){note, NULL, g_hash_table_new(NULL, NULL), g_ptr_array_new()};
+                *group = (struct group){
+                    note, NULL, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                    g_ptr_array_new()};
                 g_ptr_array_add(groups, group);
                 g_hash_table_insert(by_text, note->text, group);
             }

@@ -4,8 +4,8 @@
 #include "view/output.h"
 
 const char *const view_option_names[] = {
-    "profile", "metric", "process", "lines",         "snapshot", "at",
-    "focus",   "ignore", "hide",    "base_snapshot", "base_at",  NULL,
+    "profile", "metric", "process",       "lines",   "snapshot", "at",         "focus",
+    "ignore",  "hide",   "base_snapshot", "base_at", "machine",  "by-machine", NULL,
 };
 
 gboolean parse_snapshot(const char *text, uint32_t *snapshot, GError **error)
@@ -54,6 +54,8 @@ gboolean view_options_read(const struct parameters *options, struct query *query
     query->profile = parameters_get(options, "profile");
     query->metric = parameters_get(options, "metric");
     query->process = parameters_get(options, "process");
+    query->machine = parameters_get(options, "machine");
+    query->by_machine = parameters_get(options, "by-machine") != NULL;
     query->detail = parameters_get(options, "lines") ? VIEW_BY_LINE : VIEW_BY_NAME;
     return read_moment(&query->shown, parameters_get(options, "snapshot"),
                        parameters_get(options, "at"), error) &&

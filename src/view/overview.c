@@ -120,8 +120,13 @@ gboolean overview_write(const GPtrArray *recordings, const struct query *options
                         struct output *output, GError **error)
 {
     const struct recording *first = recordings->pdata[0];
-    const struct overview *overview = find_overview(first->recorder);
-    if (recordings->len > 1)
+    /* A merge has no threads or goroutines, from which those overviews start. */
+    bool has_lost_lives =
+        recording_is_merge(first) && (recording_is_go(first) || recording_is_waits(first));
+    const struct overview *overview = find_overview(has_lost_lives ? NULL : first->recorder);
+    if (recording_is_merge(first))
+        style_print(output, STYLE_PLAIN, "%s\n", MERGE_LABEL);
+    else if (recordings->len > 1)
         style_print(output, STYLE_PLAIN, "%u recordings, added together\n", recordings->len);
     else if (first->start_time && !recording_is_go(first))
         print_run(output, first);

@@ -26,8 +26,10 @@ static void print_figures(struct output *output, const struct heap_summary *summ
         "allocation%s, %s temporary", sites->metrics[SUMMARY_CALLS].total[0] == 1 ? "" : "s",
         style_amount(UNIT_COUNT, summary->temporary, false).text);
     style_figure(output, total_of(sites, SUMMARY_PEAK).text,
-                 summary->heap->parts->len > 1 ? "peak, as the sum of each process's own peak"
-                                               : "peak");
+                 summary->heap->parts->len > 1 ||
+                         recording_is_merge(summary->query.shown.recordings->pdata[0])
+                     ? "peak, as the sum of each process's own peak"
+                     : "peak");
     style_figure(output, total_of(sites, SUMMARY_LIVE).text, never_freed);
     style_figure(output, total_of(sites, SUMMARY_CALLS).text, calls);
 }

@@ -155,7 +155,7 @@ static void write_samples(struct writer *writer, const struct output *output)
     }
 }
 
-static void write_header(const struct view *view, struct pprof_stream *stream)
+static void write_header(const struct view *view, struct pprof_stream *stream, const char *go_type)
 {
     g_autofree int64_t *comments = g_new(int64_t, 2 + view->notes->len + view->metric_count);
     Pprof__Profile header = PPROF__PROFILE__INIT;
@@ -181,13 +181,21 @@ static void write_header(const struct view *view, struct pprof_stream *stream)
             comments[header.n_comments++] = pprof_stream_string(stream, text);
         }
     }
-    header.default_sample_type = pprof_stream_string(stream, view->metrics[0].name);
+    header.default_sample_type = pprof_stream_string(stream, go_type ?: view->metrics[0].name);
+    /* Parca and Pyroscope make the period's type a part of the profile's name. */
+    Pprof__ValueType period = PPROF__VALUE_TYPE__INIT;
+    if (go_type) {
+        period.type = pprof_stream_string(stream, "space");
+        period.unit = pprof_stream_string(stream, "bytes");
+        header.period_type = &period;
+        header.period = 1;
+    }
     header.time_nanos = view->start_time;
     header.duration_nanos = view->duration;
     pprof_stream_add(stream, &header);
 }
 
-gboolean pprof_write(const struct view *view, struct output *output, G_GNUC_UNUSED GError **error)
+static void write_profile(const struct view *view, const char *go_type, struct output *output)
 {
     OWNED(pprof_stream) stream = pprof_stream_new(output);
     g_autofree struct call *calls = g_new0(struct call, view->node_count);
@@ -196,9 +204,35 @@ gboolean pprof_write(const struct view *view, struct output *output, G_GNUC_UNUS
     g_autoptr(GHashTable) locations = ids_new(), functions = ids_new(), mappings = ids_new();
     struct writer writer = {view,        stream,    calls,     mapping_of,
                             location_of, locations, functions, mappings};
-    write_header(view, stream);
+    write_header(view, stream, go_type);
     write_mappings(&writer);
     write_samples(&writer, output);
     pprof_stream_finish(stream);
+}
+
+gboolean pprof_write(const struct view *view, struct output *output, G_GNUC_UNUSED GError **error)
+{
+    write_profile(view, NULL, output);
     return TRUE;
+}
+
+void pprof_write_as_go_heap(const struct view *view, const char *first_shown, struct output *output)
+{
+    /* Scrapers know a heap profile by these, in this order. */
+    static const char *const names[][2] = {{"alloc_objects", "allocations"},
+                                           {"alloc_space", "allocated"},
+                                           {"inuse_objects", "live_count"},
+                                           {"inuse_space", "live"}};
+    g_autofree int64_t *zeros = g_new0(int64_t, view->node_count);
+    struct view_metric columns[G_N_ELEMENTS(names)];
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        const struct view_metric *found = view_find_metric(view, names[i][1]);
+        columns[i] =
+            (struct view_metric){names[i][0], metric_find(names[i][1])->unit,
+                                 found ? found->self : zeros, found ? found->total : zeros};
+    }
+    struct view renamed = *view;
+    renamed.metrics = columns;
+    renamed.metric_count = G_N_ELEMENTS(columns);
+    write_profile(&renamed, first_shown, output);
 }

@@ -1,6 +1,7 @@
 #include "view/process_list.h"
 
 #include "base/text.h"
+#include "view/machines.h"
 #include "view/rows.h"
 #include "view/style.h"
 
@@ -33,9 +34,14 @@ GString *process_list_describe(const struct image *image)
     return line;
 }
 
-static void print_process(struct output *output, const struct process_total *process, int64_t whole)
+static void print_process(struct output *output, const struct process_total *process, int64_t whole,
+                          bool with_machine)
 {
     g_autoptr(GString) line = process_list_describe(process->image);
+    if (with_machine && process->image->machine && *process->image->machine) {
+        g_autofree char *machine = text_for_terminal(process->image->machine);
+        g_string_prepend(g_string_prepend(line, ": "), machine);
+    }
     text_elide_end(line, MIN(style_room(output, STYLE_FIGURES_WIDTH), WIDEST_COMMAND));
     style_figures(output, UNIT_BYTES, process->total, whole);
     style_print(output, STYLE_PLAIN, "%s\n", line->str);
@@ -73,7 +79,9 @@ gboolean process_list_print(struct output *output, const struct selection *selec
                                                    count, processes->len)
                                  : g_strdup_printf("Processes by %s", metric);
     style_title(output, title);
+    bool with_machines = machines_are_several(selection);
     for (size_t i = 0; i < count; i++)
-        print_process(output, &g_array_index(processes, struct process_total, i), whole);
+        print_process(output, &g_array_index(processes, struct process_total, i), whole,
+                      with_machines);
     return TRUE;
 }

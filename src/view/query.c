@@ -4,6 +4,7 @@
 #include "view/catalogue.h"
 #include "view/classifier.h"
 #include "view/files/file_view.h"
+#include "view/machines.h"
 
 #define HIDDEN UINT32_MAX
 
@@ -25,7 +26,9 @@ struct merge {
     const struct frames *frames;
     uint8_t *matches;
     struct frame_mapping *mappings;
-    uint32_t *chain; /* room for the longest chain of inlined frames */
+    uint32_t *chain;            /* room for the longest chain of inlined frames */
+    uint32_t top;               /* the node that the part's paths start from */
+    const char *process_suffix; /* its machine, where pids alone would be confused; or NULL */
 };
 
 static void merge_free(struct merge *merge)
@@ -49,7 +52,9 @@ static struct merge *merge_new(struct builder *builder, const struct query *quer
                             frames,
                             matches,
                             g_new0(struct frame_mapping, frames->list->len),
-                            g_new(uint32_t, frames->list->len)};
+                            g_new(uint32_t, frames->list->len),
+                            0,
+                            NULL};
     return merge;
 }
 
@@ -69,6 +74,10 @@ static const struct frame_mapping *map_frame(struct merge *merge, uint32_t frame
 /* The view's node below `node` for a frame and those that it is inlined into. */
 static uint32_t descend(struct merge *merge, uint32_t node, uint32_t frame)
 {
+    if (merge->process_suffix && frames_get(merge->frames, frame)->kind == FRAME_PROCESS &&
+        !(merge->matches[frame] & FILTER_HIDE))
+        return builder_bucket(merge->builder, node, builder_describe(merge->frames, frame).name,
+                              merge->process_suffix);
     size_t length = 0;
     while (frame) {
         const struct frame_mapping *mapping = map_frame(merge, frame);
@@ -87,6 +96,7 @@ static uint32_t *merge_paths(struct merge *merge, const struct rows *rows)
     const struct tree_nodes *tree = rows->tree;
     g_autofree bool *needed = rows_mark_paths(rows);
     uint32_t *merged = g_new0(uint32_t, tree->count);
+    merged[0] = merge->top;
     size_t count = 1;
     for (uint32_t node = 1; node < tree->count; node++)
         count += needed[node];
@@ -105,8 +115,8 @@ static void merge_rows(struct merge *merge, const struct rows *rows, bool subtra
     g_autofree uint32_t *merged = merge_paths(merge, rows);
     for (size_t row = 0; row < rows->count; row++) {
         uint32_t stored = rows->nodes[row], node = merged[stored];
-        if (!node)
-            node = builder_named_row(merge->builder, stored ? "[hidden]" : "[no stack]");
+        if (node == merge->top)
+            node = builder_bucket(merge->builder, node, stored ? "[hidden]" : "[no stack]", "");
         builder_add_row(merge->builder, node, rows, row, subtracted);
         if (rows->values[0] && !subtracted)
             merge->mappings[rows->tree->node[stored].frame].weight += (double)rows->values[0][row];
@@ -141,7 +151,7 @@ static void propose_places(const struct merge *merge)
 /* Merges the parts from `*next` on that belong to one recording. */
 static gboolean merge_recording(struct builder *builder, struct classifier *classifier,
                                 const struct selection *selection, size_t *next,
-                                struct tree_cache *cache, GError **error)
+                                struct tree_cache *cache, bool qualifies_pids, GError **error)
 {
     const struct part *parts = (const struct part *)selection->parts->data;
     const struct recording *recording = parts[*next].recording;
@@ -158,6 +168,10 @@ static gboolean merge_recording(struct builder *builder, struct classifier *clas
         rows_filter(rows, &selection->query->filter, merge->matches);
         if (!rows->count)
             continue;
+        const char *machine = machine_of(recording, parts[*next].image);
+        g_autofree char *suffix = qualifies_pids ? g_strconcat(" on ", machine, NULL) : NULL;
+        merge->process_suffix = suffix;
+        merge->top = selection->query->by_machine ? builder_bucket(builder, 0, machine, "") : 0;
         if (!classifier)
             merge_rows(merge, rows, parts[*next].subtracted);
         else if (!classify_rows(merge, classifier, rows, parts[*next].subtracted, error))
@@ -178,6 +192,16 @@ static struct classifier *choose_classifier(struct builder *builder,
                 : heuristic_classifier_new(builder, selection);
 }
 
+bool query_names_pid(const struct query *query, int32_t *pid)
+{
+    guint64 number;
+    if (!query->process ||
+        !g_ascii_string_to_unsigned(query->process, 10, 0, INT32_MAX, &number, NULL))
+        return false;
+    *pid = (int32_t)number;
+    return true;
+}
+
 struct view *query_run(const struct query *query, GError **error)
 {
     OWNED(selection) selection = selection_new(query, error);
@@ -189,8 +213,10 @@ struct view *query_run(const struct query *query, GError **error)
     OWNED(classifier) classifier = choose_classifier(builder, selection);
     struct tree_cache cache = {0};
     gboolean merged = TRUE;
+    bool qualifies_pids = !query->by_machine && machines_are_several(selection);
     for (size_t next = 0; merged && next < selection->parts->len;)
-        merged = merge_recording(builder, classifier, selection, &next, &cache, error);
+        merged =
+            merge_recording(builder, classifier, selection, &next, &cache, qualifies_pids, error);
     tree_cache_clear(&cache);
     progress_report(query->progress, NULL, 0, 0);
     struct view *view = merged ? builder_finish(builder) : NULL;

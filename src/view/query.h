@@ -20,6 +20,8 @@ struct query {
     struct query_side shown, base; /* a base without recordings subtracts nothing */
     const char *profile, *metric;
     const char *process; /* a pid or a name */
+    const char *machine;
+    bool by_machine; /* each machine is a child of the root */
     struct filter filter;
     enum view_detail detail;
     bool all_metrics;          /* after the chosen one, every other that was measured */
@@ -40,6 +42,9 @@ static inline void query_clear(struct query *query)
 {
     filter_clear(&query->filter);
 }
+
+/* Whether `process` is a number, which then goes to `pid`. */
+bool query_names_pid(const struct query *query, int32_t *pid);
 
 /* A name that the recordings do not have is an ERROR_USAGE. */
 struct view *query_run(const struct query *query, GError **error);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "view/catalogue.h"
+#include "view/machines.h"
 
 const char *source_of(const struct recording *recording)
 {
@@ -16,11 +17,12 @@ int64_t image_end(const struct recording *recording, uint32_t image)
     return ended > 0 ? ended : recording->duration;
 }
 
-static bool image_matches(const struct image *image, const char *process)
+static bool image_matches(const struct image *image, const struct query *query)
 {
-    guint64 pid;
-    if (g_ascii_string_to_unsigned(process, 10, 0, INT32_MAX, &pid, NULL))
-        return image->pid == (int32_t)pid;
+    const char *process = query->process;
+    int32_t pid;
+    if (query_names_pid(query, &pid))
+        return image->pid == pid;
     return g_strcmp0(image->name, process) == 0 ||
            (image->executable && g_str_equal(text_base_name(image->executable), process));
 }
@@ -28,23 +30,32 @@ static bool image_matches(const struct image *image, const char *process)
 bool selection_has_image(const struct selection *selection, const struct recording *recording,
                          uint32_t image)
 {
-    const char *process = selection->query->process;
-    return !process ||
+    const struct query *query = selection->query;
+    if (query->machine && !g_str_equal(machine_of(recording, image), query->machine))
+        return false;
+    return !query->process ||
            (image != NO_IMAGE &&
-            image_matches(&g_array_index(recording->images, struct image, image), process));
+            image_matches(&g_array_index(recording->images, struct image, image), query));
+}
+
+bool selection_has_any_image(const struct selection *selection, const struct recording *recording)
+{
+    for (uint32_t image = 0; image < recording->images->len; image++)
+        if (selection_has_image(selection, recording, image))
+            return true;
+    return selection_has_image(selection, recording, NO_IMAGE);
 }
 
 static gboolean check_process(const struct selection *selection, const GPtrArray *recordings,
                               GError **error)
 {
+    if (selection->query->machine && !machines_check_name(selection->query, recordings, error))
+        return FALSE;
     if (!selection->query->process)
         return TRUE;
-    for (size_t i = 0; i < recordings->len; i++) {
-        const struct recording *recording = recordings->pdata[i];
-        for (uint32_t image = 0; image < recording->images->len; image++)
-            if (selection_has_image(selection, recording, image))
-                return TRUE;
-    }
+    for (size_t i = 0; i < recordings->len; i++)
+        if (selection_has_any_image(selection, recordings->pdata[i]))
+            return TRUE;
     return fail(error, ERROR_USAGE, "no process in %s has the pid or name '%s'",
                 recordings->len == 1 ? source_of(recordings->pdata[0]) : "these recordings",
                 selection->query->process);
@@ -230,6 +241,7 @@ struct selection *selection_new(const struct query *query, GError **error)
                                     NULL};
     selection_add_metric(selection, metric);
     if (!add_side(selection, &query->shown, false, error) ||
+        !machines_check_pid(selection, error) ||
         (query->base.recordings && !add_side(selection, &query->base, true, error)))
         return NULL;
     if (query->all_metrics)

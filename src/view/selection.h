@@ -30,9 +30,11 @@ DEFINE_OWNED(selection)
 /* Does nothing if the metric is there already. */
 void selection_add_metric(struct selection *selection, struct metric metric);
 
-/* Whether the query's process includes this image, which may be NO_IMAGE. */
+/* Whether the query's machine and process include this image, which may be NO_IMAGE. */
 bool selection_has_image(const struct selection *selection, const struct recording *recording,
                          uint32_t image);
+
+bool selection_has_any_image(const struct selection *selection, const struct recording *recording);
 
 /* What messages call a recording. */
 const char *source_of(const struct recording *recording);

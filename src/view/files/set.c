@@ -58,9 +58,10 @@ static uint8_t *find_touched(const struct file_set *set, const struct file_sourc
 {
     const struct path_table *table = source->table;
     uint8_t *touched = g_malloc0(table->nodes->count);
-    for (uint32_t node = 0; !set->query->process && node < table->nodes->count; node++)
+    bool is_narrowed = set->query->process || set->query->machine;
+    for (uint32_t node = 0; !is_narrowed && node < table->nodes->count; node++)
         touched[node] = table->facts[node].profiles;
-    for (size_t i = 0; set->query->process && i < table->access_count; i++)
+    for (size_t i = 0; is_narrowed && i < table->access_count; i++)
         if (source->images[table->accesses[i].image])
             touched[table->accesses[i].node] |= profiles_due_to(set, table, &table->accesses[i]);
     return touched;
