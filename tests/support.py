@@ -8,7 +8,9 @@ import shutil
 import signal
 import subprocess
 import threading
+import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -27,6 +29,8 @@ NOBODY = 65534
 AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+# For a test whose result depends on when the scheduler gives a CPU, with no event to wait for.
+timing_bound = pytest.mark.flaky(reruns=2)
 
 
 def run(*command, status=0, timeout=HANG_SECONDS, **options):
@@ -54,12 +58,24 @@ def folded(recording, *options):
     return {tuple(path.split(";")): int(value) for path, value in pairs}
 
 
+class Process(subprocess.Popen):
+    def communicate(self, input=""):
+        """Popen's own reads the descriptors, and so loses what a readline() has buffered."""
+        with ThreadPoolExecutor() as pool:
+            reads = [stream and pool.submit(stream.read) for stream in (self.stdout, self.stderr)]
+            if self.stdin and not self.stdin.closed:
+                with suppress(BrokenPipeError), self.stdin:
+                    self.stdin.write(input)
+        self.wait()
+        return tuple(read and read.result() for read in reads)
+
+
 @contextmanager
 def started(*command, **options):
     """A command on pipes, in a session of its own that is killed if it hangs, and at the end."""
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     words = [str(word) for word in command]
-    with subprocess.Popen(
+    with Process(
         words, text=True, bufsize=1, start_new_session=True, **{**pipes, **options}
     ) as process:
 
@@ -74,6 +90,34 @@ def started(*command, **options):
         finally:
             guard.cancel()
             kill()
+
+
+def eventually(ask):
+    """The first answer that is true."""
+    deadline = time.monotonic() + HANG_SECONDS / 2
+    while not (answer := ask()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return answer
+
+
+def state_of(pid):
+    return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b") ")[2][:1].decode()
+
+
+def wait_until_asleep(pid):
+    """A program still touches new pages between its last output and its last system call."""
+    eventually(lambda: all(state_of(tid) in "SZ" for tid in os.listdir(f"/proc/{pid}/task")))
+
+
+@contextmanager
+def cpu_seconds_below(limit):
+    """Of the commands that run meanwhile. Unlike the clock, that does not depend on the load."""
+    before = os.times()
+    yield
+    after = os.times()
+    user = after.children_user - before.children_user
+    assert user + after.children_system - before.children_system < limit
 
 
 def skip_unless_allowed(*command):

@@ -17,6 +17,7 @@ from support import (
     build,
     build_go,
     build_library,
+    eventually,
     heap_command,
     named,
     needs_root,
@@ -24,6 +25,9 @@ from support import (
     run,
     skip_unless_allowed,
     started,
+    state_of,
+    timing_bound,
+    wait_until_asleep,
 )
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -56,11 +60,15 @@ def finish(process):
     assert process.communicate()[1] == "" and process.returncode == 0
 
 
+def await_attach(tool):
+    line = tool.stderr.readline()
+    assert "attached; meanwhile" in line, line
+
+
 @contextmanager
 def attached(pid, *options, launcher=(PROCLENS,), is_restored=True):
     with started(*launcher, "heap", "-o", "heap.lens", "-p", pid, *options) as tool:
-        line = tool.stderr.readline()
-        assert "attached" in line, line
+        await_attach(tool)
         recording = Recording("heap.lens")
         yield recording
         tool.send_signal(signal.SIGINT)
@@ -151,7 +159,7 @@ def test_the_recording_ends_with_the_program(scenario):
     with started(program(), scenario) as process:
         pid = int(process.stdout.readline())
         with started(PROCLENS, "heap", "-o", "heap.lens", "-p", pid) as tool:
-            assert "attached" in tool.stderr.readline()
+            await_attach(tool)
             process.stdin.write("\n" * (2 if scenario == "forking" else 1))
             assert tool.wait() == 0
         recording = Recording("heap.lens")
@@ -176,6 +184,7 @@ def test_other_namespaces_with_an_empty_root():
 
 
 @pytest.mark.parametrize("scenario", ["busy", "calculating", "allocating", "loading", "waiting"])
+@timing_bound
 def test_again_and_again(scenario):
     with started(program(), scenario, plugin("a")) as process:
         pid = int(process.stdout.readline())
@@ -187,6 +196,7 @@ def test_again_and_again(scenario):
 
 
 @pytest.mark.parametrize("scenario", ["busy", "calculating"])
+@timing_bound
 def test_proclens_is_killed_at_any_moment(scenario):
     chance = random.Random(1)
     with started(program(), scenario, plugin("a"), "lenient") as process:
@@ -198,8 +208,35 @@ def test_proclens_is_killed_at_any_moment(scenario):
             with started(PROCLENS, "heap", "-o", "heap.lens", "-p", pid, "--duration", "5ms"):
                 time.sleep(chance.uniform(0, whole))
         with attached(pid) as recording:
-            time.sleep(0.3)
+            if scenario == "busy":
+                eventually(lambda: snapshot(pid).by_leaf("live")["pass_block"])
         assert scenario != "busy" or recording.by_leaf("allocations")["pass_block"]
+        finish(process)
+
+
+def test_a_jump_out_of_the_allocator_bars_no_later_attach():
+    with started(program(), "jumping") as process:
+        pid = int(process.stdout.readline())
+        with attached(pid, is_restored=False):
+            advance(process)
+        with attached(pid) as recording:
+            advance(process)
+        assert named(recording.by_leaf("live"), "site") == {"site_kept": 1000}
+        finish(process)
+
+
+@pytest.mark.parametrize("is_killed", [False, True], ids=["alive", "killed"])
+def test_the_first_allocation_comes_while_the_loader_is_locked(is_killed):
+    with started(program(), "holding_the_loader") as process:
+        pid = int(process.stdout.readline())
+        with started(PROCLENS, "heap", "-o", "heap.lens", "-p", pid) as tool:
+            await_attach(tool)
+            advance(process)
+            wait_until_asleep(pid)
+            if is_killed:
+                tool.kill()
+                tool.wait()
+            advance(process)
         finish(process)
 
 
@@ -207,7 +244,7 @@ def test_tracking_ends_when_proclens_dies():
     with started(program(), "counted") as process:
         pid = int(process.stdout.readline())
         with started(PROCLENS, "heap", "-o", "heap.lens", "-p", pid) as tool:
-            assert "attached" in tool.stderr.readline()
+            await_attach(tool)
         advance(process)
         lines = Path(f"/proc/{pid}/maps").read_text().splitlines()
         spans = [line.split()[0].split("-") for line in lines if "memfd:proclens-heap" in line]
@@ -257,7 +294,8 @@ def test_programs_that_are_refused(flags, cause):
 
 
 def test_go_is_refused():
-    with started(build_go("waits/plain.go")) as process:
+    with started(build_go("snapshot/hold.go")) as process:
+        process.stdout.readline()
         assert "Go program" in run(PROCLENS, "heap", "-p", process.pid, status=1).stderr
 
 
@@ -285,9 +323,7 @@ def test_a_process_that_is_stopped_meanwhile_stays_so():
             process.send_signal(signal.SIGSTOP)
             os.waitid(os.P_PID, pid, os.WSTOPPED)
         assert traces(pid) == LEFT_BEHIND
-        while (state := run("ps", "-o", "state=", "-p", pid).stdout.strip()) == "R":
-            continue
-        assert state == "T"
+        eventually(lambda: state_of(pid) == "T")
         process.send_signal(signal.SIGCONT)
         finish(process)
 

@@ -7,6 +7,10 @@
  * proclens calls HEAP_ATTACH_ENTRY on a thread that it stopped anywhere, so that code takes no
  * lock. It never returns: it ends with close(ATTACH_DONE, result), where proclens takes the thread
  * back.
+ *
+ * A thread that a killed proclens had borrowed still carries out its request, perhaps while the
+ * next proclens is at work. So each request but ATTACH_LINK has a ticket as its second argument,
+ * and is void once the attachment holds another.
  */
 #pragma once
 
@@ -48,6 +52,7 @@ struct heap_hook {
 struct heap_attachment {
     uint32_t hook_count; /* 0 until the library is linked */
     struct heap_hook hooks[HEAP_MOST_HOOKS];
+    uint64_t ticket;
     /* Both from ATTACH_BEGIN until ATTACH_RESET. */
     uint32_t is_in_use;
     uint64_t session; /* its address */

@@ -135,12 +135,11 @@ static enum fitness choose_thread(int process_fd, int *chosen)
     return best;
 }
 
-int thread_census_stop_one(const struct thread_census *census, struct tracees *tracees,
-                           GError **error)
+int threads_stop_one(int process_fd, struct tracees *tracees, GError **error)
 {
     for (int round = 0; round < MOST_ROUNDS; round++) {
         int tid = 0;
-        enum fitness fitness = choose_thread(census->process_fd, &tid);
+        enum fitness fitness = choose_thread(process_fd, &tid);
         unsigned long message;
         if (fitness == GONE)
             return fail(error, ERROR_GONE, "it has ended");
@@ -183,7 +182,7 @@ int thread_census_stop_active(const struct thread_census *census, struct tracees
     g_usleep(MAX(census->time + QUIET_TIME - clock_now(), 0) / 1000);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) active = find_active(census, seen);
-    int chosen = thread_census_stop_one(census, tracees, error);
+    int chosen = threads_stop_one(census->process_fd, tracees, error);
     /* A thread may have started another before it stopped. */
     for (int round = 0; chosen && active->len && round < MOST_ROUNDS; round++) {
         if (!tracees_stop(tracees, (const int *)active->data, active->len, error))

@@ -17,8 +17,7 @@ bool thread_may_be_stopped(int process_fd, int tid);
 gboolean threads_await_no_write(int process_fd, GError **error);
 
 /* Stops one thread, and returns its id; or 0. */
-int thread_census_stop_one(const struct thread_census *census, struct tracees *tracees,
-                           GError **error);
+int threads_stop_one(int process_fd, struct tracees *tracees, GError **error);
 
 /*
  * The same, and stops all others that may be, but not those that have been asleep since the census,

@@ -19,8 +19,8 @@
 #define MOST_RETRIES 100
 #define SWAP_ROUNDS 3
 
-static gboolean ask(const struct target *target, struct loan *loan, const uint64_t arguments[6],
-                    int64_t *result, GError **error)
+static gboolean call_library(struct target *target, struct loan *loan, const uint64_t arguments[6],
+                             int64_t *result, GError **error)
 {
     static const char *const causes[] = {
         [-ATTACH_UNKNOWN_LIBC] = "its libc lacks what the heap library needs",
@@ -34,9 +34,28 @@ static gboolean ask(const struct target *target, struct loan *loan, const uint64
     };
     if (!loan_call(loan, target->library + library_image()->entry, arguments, result, error))
         return FALSE;
-    bool may_pass = *result == ATTACH_STILL_STARTING || *result == ATTACH_IN_USE;
+    target->is_occupied = *result == ATTACH_IN_USE;
+    bool may_pass =
+        target->is_occupied || *result == ATTACH_STILL_STARTING || *result == ATTACH_TAKEN;
     return *result >= 0 || fail(error, may_pass ? ERROR_BUSY : ERROR_FAILED, "%s",
                                 causes[CLAMP(-(uint64_t)*result, 1, G_N_ELEMENTS(causes) - 1)]);
+}
+
+static gboolean write_attachment(const struct target *target, size_t offset, const void *bytes,
+                                 size_t size, GError **error)
+{
+    uint64_t place = target->library + library_image()->attachment + offset;
+    return pwrite(target->memory_fd, bytes, size, (off_t)place) == (ssize_t)size ||
+           fail_errno(error, "cannot write to its memory");
+}
+
+static gboolean ask(struct target *target, struct loan *loan, enum attach_request request,
+                    int64_t *result, GError **error)
+{
+    uint64_t ticket = clock_now();
+    return write_attachment(target, offsetof(struct heap_attachment, ticket), &ticket,
+                            sizeof ticket, error) &&
+           call_library(target, loan, LOAN_ARGUMENTS(request, ticket), result, error);
 }
 
 static gboolean fill_and_map(struct target *target, struct loan *loan, uint64_t fd, GError **error)
@@ -91,8 +110,8 @@ static gboolean load_library(struct target *target, struct loan *loan, GError **
     gboolean is_mapped = fill_and_map(target, loan, fd, error);
     loan_system_call(loan, "close", SYS_close, LOAN_ARGUMENTS(fd), &unused, NULL);
     if (is_mapped &&
-        ask(target, loan, LOAN_ARGUMENTS(ATTACH_LINK, target->loader, is_young(target)), &result,
-            error))
+        call_library(target, loan, LOAN_ARGUMENTS(ATTACH_LINK, target->loader, is_young(target)),
+                     &result, error))
         return TRUE;
     if (target->library)
         loan_system_call(loan, "unmap", SYS_munmap,
@@ -101,17 +120,15 @@ static gboolean load_library(struct target *target, struct loan *loan, GError **
     return FALSE;
 }
 
-static gboolean give_state(const struct target *target, struct loan *loan,
-                           struct reception *reception, bool may_connect, GError **error)
+static gboolean give_state(struct target *target, struct loan *loan, struct reception *reception,
+                           bool may_connect, GError **error)
 {
     char address[sizeof target->attachment.address] = "";
     g_strlcpy(address, may_connect ? reception_address(reception) : "", sizeof address);
-    uint64_t place = target->library + library_image()->attachment;
-    if (pwrite(target->memory_fd, address, sizeof address,
-               (off_t)(place + offsetof(struct heap_attachment, address))) < 0)
-        return fail_errno(error, "cannot write to its memory");
     int64_t result;
-    if (!ask(target, loan, LOAN_ARGUMENTS(ATTACH_OPEN), &result, error))
+    if (!write_attachment(target, offsetof(struct heap_attachment, address), address,
+                          sizeof address, error) ||
+        !ask(target, loan, ATTACH_OPEN, &result, error))
         return FALSE;
     int connection =
         thread_take_descriptor(loan_tid(loan), target->pid, (int)result, "socket:", error);
@@ -119,8 +136,7 @@ static gboolean give_state(const struct target *target, struct loan *loan,
                                            fail_errno(error, "cannot make its tables"));
     close(connection);
     /* That closes its sockets in any case. */
-    return ask(target, loan, LOAN_ARGUMENTS(ATTACH_BEGIN), &result, is_answered ? error : NULL) &&
-           is_answered;
+    return ask(target, loan, ATTACH_BEGIN, &result, is_answered ? error : NULL) && is_answered;
 }
 
 static struct loan *borrow(const struct target *target, int tid, GError **error)
@@ -138,9 +154,8 @@ static struct loan *borrow(const struct target *target, int tid, GError **error)
 static gboolean try_to_prepare(struct target *target, struct reception *reception, bool may_connect,
                                GError **error)
 {
-    OWNED(thread_census) census = thread_census_new(target->process_fd);
     OWNED(tracees) tracees = tracees_new();
-    OWNED(loan) loan = borrow(target, thread_census_stop_one(census, tracees, error), error);
+    OWNED(loan) loan = borrow(target, threads_stop_one(target->process_fd, tracees, error), error);
     return loan && (target->library || load_library(target, loan, error)) &&
            give_state(target, loan, reception, may_connect, error);
 }
@@ -167,18 +182,38 @@ static gboolean find_libc(struct target *target, GError **error)
     return target_find_libc(target, error);
 }
 
+/* A library that is in use was left by a proclens that was killed, or is another's by now. */
+static gboolean prepare_patiently(struct target *target, struct reception *reception,
+                                  bool may_connect, GError **error)
+{
+    for (int retries = 0;;) {
+        if (target->attachment.is_in_use && !target_restore(target, error))
+            return FALSE;
+        if (try_to_prepare(target, reception, may_connect, error))
+            return TRUE;
+        if (!should_retry(&retries, error) || !target_refresh(target, error) ||
+            !refusals_check(target, error))
+            return FALSE;
+    }
+}
+
 gboolean target_prepare(struct target *target, struct reception *reception, GError **error)
 {
     bool may_connect;
-    /* A library that is there may have been left by a proclens that was killed. */
     if (!refusals_check(target, error) || !refusals_check_filters(target, &may_connect, error) ||
-        !find_libc(target, error) ||
-        (target->attachment.is_in_use && !target_restore(target, error)))
+        !find_libc(target, error))
         return FALSE;
-    for (int retries = 0; !try_to_prepare(target, reception, may_connect, error);)
-        if (!should_retry(&retries, error))
-            return FALSE;
-    return TRUE;
+    if (prepare_patiently(target, reception, may_connect, error))
+        return TRUE;
+    if (!target->is_occupied)
+        return FALSE;
+    /* A thread that has jumped out of a wrapper looks like one whose signal handler will return to
+       it. So that copy keeps its memory, but passes for unlinked, and a new one is loaded. */
+    g_clear_error(error);
+    return write_attachment(target, offsetof(struct heap_attachment, hook_count), &(uint32_t){0},
+                            sizeof(uint32_t), error) &&
+           target_refresh(target, error) &&
+           prepare_patiently(target, reception, may_connect, error);
 }
 
 /* A later round finds what the loader bound, or the program copied, during the one before. */
@@ -220,7 +255,7 @@ static gboolean try_to_reset(struct target *target, GError **error)
     }
     OWNED(loan) loan = borrow(target, tid, error);
     int64_t result;
-    return loan && ask(target, loan, LOAN_ARGUMENTS(ATTACH_RESET), &result, error);
+    return loan && ask(target, loan, ATTACH_RESET, &result, error);
 }
 
 gboolean target_restore(struct target *target, GError **error)

@@ -34,9 +34,9 @@ void target_free(struct target *target)
     g_free(target);
 }
 
-static bool read_attachment(struct target *target, uint64_t library)
+static bool read_attachment(const struct target *target, uint64_t library,
+                            struct heap_attachment *attachment)
 {
-    struct heap_attachment *attachment = &target->attachment;
     return pread(target->memory_fd, attachment, sizeof *attachment,
                  (off_t)(library + library_image()->attachment)) == sizeof *attachment &&
            attachment->hook_count && attachment->hook_count <= HEAP_MOST_HOOKS;
@@ -51,14 +51,18 @@ gboolean target_refresh(struct target *target, GError **error)
     target->mappings = mappings;
     g_autofree char *name = g_strconcat("/memfd:", library_image()->name, NULL);
     target->library = 0;
-    for (size_t i = 0; !target->library && i < mappings->len; i++) {
+    target->is_occupied = false;
+    target->attachment = (struct heap_attachment){0};
+    /* A killed proclens may have left a second copy. The one that is in use counts. */
+    for (size_t i = 0; !target->attachment.is_in_use && i < mappings->len; i++) {
         const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
+        struct heap_attachment found;
         if (!mapping->offset && g_str_equal(mapping->name, name) &&
-            read_attachment(target, mapping->start))
+            read_attachment(target, mapping->start, &found)) {
             target->library = mapping->start;
+            target->attachment = found;
+        }
     }
-    if (!target->library)
-        target->attachment = (struct heap_attachment){0};
     return TRUE;
 }
 

@@ -13,6 +13,7 @@ struct target {
     uint64_t loader;  /* its ELF header */
     uint64_t library; /* where a copy of ours lies that is linked; or 0 */
     struct heap_attachment attachment;
+    bool is_occupied; /* its last answer since a refresh was that a thread is inside it */
 };
 
 struct target *target_new(int pid, GError **error);

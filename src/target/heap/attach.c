@@ -76,30 +76,36 @@ static long begin(void)
     if (!session || !state || !system_wipe_on_fork())
         return ATTACH_NO_ROOM;
     state->inherited_break = syscall(SYS_brk, 0);
+    image_was_attached = true;
     publish(attached_recorder, &session->recorder);
     return 0;
 }
 
-static long serve(enum attach_request request)
+static long serve(enum attach_request request, uint64_t ticket)
 {
+    static bool is_serving;
+    if (__atomic_exchange_n(&is_serving, true, __ATOMIC_SEQ_CST))
+        return ATTACH_IN_USE;
     int saved_errno = errno;
-    long result = request == ATTACH_RESET  ? reset()
-                  : request == ATTACH_OPEN ? open_sockets()
-                                           : begin();
+    long result = ticket != acquire(attachment.ticket) ? ATTACH_TAKEN
+                  : request == ATTACH_RESET            ? reset()
+                  : request == ATTACH_OPEN             ? open_sockets()
+                                                       : begin();
     errno = saved_errno;
+    publish(is_serving, false);
     return result;
 }
 
-EXPORT void attach(enum attach_request, const void *, bool) __asm__(HEAP_ATTACH_ENTRY);
+EXPORT void attach(enum attach_request, uint64_t, bool) __asm__(HEAP_ATTACH_ENTRY);
 
-void attach(enum attach_request request, const void *loader, bool is_young)
+void attach(enum attach_request request, uint64_t argument, bool is_young)
 {
-    long result = 0;
+    long result = ATTACH_TAKEN;
     if (request == ATTACH_LINK) {
         attached_recorder = &nobody;
-        result = attach_link(loader, is_young, &attachment);
-    } else {
-        result = serve(request);
+        result = attach_link((const void *)argument, is_young, &attachment);
+    } else if (argument == acquire(attachment.ticket)) {
+        result = serve(request, argument);
     }
     /* Not through libc, which may not be linked, and would set errno. */
     long number = SYS_close;

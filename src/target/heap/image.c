@@ -17,7 +17,7 @@ static enum {
     IMAGE_UNTRACKED,
 } status;
 
-bool image_is_plain;
+bool image_is_plain, image_was_attached;
 INHERITED static bool has_parent_image, constructed;
 
 bool image_is_tracked(void)
@@ -75,14 +75,26 @@ void image_prepare_exec(void)
     }
 }
 
+/* A running thread may allocate or free while it holds the loader's lock, so that comes first. */
+static bool list_under_both_locks(const struct object *first, void *unused)
+{
+    (void)first, (void)unused;
+    LOCKED;
+    if (!acquire(tracking_stopped))
+        modules_list();
+    return true;
+}
+
 bool image_start(bool joining)
 {
     image_prepare();
     /* A sanitizer calls us while it sets itself up, when its own wrappers of libc cannot run yet.
      */
     if (joining && acquire(status) == IMAGE_NEW && (constructed || !sanitizer_runtime)) {
+        if (image_was_attached)
+            objects_visit(list_under_both_locks, NULL);
         LOCKED;
-        if (status == IMAGE_NEW)
+        if (status == IMAGE_NEW && !acquire(tracking_stopped))
             publish(status, join() ? IMAGE_TRACKED : IMAGE_UNTRACKED);
     }
     return image_is_tracked();

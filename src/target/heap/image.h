@@ -21,3 +21,6 @@ void image_prepare_exec(void);
  * the first try only. Returns whether the image is tracked. The thread must be PASSING.
  */
 bool image_start(bool join);
+
+/* Whether proclens attached to this very process, and not to one that forked it. */
+extern bool image_was_attached;

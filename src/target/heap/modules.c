@@ -139,16 +139,26 @@ static bool add_initial(const struct object *object, void *context)
     return false;
 }
 
-static void add_all_initial(void)
+void modules_list(void)
 {
+    static bool is_listed;
+    if (is_listed)
+        return;
+    is_listed = true;
     void *memory = (void *)syscall(SYS_mmap, NULL, MOST_MODULES * sizeof *loaded,
                                    PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
         return;
+    loaded_count = 0;
     loaded = memory;
     objects_visit(add_initial, NULL);
     if (attached_recorder)
         add_initial(&next.ours, NULL);
+}
+
+static void add_all_initial(void)
+{
+    modules_list();
     session_announce_modules();
     for (size_t i = 0; i < loaded_count; i++)
         take_token(&loaded[i]);

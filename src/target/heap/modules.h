@@ -22,3 +22,6 @@ uint32_t module_index(struct loaded_module *module);
 /* If `block` is the path of a module, the loader has unloaded that: forgets it, and gives its span.
  */
 bool modules_forget(const void *block, struct span *span);
+
+/* The part of the start that takes the loader's lock, if it is to come earlier. It needs ours. */
+void modules_list(void);

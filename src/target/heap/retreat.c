@@ -61,12 +61,18 @@ static bool wait_until(bool (*condition)(void))
     return condition();
 }
 
+/* The holder of the lock may be waiting for the loader's, which this thread may hold. */
+static bool is_calm(void)
+{
+    return threads_are_idle() && !lock_is_wanted();
+}
+
 /* Threads mark themselves busy and then read the gate, with no fence. This stands in for it. */
 static bool drain_threads(void)
 {
     return syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0 &&
            syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0 &&
-           wait_until(threads_are_idle);
+           wait_until(is_calm);
 }
 
 bool retreat(void)

@@ -208,7 +208,7 @@ void session_announce_modules(void)
     ring();
     for (int waits = 0; !recorder_silent && session_is_open(); waits++) {
         uint32_t known = acquire(state->modules_known);
-        if (known > state->last[HEAP_MODULES])
+        if (known > state->last[HEAP_MODULES] || acquire(session->recorder) & FUTEX_OWNER_DIED)
             return;
         struct timespec limit = {.tv_nsec = WAIT_NANOSECONDS};
         syscall(SYS_futex, &state->modules_known, FUTEX_WAIT, known, &limit, NULL, 0);

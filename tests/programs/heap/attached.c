@@ -1,14 +1,18 @@
 /* Programs that are running when proclens comes. */
 #include <dlfcn.h>
+#include <link.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <poll.h>
 #include <pthread.h>
+#include <semaphore.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -168,6 +172,58 @@ FRAME void main_thread_gone(void)
     pthread_exit(NULL);
 }
 
+static sigjmp_buf landing;
+
+static void jump_out(int signal)
+{
+    siglongjmp(landing, signal);
+}
+
+/* posix_memalign faults as it stores its result, when the allocator holds no lock any more. */
+FRAME void jumping(void)
+{
+    void **nowhere = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    int (*volatile allocate_at)(void **, size_t, size_t);
+    signal(SIGSEGV, jump_out);
+    meet_test();
+    allocate_at = posix_memalign;
+    if (!sigsetjmp(landing, 1))
+        CHECK(allocate_at(nowhere, 64, 64) < 0);
+    meet_test();
+    site_kept();
+    meet_test();
+}
+
+static sem_t turn;
+
+static void *allocate_in_turn(void *unused)
+{
+    sem_wait(&turn);
+    site_kept();
+    return unused;
+}
+
+static int allocate_under_lock(struct dl_phdr_info *file, size_t size, void *unused)
+{
+    char byte;
+    meet_test();
+    sem_post(&turn);
+    /* meet_test() would allocate. */
+    CHECK(write(STDOUT_FILENO, "1\n", 2) == 2 && read(STDIN_FILENO, &byte, 1) >= 0);
+    free(site_freed());
+    meet_test();
+    return file && size && !unused;
+}
+
+/* Like dlclose, it calls the allocator under the loader's lock. Another thread comes first. */
+FRAME void holding_the_loader(void)
+{
+    pthread_t thread;
+    CHECK(!sem_init(&turn, 0, 0) && !pthread_create(&thread, NULL, allocate_in_turn, NULL));
+    dl_iterate_phdr(allocate_under_lock, NULL);
+    pthread_join(thread, NULL);
+}
+
 FRAME void writing(void)
 {
     static char text[1 << 20];
@@ -319,5 +375,5 @@ FRAME void waiting(void)
 }
 
 SCENARIOS(counted, forking, executing, filtered, filtered_later, coroutine, own_descriptors,
-          pending_signal, main_thread_gone, writing, busy, calculating, allocating, loading,
-          waiting)
+          pending_signal, main_thread_gone, jumping, holding_the_loader, writing, busy, calculating,
+          allocating, loading, waiting)
