@@ -41,8 +41,8 @@ def pytest_collection_modifyitems(items):
         values = getattr(getattr(item, "callspec", None), "params", {}).values()
         words = [value for value in values if isinstance(value, str)]
         # What a sampler sees depends on when it gets a CPU, so these tests get three tries.
-        if "sample" in words or item.path.name == "test_waits_sampler.py":
-            item.add_marker(pytest.mark.flaky(reruns=2))
+        if "sample" in words:
+            item.add_marker(support.timing_bound)
         # These collectors run the same code for every user, so the sanitizers see root's run alone.
         is_twin = "ordinary" in words and item.path.name.startswith(("test_heap", "test_files"))
         if is_twin and os.geteuid() == 0:

@@ -3,11 +3,10 @@
 import json
 import os
 import re
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from support import AS_NOBODY, PROCLENS, build, run, skip_unless_allowed, started
+from support import AS_NOBODY, PROCLENS, build, run, skip_unless_allowed, started, wait_until_asleep
 
 PAGE = 4096
 ROOT = [PROCLENS]
@@ -23,13 +22,6 @@ def is_root(launcher):
 
 def same_user(launcher):
     return AS_NOBODY if AS_NOBODY[0] in launcher else []
-
-
-def wait_until_asleep(pid):
-    """A program still touches new pages between its last output and its last system call."""
-    tasks = Path(f"/proc/{pid}/task")
-    while any(stat.read_text().rsplit(") ", 1)[1][0] not in "SZ" for stat in tasks.glob("*/stat")):
-        time.sleep(0.002)
 
 
 @contextmanager

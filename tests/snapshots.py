@@ -4,7 +4,17 @@ import re
 from contextlib import contextmanager
 from pathlib import Path
 
-from support import PROCLENS, Recording, build, folded, heap_command, run, started
+from support import (
+    PROCLENS,
+    Recording,
+    build,
+    eventually,
+    folded,
+    heap_command,
+    run,
+    started,
+    state_of,
+)
 
 MIB = 2**20
 
@@ -19,6 +29,7 @@ def in_state(*command, tracked=True, launcher=(PROCLENS,)):
     words = heap_command(*command, launcher=launcher) if tracked else [*launcher[:-1], *command]
     with started(*words) as process:
         process.subject = int(process.stdout.readline())
+        eventually(lambda: state_of(process.subject) in "SZ")
         yield process
 
 

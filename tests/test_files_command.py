@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from files import RECORDING, Files, both_ways, create, files, files_command, program
-from support import HANG_SECONDS, build, proclens, run, started
+from support import build, eventually, proclens, run, started, state_of
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -15,15 +15,8 @@ pytestmark = pytest.mark.usefixtures("folder")
 LATE_CALLS = {"dynamic": 100_000, "static": 1000}
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + HANG_SECONDS / 10
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
 def is_stopped(pid):
-    return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] in "Tt"
+    return state_of(pid) in "Tt"
 
 
 def meeting(scenario, linking, launcher, calls=0, options=()):
@@ -111,7 +104,7 @@ def test_control_z_and_fg(linking, launcher):
         try:
             os.killpg(job, signal.SIGTSTP)
             assert shell.stdout.readline() == "stopped\n"
-            wait_until(lambda: is_stopped(pid))
+            eventually(lambda: is_stopped(pid))
             shell.stdin.write("\n")
             time.sleep(0.2)
             assert is_stopped(pid) and not os.path.exists("copy")

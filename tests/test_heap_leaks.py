@@ -20,6 +20,7 @@ from support import (
     proclens_as_ordinary_user,
     run,
     started,
+    timing_bound,
 )
 from web import serving
 
@@ -124,6 +125,7 @@ def test_a_process_is_held_where_seccomp_forbids_a_fork():
         advance(server)
 
 
+@timing_bound
 def test_a_series_says_what_is_lost_and_what_is_held():
     with in_state(program(), "serve") as server:
         series = ["--leaks", "--every", "50ms", "--count", "3", "-o", "series.lens"]
@@ -141,7 +143,7 @@ def test_a_series_says_what_is_lost_and_what_is_held():
 def test_a_scan_before_detaching():
     with in_state(program(), "serve", "threads", tracked=False) as server:
         with started(PROCLENS, "heap", "-p", server.subject, "-o", "a.lens", *LEAKS) as recorder:
-            assert "attached" in recorder.stderr.readline()
+            assert "attached; meanwhile" in recorder.stderr.readline()
             for _ in range(10):
                 advance(server)
             recorder.send_signal(signal.SIGINT)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import pytest
-from support import Recording, build, heap, heap_command, named, started
+from support import Recording, build, heap, heap_command, named, started, timing_bound
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -64,6 +64,7 @@ def test_sizes():
     assert allocated.total() == sum(size * count for size, count in counts.items())
 
 
+@timing_bound
 def test_live_bytes_at_a_moment():
     """The recording starts at some point between the launch and the first phase. So each phase
     lasts that much longer, and the moment that is asked for lies well inside it."""

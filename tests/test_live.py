@@ -13,6 +13,7 @@ from growing import MIB, growing
 from support import (
     PROCLENS,
     build,
+    eventually,
     folded,
     heap_command,
     needs_root,
@@ -21,8 +22,9 @@ from support import (
     run,
     skip_unless_allowed,
     started,
+    timing_bound,
 )
-from web import HOSTILE, browse, eventually, serving
+from web import HOSTILE, browse, serving
 
 pytestmark = pytest.mark.usefixtures("folder")
 LONG_SERIES = {"kind": "series", "interval": "10ms", "count": 10000}
@@ -65,6 +67,7 @@ def outcome(server, job):
     return server.get(f"jobs/{job}")
 
 
+@timing_bound
 def test_the_table_marks_what_grows_and_clients_share_samples():
     with own_machine() as (server, enter), running(*enter, hostile_program()) as (process, pid):
         process.stdin.write("g\n")
@@ -234,6 +237,7 @@ def test_bad_orders_are_refused():
 
 
 @pytest.mark.once
+@timing_bound
 def test_from_a_growing_process_to_the_function_that_leaks():
     with own_machine() as (server, enter):
         with running(*enter, *heap_command(hostile_program())) as (process, pid):
@@ -243,6 +247,7 @@ def test_from_a_growing_process_to_the_function_that_leaks():
 
 
 @pytest.mark.once
+@timing_bound
 def test_the_button_that_attaches():
     with serving() as server, growing(False) as program:
         program.tell("g", wait=False)

@@ -2,12 +2,19 @@
 
 import csv
 import os
-import time
 from pathlib import Path
 
 import pytest
 from machine import MIB, alone, at_width, kernel_thread, kernel_total, refusal, rows, subject
-from support import PROCLENS, heap, needs_root, proclens, proclens_as_ordinary_user, run
+from support import (
+    PROCLENS,
+    cpu_seconds_below,
+    heap,
+    needs_root,
+    proclens,
+    proclens_as_ordinary_user,
+    run,
+)
 
 THROUGH_AGENT = True
 
@@ -39,9 +46,8 @@ def test_resident_pages(launcher):
 
 def test_a_tebibyte_with_one_page(launcher):
     with subject("sparse", launcher=launcher) as process:
-        began = time.monotonic()
-        mappings = rows(*launcher, "maps", process.pid, "--sort", "size", "--limit", "1")
-        assert time.monotonic() - began < 1
+        with cpu_seconds_below(1):
+            mappings = rows(*launcher, "maps", process.pid, "--sort", "size", "--limit", "1")
     assert at(mappings, process.address)["resident_runs"] == [[MIB * MIB // 2 // 4096, 1]]
 
 

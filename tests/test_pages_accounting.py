@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import time
 
 import pytest
 from pages_support import (
@@ -15,7 +14,7 @@ from pages_support import (
     state,
     states,
 )
-from support import BUILD, build, folded, needs_root, run
+from support import BUILD, build, cpu_seconds_below, folded, needs_root, run, wait_until_asleep
 
 THROUGH_AGENT = True
 
@@ -130,9 +129,8 @@ def test_an_old_kernel_says_when_it_cannot_tell_the_zero_page(launcher):
 @pytest.mark.parametrize("metric", ["rss", "pss"])
 def test_a_terabyte_with_one_page(launcher, metric):
     with state(launcher, "terabyte") as (pid, (region,)):
-        start = time.monotonic()
-        ours = by_start(pages(launcher, "mapping", metric, pid))
-        assert time.monotonic() - start < 1
+        with cpu_seconds_below(1):
+            ours = by_start(pages(launcher, "mapping", metric, pid))
     assert ours[region] == PAGE
 
 
@@ -144,7 +142,7 @@ def test_a_hugetlb_mapping_is_address_space_only(launcher):
 
 def test_two_processes_in_one_address_space_count_once(launcher):
     with state(launcher, "twins") as (pid, (_, twin)):
-        time.sleep(0.1)
+        wait_until_asleep(twin)
         assert pages(launcher, "process", "rss", pid, twin)[()] == sum(
             kernel_figures(pid, "Rss").values()
         )

@@ -18,7 +18,15 @@ from pages_support import (
     state,
     states,
 )
-from support import NOBODY, folded, needs_root, proclens, proclens_as_ordinary_user, run
+from support import (
+    NOBODY,
+    folded,
+    needs_root,
+    proclens,
+    proclens_as_ordinary_user,
+    run,
+    timing_bound,
+)
 
 LEVELS = "process file segment section symbol mapping user program cgroup".split()
 
@@ -73,6 +81,7 @@ def test_the_whole_machine_counts_those_it_cannot_read(launcher):
 
 
 @needs_root
+@timing_bound
 def test_processes_that_end_and_pids_that_return_in_mid_scan(launcher):
     with own_namespace() as enter, state(launcher, "churn", before=enter):
         seen = 0

@@ -21,7 +21,7 @@ from machine import (
     unshare,
     with_files,
 )
-from support import PROCLENS, needs_root, proclens, proclens_as_ordinary_user, run
+from support import PROCLENS, needs_root, proclens, proclens_as_ordinary_user, run, timing_bound
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -105,6 +105,7 @@ def test_a_zombie_has_no_memory():
     assert (row["state"], row["rss"], row["pss"], row["command"]) == ("Z", 0, 0, "")
 
 
+@timing_bound
 def test_processes_that_exit_in_mid_scan():
     with alone("churn") as there:
         seen = [row for _ in range(40) for row in rows(*there, "ps")]

@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from support import PROCLENS, build, folded, proclens, run
+from support import PROCLENS, build, folded, proclens, run, timing_bound
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -81,6 +81,7 @@ def test_lines_tell_call_sites_apart(app):
     }
 
 
+@timing_bound
 def test_a_moment_of_the_run(folder):
     script = "import time; block = bytearray(50_000_000); time.sleep(2); del block"
     proclens("heap", "-o", "run.lens", "--", "/usr/bin/python3", "-c", script)

@@ -19,6 +19,7 @@ from support import (
     run,
     skip_unless_allowed,
     started,
+    timing_bound,
 )
 from waits import CUT, both_modes, needs_bpf, waits
 
@@ -140,6 +141,7 @@ def test_attach():
     assert_whole(stack, "<module>", "outer", "hoard")
 
 
+@timing_bound
 def test_hints():
     assert "-X perf or" in record_heap(python("3.12", flags=())).text
     assert "-X perf or" in record_waits(python("3.12", "wait", flags=()), "sample").text
@@ -215,6 +217,7 @@ def test_a_frame_pointer_that_would_skip_frames_is_not_followed(kind):
 
 @needs_root
 @pytest.mark.parametrize("command", ["heap", "waits"])
+@timing_bound
 def test_in_a_container_that_has_ended(command):
     """Its /tmp is a mount of its own, which is gone with it, and its pid there is 1."""
     skip_unless_allowed("unshare", "--mount", "--pid", "--fork", "true")

@@ -10,12 +10,13 @@ from contextlib import suppress
 
 import pytest
 from growing import growing
-from support import PROCLENS, proclens, started
+from support import PROCLENS, proclens, started, timing_bound
 
 pytestmark = pytest.mark.usefixtures("folder")
 SERIES = ["--every", "150ms", "--count", "8", "-o", "series.lens"]
 
 
+@timing_bound
 def test_a_leak_comes_before_a_larger_jump():
     with growing() as program:
         program.tell("g", wait=False)

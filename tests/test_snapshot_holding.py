@@ -13,11 +13,14 @@ from snapshots import MIB, advance, in_state, owned, snapshot, states
 from support import (
     PROCLENS,
     Recording,
+    eventually,
     needs_root,
     proclens,
     proclens_as_ordinary_user,
     run,
     started,
+    state_of,
+    timing_bound,
 )
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -47,6 +50,7 @@ def test_blocks_add_up_while_threads_allocate(launcher):
     assert len(blocks) == pytest.approx(4 * 50000, abs=20)
 
 
+@timing_bound
 def test_without_a_pause_a_failed_check_is_marked():
     with in_state(states(), "churning") as process:
         recording = snapshot(process.subject, "-n", "--every", "10ms", "--count", "3")
@@ -64,6 +68,7 @@ def test_two_snapshots_at_once():
 
 
 @pytest.mark.parametrize("tracked", [True, False], ids=["tracked", "untracked"])
+@timing_bound
 def test_no_system_call_is_interrupted_or_stretched(tracked):
     with in_state(states(), "in_system_calls", tracked=tracked) as process:
         recording = snapshot(process.subject, "--every", "300ms")
@@ -92,6 +97,7 @@ def test_the_program_goes_on_whatever_becomes_of_proclens(ending):
 def test_a_stopped_program_stays_stopped():
     with in_state(states(), "barely_touched") as process:
         os.kill(process.subject, signal.SIGSTOP)
+        eventually(lambda: state_of(process.subject) == "T")
         assert snapshot(process.subject).by_leaf("live")["site_large"] == 1024 * MIB
         assert re.search(r"State:\s+T", Path(f"/proc/{process.subject}/status").read_text())
 

@@ -18,7 +18,15 @@ from machine import (
     subject,
     with_files,
 )
-from support import PROCLENS, needs_root, proclens, proclens_as_ordinary_user, started
+from support import (
+    PROCLENS,
+    needs_root,
+    proclens,
+    proclens_as_ordinary_user,
+    started,
+    timing_bound,
+    wait_until_asleep,
+)
 
 pytestmark = pytest.mark.usefixtures("folder")
 STATES = ["user", "system", "idle", "iowait", "steal"]
@@ -94,8 +102,10 @@ def test_a_process_that_grows_and_then_exits(launcher):
     assert grown == pytest.approx(1000 * 4096, abs=MIB)
 
 
+@timing_bound
 def test_cpu_and_threads():
     with subject("busy") as busy, subject() as idle:
+        wait_until_asleep(idle.pid)
         working = rows(PROCLENS, "stats", "-p", busy.pid, "--count", "1", "--every", "500ms")
         resting = rows(PROCLENS, "stats", idle.pid, *ONCE)
         (lifetime,) = rows(PROCLENS, "ps", busy.pid)

@@ -11,15 +11,16 @@ from pathlib import Path
 
 import pytest
 from support import (
-    HANG_SECONDS,
     PROGRAMS,
     build,
     build_go,
     build_library,
     cached,
+    eventually,
     run,
     skip_unless_allowed,
     started,
+    timing_bound,
 )
 from waits import (
     CUT,
@@ -33,7 +34,7 @@ from waits import (
     waits_command,
 )
 
-pytestmark = pytest.mark.usefixtures("folder")
+pytestmark = [pytest.mark.usefixtures("folder"), timing_bound]
 
 NAMESPACES = ["unshare", "--pid", "--fork", "--mount-proc"]
 
@@ -472,13 +473,6 @@ def bpf_objects(pid):
     return set(re.findall(r"^(prog|map|link)_id:\s+(\d+)", text, re.MULTILINE))
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + HANG_SECONDS / 4
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
 def is_loaded(kind, number):
     return run("/usr/sbin/bpftool", kind, "show", "id", number, status=None).returncode == 0
 
@@ -488,7 +482,7 @@ def is_loaded(kind, number):
 def test_nothing_stays_in_the_kernel(ending):
     with started(program("running"), "turnover") as target:
         with started(*waits_command("-p", target.stdout.readline().strip())) as recorder:
-            wait_until(lambda: "link" in dict(bpf_objects(recorder.pid)))
+            eventually(lambda: "link" in dict(bpf_objects(recorder.pid)))
             time.sleep(0.3)
             objects = bpf_objects(recorder.pid)
             assert set(dict(objects)) == {"prog", "map", "link"} and is_loaded(*min(objects))
@@ -496,7 +490,7 @@ def test_nothing_stays_in_the_kernel(ending):
             assert recorder.wait() == (0 if ending == signal.SIGINT else -ending)
         # The kernel frees them after a grace period.
         for each in objects:
-            wait_until(lambda: not is_loaded(*each))
+            eventually(lambda: not is_loaded(*each))
         assert target.communicate("\n")[0] == "done\n" and target.returncode == 0
 
 
@@ -509,6 +503,6 @@ def test_the_command_outlives_a_killed_proclens(mode):
         recorder.kill()
         recorder.wait()
         for each in objects:
-            wait_until(lambda: not is_loaded(*each))
+            eventually(lambda: not is_loaded(*each))
         recorder.stdin.close()
         assert recorder.stdout.read() == "done\n"

@@ -7,7 +7,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from support import PROCLENS, needs_root, proclens, proclens_as_ordinary_user, run, started
+from support import (
+    PROCLENS,
+    needs_root,
+    proclens,
+    proclens_as_ordinary_user,
+    run,
+    started,
+    timing_bound,
+)
 from waits import Waits, both_modes, needs_bpf, user_of, waits, waits_command
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -94,6 +102,7 @@ def test_capabilities_that_do_not_reach_the_memory_of_the_target():
     assert "CAP_SYS_PTRACE" in result.stdout, result.stderr
 
 
+@timing_bound
 def test_a_budget_and_a_view():
     budget = ["--profile", "sleep", "--fail-above"]
     proclens(*SAMPLE, *budget, "1ms", "--format", "folded", "-o", "view", "sleep", "0.2", status=3)

@@ -10,10 +10,10 @@ from xml.etree import ElementTree
 
 import lens
 import pytest
-from support import build, proclens, run, started
+from support import build, proclens, run, started, timing_bound
 from waits import STATES, both_modes, launcher_of, needs_bpf, user_of, waits
 
-pytestmark = pytest.mark.usefixtures("folder")
+pytestmark = [pytest.mark.usefixtures("folder"), timing_bound]
 ALARMED = 128 + signal.SIGALRM
 
 

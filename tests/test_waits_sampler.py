@@ -4,10 +4,10 @@ import os
 import signal
 
 import pytest
-from support import build, needs_root, run, skip_unless_allowed, started
+from support import build, needs_root, run, skip_unless_allowed, started, timing_bound
 from waits import MILLISECOND, Waits, user_of, waits, waits_command
 
-pytestmark = pytest.mark.usefixtures("folder")
+pytestmark = [pytest.mark.usefixtures("folder"), timing_bound]
 
 
 def program():

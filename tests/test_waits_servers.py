@@ -4,9 +4,10 @@ import re
 
 import pytest
 from servers import Nginx, Postgres, Redis, running
+from support import timing_bound
 from waits import needs_bpf, waits_command
 
-pytestmark = [pytest.mark.usefixtures("folder"), needs_bpf]
+pytestmark = [pytest.mark.usefixtures("folder"), needs_bpf, timing_bound]
 
 
 def overview_of(server, seconds=1):

@@ -11,8 +11,17 @@ from urllib.parse import urlsplit
 
 import lens
 import pytest
-from support import HANG_SECONDS, PROCLENS, ROOT, needs_root, proclens, skip_unless_allowed, started
-from web import Server, eventually, own_places, serving
+from support import (
+    HANG_SECONDS,
+    PROCLENS,
+    ROOT,
+    eventually,
+    needs_root,
+    proclens,
+    skip_unless_allowed,
+    started,
+)
+from web import Server, own_places, serving
 
 pytestmark = pytest.mark.usefixtures("folder")
 

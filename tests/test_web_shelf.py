@@ -12,8 +12,8 @@ from pathlib import Path
 
 import lens
 import pytest
-from support import PROCLENS, proclens, started
-from web import HOSTILE, browse, eventually, serving
+from support import PROCLENS, eventually, proclens, started, wait_until_asleep
+from web import HOSTILE, browse, serving
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -38,6 +38,7 @@ def upload(server, content, name, status=201):
 
 def record_series(path, count):
     with started("sleep", "100") as sleeper:
+        wait_until_asleep(sleeper.pid)
         proclens("snapshot", sleeper.pid, "--every", "10ms", "--count", count, "-o", path)
 
 
@@ -87,6 +88,7 @@ def test_listing_skips_long_columns_and_clients_share_one_reading():
 def test_a_recording_is_read_again_when_it_has_grown():
     path = stored("other.lens").with_name("a.lens")
     with serving() as server, started("sleep", "100") as sleeper:
+        wait_until_asleep(sleeper.pid)
         with started(PROCLENS, "snapshot", sleeper.pid, "--every", "20ms", "-o", path):
             eventually(path.exists)
             first = len(server.get("recordings/a")["snapshots"])

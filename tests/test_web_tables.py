@@ -7,9 +7,9 @@ from pathlib import Path
 import lens
 import pytest
 from growing import growing
-from support import ROOT, build, proclens
+from support import ROOT, build, eventually, proclens
 from waits import waits
-from web import HOSTILE, browse, eventually, serving
+from web import HOSTILE, browse, serving
 
 pytestmark = pytest.mark.usefixtures("folder")
 

@@ -5,7 +5,6 @@ import json
 import os
 import shutil
 import signal
-import time
 from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
@@ -71,15 +70,6 @@ def serving(*arguments, launcher=(PROCLENS,), is_forked=False):
         server = Server(process, url)
         yield server
         server.stop(is_forked)
-
-
-def eventually(ask):
-    """The first answer that is true."""
-    deadline = time.monotonic() + HANG_SECONDS / 2
-    while not (answer := ask()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return answer
 
 
 def run_story(name, *arguments):
