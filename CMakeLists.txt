@@ -81,8 +81,9 @@ target_include_directories(core SYSTEM PUBLIC ${GENERATED})
 target_compile_options(core PRIVATE -Wa,-I${ASSETS})
 target_link_libraries(core PUBLIC PkgConfig::LIBRARIES iberty m)
 if(SANITIZE)
-    target_compile_options(core PUBLIC -O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
-    target_link_options(core PUBLIC -fsanitize=address,undefined)
+    target_compile_options(core PUBLIC -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+    # The tests start the program thousands of times, and it starts sooner when linked so.
+    target_link_options(core PUBLIC -fsanitize=address,undefined -static-libasan -static-libubsan -no-pie)
 else()
     # Each of a Go trace's millions of events passes through several of these files.
     file(GLOB GO_SOURCES src/import/go/*.c)

@@ -1,6 +1,7 @@
 # CMake and Ninja do the building. Each target first installs what it lacks (scripts/packages.txt).
 PYTHON = /usr/bin/python3
-PYTEST = $(PYTHON) -m pytest --numprocesses auto
+# Many tests sleep, so there are more workers than cores.
+PYTEST = $(PYTHON) -m pytest --numprocesses $$(($$(nproc) + 2))
 
 .PHONY: all demo test stress bench lint format clean
 .NOTPARALLEL:
@@ -22,8 +23,9 @@ test:
 	ninja -C build unit-tests
 	@test -f build/sanitize/build.ninja || cmake -GNinja -B build/sanitize -DSANITIZE=ON
 	ninja -C build/sanitize all unit-tests
-	PROCLENS_BUILD=build $(PYTEST)
-	PROCLENS_BUILD=build/sanitize $(PYTEST) -m "not once"
+	cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && export PROCLENS_TEST_CACHE="$$cache" && \
+	PROCLENS_BUILD=build $(PYTEST) && \
+	PROCLENS_BUILD=build/sanitize PROCLENS_READER=build/proclens $(PYTEST) -m "not once"
 
 bench:
 	@scripts/install-packages build node demo bench

@@ -24,7 +24,7 @@ def pytest_configure(config):
     if not is_worker:
         cache = tempfile.mkdtemp(prefix="proclens-programs-")
         os.chmod(cache, 0o755)
-        os.environ[support.CACHE_VARIABLE] = cache
+        os.chmod(os.environ.setdefault(support.CACHE_VARIABLE, cache), 0o755)
         # No test reads the user's own settings, rules or recordings.
         os.environ["XDG_CONFIG_HOME"] = f"{cache}/no-config"
         os.environ["XDG_DATA_HOME"] = f"{cache}/no-data"

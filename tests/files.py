@@ -60,8 +60,9 @@ class Files(Recording):
         return proclens("report", self.path, *options, **run_options).stdout
 
     def paths(self, profile, *options):
-        text = self.report("--profile", profile, "--format", "paths", "-0", *options)
-        return text.split("\0")[:-1]
+        view = ["--profile", profile, "--format", "paths", "-0", *options]
+        reader = PROCLENS if options else self.reader_for("paths")
+        return run(reader, "report", self.path, *view).stdout.split("\0")[:-1]
 
     def local(self, profile, *options):
         """The paths below the current folder, relative to it."""

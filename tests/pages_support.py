@@ -31,6 +31,11 @@ def state(launcher, *words, program=None, before=()):
         line = process.stdout.readline()
         assert line, process.stderr.read()
         wait_until_asleep(process.pid)
+        if not before and words[0] in ("family", "kinds"):
+            for child in (
+                Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+            ):
+                wait_until_asleep(child)
         yield process.pid, line.split()
 
 

@@ -19,9 +19,11 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("PROCLENS_BUILD", ROOT / "build")).resolve()
 PROCLENS = BUILD / "proclens"
+# For further looks at a recording that PROCLENS has read. A sanitized one is slow to start.
+READER = Path(os.environ.get("PROCLENS_READER", PROCLENS)).resolve()
 PROGRAMS = ROOT / "tests" / "programs"
 
-# Names a folder that any user can read, shared by all the workers of one test run.
+# Names a folder that any user can read, shared by all workers and both passes of a test run.
 CACHE_VARIABLE = "PROCLENS_TEST_CACHE"
 HANG_SECONDS = 120
 INSTALL_SECONDS = 900
@@ -51,9 +53,9 @@ def proclens(*arguments, **options):
     return run(PROCLENS, *arguments, **options)
 
 
-def folded(recording, *options):
+def folded(recording, *options, reader=PROCLENS):
     """A view as {(root, ..., leaf): value}."""
-    lines = proclens("report", recording, "--format", "folded", *options).stdout.split("\n")[:-1]
+    lines = run(reader, "report", recording, "--format", "folded", *options).stdout.split("\n")[:-1]
     pairs = (line.rsplit(" ", 1) for line in lines)
     return {tuple(path.split(";")): int(value) for path, value in pairs}
 
@@ -175,7 +177,7 @@ def proclens_as_ordinary_user():
     """The words that start proclens without root. It is one file, so a copy works anywhere."""
     if os.geteuid() != 0:
         return [PROCLENS]
-    return [*AS_NOBODY, cached("proclens", None, lambda path: shutil.copy(PROCLENS, path))]
+    return [*AS_NOBODY, cached("proclens", BUILD, lambda path: shutil.copy(PROCLENS, path))]
 
 
 class Recording:
@@ -183,9 +185,17 @@ class Recording:
 
     def __init__(self, path, stdout="", stderr=""):
         self.path, self.stdout, self.stderr = path, stdout, stderr
+        self.readers = {}
+
+    def reader_for(self, view):
+        """The build under test makes the first view of each kind."""
+        reader, self.readers[view] = self.readers.get(view, PROCLENS), READER
+        return reader
 
     def stacks(self, metric, *options):
-        return folded(self.path, "--metric", metric, *options)
+        is_plain = options[:1] in ((), ("--profile",)) and len(options) <= 2
+        reader = self.reader_for("folded") if is_plain else PROCLENS
+        return folded(self.path, "--metric", metric, *options, reader=reader)
 
     def by_leaf(self, metric, *options):
         totals = Counter()

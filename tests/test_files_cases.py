@@ -236,7 +236,10 @@ def open_many(linking, launcher, opens):
 
 
 # Each open of a static program stops it, so a million would take most of a minute.
-@pytest.mark.parametrize("linking, opens", [("dynamic", 1_000_000), ("static", 20_000)])
+@pytest.mark.parametrize(
+    "linking, opens",
+    [pytest.param("dynamic", 1_000_000, marks=pytest.mark.once), ("static", 20_000)],
+)
 def test_many_opens_across_threads(linking, opens, launcher):
     names = [f"{thread}-{number}" for thread in range(4) for number in range(1, 250)]
     create(*names)

@@ -163,6 +163,7 @@ def test_allocations_before_main_and_during_exit(launcher):
     assert sites(recording, "allocated")["site_freed_late"] == 17
 
 
+@pytest.mark.once
 def test_counts_equal_valgrinds():
     query = """
         CREATE TABLE t AS WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 3000)

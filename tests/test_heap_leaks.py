@@ -172,6 +172,7 @@ def test_an_exit_does_not_wait_for_a_dead_or_stopped_proclens(blow):
 
 
 @pytest.mark.parametrize("command", [["sort", "/etc/passwd"], ["tar", "cf", "a.tar", "/etc/group"]])
+@pytest.mark.once
 def test_it_agrees_with_valgrind(command):
     log = run(
         "valgrind", "--leak-check=full", "--run-libc-freeres=no", "--read-inline-info=no", *command

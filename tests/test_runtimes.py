@@ -202,6 +202,7 @@ each_kind = pytest.mark.parametrize(
 
 
 @each_kind
+@timing_bound
 def test_code_that_is_replaced(kind):
     stacks = stacks_of_leaf(kind, "reuse")
     for name in ("first", "second"):

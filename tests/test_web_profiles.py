@@ -8,7 +8,7 @@ from pathlib import Path
 import lens
 import pytest
 from lens import Frame
-from support import PROCLENS, folded
+from support import PROCLENS, folded, timing_bound
 from web import HOSTILE, browse, serving
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -158,6 +158,7 @@ def test_a_graph_without_graphviz_says_what_to_install():
 
 
 @pytest.mark.once
+@timing_bound
 def test_the_views_of_a_profile_in_a_browser():
     with serving(record(), record("b.lens", leak=900)) as server:
         seen = browse("profiles", server.url, hostile=HOSTILE)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import lens
 import pytest
-from support import PROCLENS, eventually, proclens, started, wait_until_asleep
+from support import PROCLENS, eventually, proclens, started, timing_bound, wait_until_asleep
 from web import HOSTILE, browse, serving
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -231,6 +231,7 @@ def test_html_has_no_source_text_and_recorders_write_it():
 
 
 @pytest.mark.once
+@timing_bound
 def test_the_pages_in_a_browser():
     stored("hostile.lens", command=(HOSTILE,))
     record_series(STORE / "series.lens", 3)

@@ -7,7 +7,7 @@ from pathlib import Path
 import lens
 import pytest
 from growing import growing
-from support import ROOT, build, eventually, proclens
+from support import ROOT, build, eventually, proclens, timing_bound
 from waits import waits
 from web import HOSTILE, browse, serving
 
@@ -176,6 +176,7 @@ def test_pages_and_a_saved_smaps_have_overviews():
 
 
 @pytest.mark.once
+@timing_bound
 def test_the_story_in_a_browser():
     record_series()
     record_phases()

@@ -16,14 +16,18 @@ const actions: Record<string, (page: Page, argument: string) => Promise<void>> =
   resize: (page, width) => page.setViewportSize({ width: Number(width), height: 600 }),
   scroll: async (page, pixels) => {
     await page.mouse.wheel(0, Number(pixels));
-    await page.waitForFunction(() => Number(document.querySelector("#overlay")?.getAttribute("y")));
-    await page.waitForTimeout(300);
+    await page.waitForFunction((wanted) => scrollY === wanted, Number(pixels));
   },
   search: async (page, text) => {
     await page.keyboard.press("Control+f");
     await page.keyboard.type(text);
   },
 };
+
+/** The events of a scroll or a resize come with the next frame. */
+function settle(): Promise<unknown> {
+  return new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+}
 
 function observe() {
   const all = (selector: string) => [...document.querySelectorAll(selector)];
@@ -64,6 +68,7 @@ async function main([executablePath, file = "", steps = "[]"]: string[]) {
       const action = actions[name];
       if (!action) throw new Error(`no such step: ${name}`);
       await action(page, argument);
+      await page.evaluate(settle);
       seen.push(await page.evaluate(observe));
     }
     if (faults.length) throw new Error(faults.join("\n"));

@@ -76,8 +76,16 @@ func callKernel() {
 
 var sum uint64
 
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano())
+}
+
+// On a loaded machine it goes on until the profiler has had its turns.
 func compute() {
-	for end := time.Now().Add(150 * time.Millisecond); time.Now().Before(end); {
+	enough := cpuTime() + 50*time.Millisecond
+	for end := time.Now().Add(150 * time.Millisecond); time.Now().Before(end) || cpuTime() < enough; {
 		for i := uint64(0); i < 100000; i++ {
 			sum += i * i
 		}
