@@ -16,6 +16,7 @@ import files
 import fleet
 import go
 import heap
+import hosts
 import live
 import leaks
 import pages
@@ -26,7 +27,7 @@ from measure import PROCLENS, CommandFailed
 from table import Selection, print_table
 
 # Each has rows(selection, folder), which yields a table.Row for each row that is selected.
-MODULES = [heap, snapshot, leaks, pages, files, go, waits, web, live, attach, fleet]
+MODULES = [heap, snapshot, leaks, pages, files, go, waits, web, live, attach, hosts, fleet]
 
 
 def measure_rows(selection):

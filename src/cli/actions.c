@@ -8,7 +8,7 @@ int actions_run(const char *command, const struct action *actions,
                 const struct table_column *columns, const struct arguments *arguments,
                 GError **error)
 {
-    OWNED(tabling) tabling = tabling_new(arguments, columns, error);
+    OWNED(tabling) tabling = tabling_read(arguments, columns, error);
     if (!tabling)
         return STATUS_USAGE;
     char *by_default[] = {(char *)actions->name, NULL};
@@ -22,7 +22,7 @@ int actions_run(const char *command, const struct action *actions,
         if (count < action->fewest || count > action->most)
             return !fail(error, ERROR_USAGE, "%s %s takes %s", command, action->name,
                          action->operands);
-        return !action->run(tabling, NULL, words + 1, error);
+        return !action->run(tabling, arguments_get(arguments, OPTION_HOST), words + 1, error);
     }
     return !fail_unknown(error, "action", *words, names);
 }

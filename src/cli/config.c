@@ -98,6 +98,7 @@ const struct command config_command = {
     .summary = "show and change the settings",
     .description = "The settings hold for every command, and are kept in\n"
                    "$XDG_CONFIG_HOME/proclens/config (by default under ~/.config).\n"
+                   "With --host, they are those of a saved host: see 'proclens devices'.\n"
                    "Formats are text, json and csv.",
     .examples =
         {

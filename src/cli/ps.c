@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/tabling.h"
+#include "machine/android.h"
 #include "machine/process_choice.h"
 #include "machine/process_search.h"
 #include "machine/survey.h"
@@ -31,7 +32,7 @@ static GArray *survey(const struct arguments *arguments, const struct tabling *t
         return NULL;
     }
     for (size_t i = summaries->len; !all && !words->len && i-- > 0;)
-        if (g_array_index(summaries, struct process_summary, i).stat.is_kernel_thread)
+        if (!process_is_listed(machine, &g_array_index(summaries, struct process_summary, i)))
             g_array_remove_index(summaries, i);
     return g_steal_pointer(&summaries);
 }
@@ -57,9 +58,15 @@ static int run_ps(const struct arguments *arguments, GError **error)
         tabling->limit = ROWS_ON_A_TERMINAL;
     OWNED(table) table = process_table_new(summaries);
     struct output *output = tabling_write(tabling, table);
+    bool is_android = machine_facts(tabling->machine)->is_android;
+    if (is_text && is_android && !tabling->words->len && !arguments_get(arguments, OPTION_ALL))
+        style_paragraph(output, STYLE_STRONG, "note",
+                        "these are the applications; --all adds the rest");
     if (is_text && has_unknown_pages(summaries))
         style_paragraph(output, STYLE_STRONG, "note",
-                        "? is unknown: pss and uss of others' processes need root");
+                        is_android ? "? is unknown: pss and uss need root, as do maps, pages and "
+                                     "snapshot; " ANDROID_ROOT_ADVICE
+                                   : "? is unknown: pss and uss of others' processes need root");
     return !destination_finish(tabling->destination, error);
 }
 

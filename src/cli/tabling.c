@@ -4,8 +4,8 @@
 #include "cli/showing.h"
 #include "machine/process_choice.h"
 
-struct tabling *tabling_new(const struct arguments *arguments, const struct table_column *columns,
-                            GError **error)
+struct tabling *tabling_read(const struct arguments *arguments, const struct table_column *columns,
+                             GError **error)
 {
     OWNED(tabling) tabling = g_new0(struct tabling, 1);
     tabling->destination = destination_for_stream(stdout);
@@ -15,8 +15,16 @@ struct tabling *tabling_new(const struct arguments *arguments, const struct tabl
     tabling->is_sorted = sort != NULL;
     if ((format && !table_format_parse(format, &tabling->format, error)) ||
         (sort && !table_order_parse(columns, sort, &tabling->order, error)) ||
-        !parse_limit(arguments_get(arguments, OPTION_LIMIT), &tabling->limit, error) ||
-        !(tabling->machine = arguments_machine(arguments, error)))
+        !parse_limit(arguments_get(arguments, OPTION_LIMIT), &tabling->limit, error))
+        return NULL;
+    return g_steal_pointer(&tabling);
+}
+
+struct tabling *tabling_new(const struct arguments *arguments, const struct table_column *columns,
+                            GError **error)
+{
+    OWNED(tabling) tabling = tabling_read(arguments, columns, error);
+    if (!tabling || !(tabling->machine = arguments_machine(arguments, error)))
         return NULL;
     return g_steal_pointer(&tabling);
 }

@@ -18,6 +18,9 @@ struct tabling {
 /* `columns` are those that --sort may name, if the command has that option. */
 struct tabling *tabling_new(const struct arguments *arguments, const struct table_column *columns,
                             GError **error);
+/* The same without a machine. */
+struct tabling *tabling_read(const struct arguments *arguments, const struct table_column *columns,
+                             GError **error);
 void tabling_free(struct tabling *tabling);
 DEFINE_OWNED(tabling)
 

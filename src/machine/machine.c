@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/settings.h"
 #include "machine/process.h"
 #include "machine/remote/process.h"
 
@@ -11,7 +12,7 @@ struct machine {
     struct link *link; /* NULL for this machine */
     struct machine *owner;
     struct readout *readout;
-    char *passwd;
+    char *passwd, *rules;
 };
 
 struct machine *machine_here(void)
@@ -25,7 +26,12 @@ struct machine *machine_connect(const char *host, GError **error)
     if (!host)
         return machine_here();
     struct machine machine = {.link = link_open(host, error)};
-    return machine.link ? g_atomic_rc_box_dup(sizeof machine, &machine) : NULL;
+    if (!machine.link)
+        return NULL;
+    OWNED(settings) settings = settings_read(NULL);
+    const struct settings *saved = settings ? settings_find_host(settings, host) : NULL;
+    machine.rules = g_strdup(saved ? *saved->values[SETTING_RULES] : NULL);
+    return g_atomic_rc_box_dup(sizeof machine, &machine);
 }
 
 struct machine *machine_ref(struct machine *machine)
@@ -39,6 +45,7 @@ static void machine_clear(void *item)
     if (!machine->owner) {
         link_free(machine->link);
         g_free(machine->passwd);
+        g_free(machine->rules);
         return;
     }
     readout_free(machine->readout);
@@ -89,6 +96,13 @@ const struct machine_facts *machine_facts(const struct machine *machine)
     return machine->link ? link_facts(machine->link) : g_once(&once, gather_facts, &here);
 }
 
+const char *machine_rules(const struct machine *machine)
+{
+    return (machine->owner ?: machine)->rules
+               ?: machine_facts(machine)->is_android ? "android"
+                                                     : NULL;
+}
+
 bool machine_uses_swap(const struct machine *machine)
 {
     return machine->link ? link_uses_swap(machine->link) : swap_is_used();
@@ -131,7 +145,7 @@ const char *machine_passwd(struct machine *machine)
 
 struct machine *machine_with_readout(struct machine *machine, struct readout *readout)
 {
-    struct machine view = {machine->link, machine_ref(machine_now(machine)), readout, NULL};
+    struct machine view = {machine->link, machine_ref(machine_now(machine)), readout, NULL, NULL};
     return g_atomic_rc_box_dup(sizeof view, &view);
 }
 

@@ -31,6 +31,8 @@ const char *machine_host(const struct machine *machine);
 const char *machine_name(const struct machine *machine);
 /* Its strings are untrusted, but end with NUL. */
 const struct machine_facts *machine_facts(const struct machine *machine);
+/* The rules that sort its memory by default: the saved host's, or "android"; else NULL. */
+const char *machine_rules(const struct machine *machine);
 bool machine_uses_swap(const struct machine *machine);
 /* Whether it runs the very kernel that we do, as a container does. */
 bool machine_shares_kernel(const struct machine *machine);

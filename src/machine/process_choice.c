@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "machine/android.h"
 #include "machine/process.h"
 #include "machine/status.h"
 
@@ -193,6 +194,8 @@ static const char *explain_denial(int process_fd)
     bool is_remote = process_is_remote(process_fd);
     if (user == 0)
         return "may not be read: permission denied, even to root here, which needs CAP_SYS_PTRACE";
+    if (machine_facts(process_machine(process_fd))->is_android)
+        return "may be read only by root: " ANDROID_ROOT_ADVICE;
     if (process_read_status(process_fd, &status) && status.user == user)
         return is_remote
                    ? "is setuid or protects its memory: permission denied; connect as root"
@@ -248,6 +251,9 @@ struct image process_describe(int pid, int process_fd)
     struct process_stat stat = {0};
     if (text)
         process_stat_parse(text, &stat);
+    char **arguments = read_arguments(process_fd);
+    if (*arguments && machine_facts(process_machine(process_fd))->is_android)
+        android_complete_name(stat.name, sizeof stat.name, *arguments);
     return (struct image){
         .machine = g_strdup(machine_name(process_machine(process_fd))),
         .pid = pid,
@@ -255,6 +261,7 @@ struct image process_describe(int pid, int process_fd)
         .start_ticks = stat.start_ticks,
         .name = g_strdup(stat.name),
         .executable = process_read_link(process_fd, "exe") ?: g_strdup(""),
-        .arguments = read_arguments(process_fd),
+        .arguments = arguments,
+        .rules = g_strdup(machine_rules(process_machine(process_fd))),
     };
 }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/parallel.h"
+#include "machine/android.h"
 #include "machine/remote/process.h"
 #include "machine/smaps.h"
 #include "machine/status.h"
@@ -97,6 +98,8 @@ static void survey_one(void *context, size_t index)
     PROCESS_FD fd = machine_open_process(survey->machine, summary->pid);
     if (fd < 0 || !summarise(fd, survey->depth, true, summary))
         summary->pid = 0;
+    else if (machine_facts(survey->machine)->is_android)
+        android_complete_name(summary->stat.name, sizeof summary->stat.name, summary->command);
 }
 
 static void name_users(struct machine *machine, GArray *summaries)

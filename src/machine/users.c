@@ -3,6 +3,7 @@
 #include <pwd.h>
 #include <stdio.h>
 
+#include "machine/android.h"
 #include "machine/remote/process.h"
 
 static char *look_up_remote(struct machine *machine, int64_t user)
@@ -29,6 +30,8 @@ static char *look_up_here(int64_t user)
 
 char *user_name(struct machine *machine, int64_t user)
 {
-    return (machine_host(machine) ? look_up_remote(machine, user) : look_up_here(user))
+    return (machine_facts(machine)->is_android ? android_user_name(user)
+            : machine_host(machine)            ? look_up_remote(machine, user)
+                                               : look_up_here(user))
                ?: g_strdup_printf("%" G_GINT64_FORMAT, user);
 }

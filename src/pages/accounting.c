@@ -49,6 +49,7 @@ static void account_for_process(struct books *books, const struct process_pages 
     struct image copy = process->image;
     copy.machine = g_strdup(copy.machine);
     copy.name = g_strdup(copy.name);
+    copy.rules = g_strdup(copy.rules);
     copy.executable = g_strdup(copy.executable);
     copy.arguments = g_strdupv(copy.arguments);
     recording_add_image(recording, copy);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "machine/android.h"
 #include "pages/accounting.h"
 
 unsigned pages_amount_named(const char *metric)
@@ -47,6 +48,8 @@ static void add_notes(const struct census *census, struct recording *recording)
         recording_add_note(recording, NOTE_INCOMPLETE, NO_IMAGE,
                            "%zu %s left out: permission denied; root can read them all", refused,
                            refused == 1 ? "process is" : "processes are");
+    if (refused && machine_facts(census->request->machine)->is_android)
+        recording_add_note(recording, NOTE_HINT, NO_IMAGE, "for root, " ANDROID_ROOT_ADVICE);
     if (census->detail == EXTENTS_FLAGS)
         recording_add_note(recording, NOTE_HINT, NO_IMAGE,
                            "only root can see who shares a page, so where pages are shared, "

@@ -7,6 +7,7 @@ void image_clear(struct image *image)
     g_free(image->executable);
     g_strfreev(image->arguments);
     g_free(image->directory);
+    g_free(image->rules);
 }
 
 static void snapshot_clear(void *item)

@@ -35,6 +35,7 @@ struct image {
     char *directory; /* where it started; may be NULL */
     enum image_ending ending;
     int32_t wait_status; /* as waitpid gives it */
+    char *rules; /* the name of those that sort its machine's mappings by default; may be NULL */
 };
 
 void image_clear(struct image *image);

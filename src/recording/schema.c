@@ -56,6 +56,7 @@ static const struct field image_fields[] = {
     FIELD(11, image, directory, FIELD_TEXT, .optional = true),
     FIELD(12, image, ending, FIELD_INTEGER, .choices = ENDING_COUNT),
     FIELD(13, image, wait_status, FIELD_INTEGER),
+    FIELD(14, image, rules, FIELD_TEXT, .optional = true),
     {0},
 };
 

@@ -264,3 +264,13 @@ gboolean catalogue_choose_metric(const struct query *query, const char *profile,
     g_autofree char *what = g_strconcat(profile, " metric", NULL);
     return fail_unknown(error, what, name, names);
 }
+
+struct rules *catalogue_load_own_rules(const GPtrArray *recordings)
+{
+    const GArray *images = ((const struct recording *)recordings->pdata[0])->images;
+    const char *name = images->len ? g_array_index(images, struct image, 0).rules : NULL;
+    bool has_mappings =
+        catalogue_has_profile(recordings, "maps") || catalogue_has_profile(recordings, "pages");
+    OWNED(rules) rules = name && has_mappings ? rules_load_named(name, NULL) : NULL;
+    return rules && rules->trees[SUBJECT_MAPPINGS] ? g_steal_pointer(&rules) : NULL;
+}

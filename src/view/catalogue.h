@@ -66,5 +66,8 @@ static inline bool recording_is_waits(const struct recording *recording)
 
 bool catalogue_has_profile(const GPtrArray *recordings, const char *profile);
 
+/* The rules that the recorded machine has for its mappings, if they are known here; else NULL. */
+struct rules *catalogue_load_own_rules(const GPtrArray *recordings);
+
 /* Finds a name in an array of struct metric. NULL if it is not there. */
 const struct metric *catalogue_find_metric(const GArray *list, const char *name);

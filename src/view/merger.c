@@ -90,6 +90,7 @@ static uint32_t copy_image(struct intake *intake, uint32_t index)
     }
     struct image image = g_array_index(intake->recording->images, struct image, index);
     image.machine = g_strdup(image.machine);
+    image.rules = g_strdup(image.rules);
     image.name = g_strdup(image.name);
     image.executable = g_strdup(image.executable);
     image.arguments = g_strdupv(image.arguments);

@@ -1,4 +1,5 @@
 #include "view/overview.h"
+#include "view/rules.h"
 
 #include <string.h>
 #include <sys/wait.h>
@@ -114,6 +115,20 @@ static void print_next_command(struct output *output, const GPtrArray *recording
     }
     style_print(output, STYLE_STRONG, "next:");
     style_print(output, STYLE_PLAIN, " %s%s\n", command->str, options);
+}
+
+gboolean overview_write_buckets(const struct query *query, struct output *output, GError **error)
+{
+    OWNED(rules) rules = catalogue_load_own_rules(query->shown.recordings);
+    if (!rules)
+        return TRUE;
+    struct query ruled = *query;
+    ruled.rules = rules;
+    OWNED(view) view = query_run(&ruled, error);
+    if (!view)
+        return FALSE;
+    g_string_append_c(output->text, '\n');
+    return tree_write(view, output, error);
 }
 
 gboolean overview_write(const GPtrArray *recordings, const struct query *options,

@@ -14,6 +14,9 @@ gboolean overview_write(const GPtrArray *recordings, const struct query *options
 /* The middle of an overview. The query has nothing but the recordings and those options. */
 typedef gboolean overview_writer(const struct query *query, struct output *output, GError **error);
 
+/* A part of one: the mappings by their machine's own rules, if it has any. */
+overview_writer overview_write_buckets;
+
 overview_writer snapshot_overview_write;
 overview_writer heap_overview_write, maps_overview_write, files_overview_write;
 overview_writer go_overview_write, waits_overview_write, dump_overview_write,

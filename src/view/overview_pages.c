@@ -91,6 +91,8 @@ gboolean pages_overview_write(const struct query *query, struct output *output, 
     const struct recording *first = query->shown.recordings->pdata[0];
     g_string_append_c(output->text, '\n');
     print_table(summary, output);
+    if (!overview_write_buckets(query, output, error))
+        return FALSE;
     g_string_append_c(output->text, '\n');
     style_paragraph(output, STYLE_FAINT, "key", PAGES_KEY);
     if (summary->reclaimable)

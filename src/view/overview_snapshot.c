@@ -110,7 +110,8 @@ gboolean snapshot_overview_write(const struct query *base, struct output *output
         growth_print(output, owners, leaks, shown);
     print_owners(output, owners, ranked, shown);
     if (!process_list_print(output, summary->selection, owners->metrics[SUMMARY_RSS].total[0],
-                            error))
+                            error) ||
+        !overview_write_buckets(base, output, error))
         return FALSE;
     print_ending(output, summary);
     site_list_advise(output, shown);

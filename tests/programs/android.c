@@ -19,8 +19,7 @@ int main(int count, char **words)
     size_t length = strlen(words[0]);
     prctl(PR_SET_NAME, words[0] + (length > 15 ? length - 15 : 0));
     int package = open("/data/app/base.apk", O_RDONLY);
-    if (mmap(NULL, 1 << 20, PROT_READ, MAP_PRIVATE | MAP_POPULATE, package, 0) == MAP_FAILED)
-        return 1;
+    mmap(NULL, 1 << 20, PROT_READ, MAP_PRIVATE | MAP_POPULATE, package, 0);
     puts("ready");
     fflush(stdout);
     pause();

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154,SC3067
+# shellcheck shell=sh disable=SC2015,SC2154,SC3067
 # Finds or receives the agent, and becomes it. transport.c sends this to the stdin of a bare sh, after
 # $mark and choose(), which sets $hash and $size for an architecture. A shell may read ahead, so all
 # is one command in braces, and nothing more is sent until it has spoken.
@@ -80,7 +80,8 @@ receive() {
 # If proclens dies meanwhile, the end of stdin follows, and the part is removed.
 trap '' HUP
 [ -t 0 ] && give_up terminal
-for tool in uname id mkdir ls chmod cat mv rm; do
+[ -r /proc/self/status ] || give_up tool /proc
+for tool in uname mkdir ls chmod cat mv rm; do
     command -v "$tool" >/dev/null || give_up tool "$tool"
 done
 architecture=$(uname -m)
@@ -88,7 +89,9 @@ architecture=$(uname -m)
 choose "$architecture" || give_up architecture "$architecture"
 agent=proclens-agent-${hash%"${hash#????????????????}"}
 part=part-$mark
-folder=proclens-agent-$(id -u)
+# toybox's id fails for a user who has no name.
+while read -r key _ user _ && [ "$key" != Uid: ]; do :; done </proc/self/status
+folder=proclens-agent-$user
 start=$PWD
 others=0
 reasons=

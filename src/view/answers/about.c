@@ -7,6 +7,7 @@
 #include "view/catalogue.h"
 #include "view/json.h"
 #include "view/notes.h"
+#include "view/rules.h"
 
 static void append_run(GString *text, const GPtrArray *recordings)
 {
@@ -16,6 +17,8 @@ static void append_run(GString *text, const GPtrArray *recordings)
     g_autofree char *command = first->command ? text_shell_command(first->command) : NULL;
     json_append_string(text, "{\"title\":", title);
     json_append_string(text, ",\"recorder\":", first->recorder);
+    OWNED(rules) rules = catalogue_load_own_rules(recordings);
+    json_append_string(text, ",\"rules\":", rules ? rules->name : NULL);
     json_append_string(text, ",\"command\":", command);
     json_append_value(text, ",\"status\":",
                       status >= 0 && WIFEXITED(status) ? WEXITSTATUS(status) : METRIC_UNKNOWN);

@@ -124,7 +124,7 @@ gboolean buckets_answer(const struct question *question, struct output *output, 
     bool has_mappings =
         catalogue_has_profile(recordings, "maps") || catalogue_has_profile(recordings, "pages");
     OWNED(rules)
-    usual = question->rules ? NULL : rules_load(has_mappings ? "linux" : "heuristic", error);
+    usual = question->rules ? NULL : catalogue_load_own_rules(recordings) ?: rules_load(has_mappings ? "linux" : "heuristic", error);
     struct question ruled = *question;
     ruled.rules = question->rules ?: usual;
     struct view_needs needs = {.series_length = choose_length(question), .follows_timelines = true};

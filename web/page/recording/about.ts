@@ -28,6 +28,8 @@ export interface Profile {
 export interface About {
   title: string;
   recorder: string;
+  /** Those that the recorded machine has for its mappings. */
+  rules: string | null;
   command: string | null;
   status: number | null;
   signal: number | null;

@@ -22,7 +22,7 @@ function madeBy(...recorders: string[]): (about: About) => boolean {
 
 /** A server chooses the profile that suits the rules. */
 function bucketDefaults(about: About): Parameters {
-  const rules = has("maps", "pages")(about) ? "linux" : "heuristic";
+  const rules = about.rules ?? (has("maps", "pages")(about) ? "linux" : "heuristic");
   return hasServer ? { rules } : { profile: has("maps")(about) ? "maps" : null };
 }
 
