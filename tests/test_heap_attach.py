@@ -145,8 +145,9 @@ def test_a_snapshot_shows_earlier_blocks_as_untracked(launcher):
         finish(process)
 
 
-def test_a_forked_child_is_tracked_and_restored():
-    with started(program(), "forking") as process:
+@pytest.mark.parametrize("scenario", ["forking", "forking_while_locked"])
+def test_a_forked_child_is_tracked_and_restored(scenario):
+    with started(program(), scenario) as process:
         with attached(int(process.stdout.readline())) as recording:
             child = advance(process)
         assert recording.by_leaf("live", "--process", child)["site_in_child"] == 777

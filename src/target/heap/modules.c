@@ -1,11 +1,13 @@
 #include "target/heap/modules.h"
 
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "target/heap/attach.h"
+#include "target/heap/image.h"
 #include "target/heap/memory.h"
 #include "target/heap/next.h"
 #include "target/heap/samples.h"
@@ -151,7 +153,12 @@ void modules_list(void)
         return;
     loaded_count = 0;
     loaded = memory;
-    objects_visit(add_initial, NULL);
+    /* A fork can leave the loader's lock held. The other modules are found as stacks meet them. */
+    struct object program;
+    if (attached_recorder && !image_was_attached && object_find(getauxval(AT_ENTRY), &program))
+        add_initial(&program, NULL);
+    else
+        objects_visit(add_initial, NULL);
     if (attached_recorder)
         add_initial(&next.ours, NULL);
 }

@@ -224,6 +224,27 @@ FRAME void holding_the_loader(void)
     pthread_join(thread, NULL);
 }
 
+static int keep_lock(struct dl_phdr_info *file, size_t size, void *unused)
+{
+    sem_post(&turn);
+    pause();
+    return file && size && !unused;
+}
+
+static void *lock_the_loader(void *unused)
+{
+    dl_iterate_phdr(keep_lock, NULL);
+    return unused;
+}
+
+FRAME void forking_while_locked(void)
+{
+    CHECK(!sem_init(&turn, 0, 0) && !pthread_create(&(pthread_t){0}, NULL, lock_the_loader, NULL));
+    sem_wait(&turn);
+    forking();
+    _exit(0);
+}
+
 FRAME void writing(void)
 {
     static char text[1 << 20];
@@ -375,5 +396,5 @@ FRAME void waiting(void)
 }
 
 SCENARIOS(counted, forking, executing, filtered, filtered_later, coroutine, own_descriptors,
-          pending_signal, main_thread_gone, jumping, holding_the_loader, writing, busy, calculating,
-          allocating, loading, waiting)
+          pending_signal, main_thread_gone, jumping, holding_the_loader, forking_while_locked,
+          writing, busy, calculating, allocating, loading, waiting)
