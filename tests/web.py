@@ -10,7 +10,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import parse_qs, urlencode, urlsplit
 
-from support import HANG_SECONDS, PROCLENS, ROOT, run, started
+from support import HANG_SECONDS, PROCLENS, ROOT, eventually, run, started  # noqa: F401
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 
