@@ -12,6 +12,9 @@ static gboolean check_usage(const struct arguments *arguments, GError **error)
         g_ascii_strcasecmp(metric, "resident") == 0)
         return fail(error, ERROR_USAGE, "--fail-above cannot be checked: heap does not measure %s",
                     metric);
+    if (arguments_get(arguments, OPTION_HOST) && arguments_get(arguments, OPTION_LEAKS))
+        return fail(error, ERROR_USAGE,
+                    "--leaks does not work with --host; run proclens on that machine");
     return TRUE;
 }
 

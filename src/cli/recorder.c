@@ -67,7 +67,7 @@ static int record(const struct command_job *job, struct showing *showing,
 {
     struct job_result result = {0};
     g_autoptr(GError) failure = NULL;
-    gboolean saved = command_job_run(job, &result, &failure);
+    gboolean done = command_job_run(job, &result, &failure);
     g_autofree char *path = result.path;
     OWNED(recording) recording = result.recording;
     progress_report(job->progress, NULL, 0, 0);
@@ -76,10 +76,10 @@ static int record(const struct command_job *job, struct showing *showing,
     int verdict = 0;
     if (recording) {
         g_free(recording->source);
-        recording->source = saved ? g_steal_pointer(&path) : NULL;
+        recording->source = result.is_saved ? g_steal_pointer(&path) : NULL;
         verdict = present(showing, recording, destination, error);
     }
-    if (!saved || !recording) {
+    if (!done || !recording) {
         g_clear_error(error);
         g_propagate_error(error, g_steal_pointer(&failure));
         return STATUS_RECORDER_FAILED;
@@ -156,6 +156,14 @@ int recorder_run(const struct collector_type *collector, const void *options,
     static const enum option_id for_processes[] = {OPTION_PID, OPTION_TREE, OPTION_DURATION,
                                                    OPTION_COUNT};
     const char *name = collector->name;
+    const char *host = arguments_get(arguments, OPTION_HOST);
+    if (host && !collector->works_remotely)
+        return fail(error, ERROR_USAGE,
+                    "%s does not work with --host; run proclens on that machine", name);
+    if (host && arguments->names_processes)
+        return fail(error, ERROR_USAGE,
+                    "%s cannot attach to a process with --host; give it a command to run there",
+                    name);
     if (arguments->names_processes)
         return attach(collector, options, arguments, error);
     if (!refuse_options(arguments, for_processes, "is for a running process, not a command", error))
@@ -166,7 +174,11 @@ int recorder_run(const struct collector_type *collector, const void *options,
     OWNED(showing) showing = showing_for_recorder(arguments, name, error);
     if (!showing)
         return STATUS_RECORDER_FAILED;
+    OWNED(machine) machine = host ? arguments_machine(arguments, error) : NULL;
+    if (*error)
+        return STATUS_RECORDER_FAILED;
     struct command_job job = {
+        .machine = machine,
         .collector = collector,
         .options = options,
         .command = (char **)arguments->operands->pdata,

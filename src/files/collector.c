@@ -16,6 +16,7 @@
 #include "files/lanes.h"
 #include "files/tracer_calls.h"
 #include "probe/file_calls.h"
+#include "probe/library_place.h"
 #include "probe/preload.h"
 
 ASSET(files_library, "files.so");
@@ -65,11 +66,15 @@ static gboolean start_keeper(struct files_collector *collector, int lanes_fd, GE
     if (lanes == MAP_FAILED)
         return fail_errno(error, "cannot make a memory file of 5 MiB (see ulimit -f and -v)");
     lanes->magic = FILES_MAGIC;
+    g_autofree char *name =
+        library_name("libproclens-files-", files_library, ASSET_SIZE(files_library));
+    struct complaint complaint;
     g_autofree char *library =
-        library_install("libproclens-files-", files_library, ASSET_SIZE(files_library), error);
-    int pid = library ? keeper_start((struct keeper_order){lanes, lanes_fd, library},
-                                     &collector->link_fd, error)
-                      : -1;
+        library_place(name, files_library, ASSET_SIZE(files_library), &complaint);
+    if (!library)
+        return fail(error, ERROR_FAILED, "%s", complaint.text);
+    int pid =
+        keeper_start((struct keeper_order){lanes, lanes_fd, library}, &collector->link_fd, error);
     if (pid < 0)
         return FALSE;
     g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", pid, lanes_fd);

@@ -26,19 +26,39 @@ static const struct runtime {
      "for those, use dotnet-gcdump"},
 };
 
-const char *advice_for_runtime(const char *path, int process_fd)
+static const struct runtime *find_runtime(const char *path)
 {
     g_autofree char *name = g_path_get_basename(path);
-    for (const struct runtime *at = runtimes; at < runtimes + G_N_ELEMENTS(runtimes); at++) {
-        if (fnmatch(at->files, name, FNM_EXTMATCH) != 0)
-            continue;
-        if (!at->variable)
-            return at->text;
-        g_auto(GStrv) environment = process_read_list(process_fd, "environ");
-        const char *value = g_environ_getenv(environment, at->variable);
-        return value && g_str_has_prefix(value, at->off) ? NULL : at->text;
-    }
+    for (const struct runtime *at = runtimes; at < runtimes + G_N_ELEMENTS(runtimes); at++)
+        if (fnmatch(at->files, name, FNM_EXTMATCH) == 0)
+            return at;
     return NULL;
+}
+
+const char *advice_for_runtime_with(const char *path, char **environment)
+{
+    const struct runtime *runtime = find_runtime(path);
+    if (!runtime)
+        return NULL;
+    const char *value = runtime->variable ? g_environ_getenv(environment, runtime->variable) : NULL;
+    return value && g_str_has_prefix(value, runtime->off) ? NULL : runtime->text;
+}
+
+const char *advice_for_runtime(const char *path, int process_fd)
+{
+    if (!find_runtime(path))
+        return NULL;
+    g_auto(GStrv) environment = process_read_list(process_fd, "environ");
+    return advice_for_runtime_with(path, environment);
+}
+
+GPtrArray *advice_variables(void)
+{
+    GPtrArray *names = g_ptr_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(runtimes); i++)
+        if (runtimes[i].variable)
+            g_ptr_array_add(names, (void *)runtimes[i].variable);
+    return names;
 }
 
 const char *advice_for_executable(struct binary *executable)
@@ -53,7 +73,8 @@ const char *advice_for_executable(struct binary *executable)
     return NULL;
 }
 
-char *advice_for_obstacle(enum heap_obstacle obstacle, const char *program)
+void advice_note_obstacle(enum heap_obstacle obstacle, const char *program,
+                          struct recording *recording)
 {
     static const char *const texts[OBSTACLE_COUNT] = {
         [OBSTACLE_STATIC] = "is not tracked: it is a static program; link it dynamically",
@@ -75,5 +96,27 @@ char *advice_for_obstacle(enum heap_obstacle obstacle, const char *program)
             "is not tracked here, nor are its children: another proclens records it",
     };
     const char *text = obstacle < OBSTACLE_COUNT ? texts[obstacle] : NULL;
-    return g_strdup_printf("%s %s", program, text ?: "is not tracked");
+    recording_add_note(recording, NOTE_INCOMPLETE, NO_IMAGE, "%s %s", program,
+                       text ?: "is not tracked");
+}
+
+void advice_note_untracked(const struct heap_session *session, unsigned gave_up,
+                           struct recording *recording)
+{
+    uint32_t count = __atomic_load_n(&session->obstacle_count, __ATOMIC_ACQUIRE);
+    for (size_t i = 0; i < MIN(count, HEAP_MOST_OBSTACLES); i++) {
+        struct heap_obstacle_entry entry = session->obstacles[i];
+        g_autofree char *program = g_strndup(entry.program, sizeof entry.program);
+        advice_note_obstacle(entry.obstacle, program, recording);
+    }
+    if (count > HEAP_MOST_OBSTACLES)
+        recording_add_note(recording, NOTE_INCOMPLETE, NO_IMAGE,
+                           "%u more processes are not tracked, for such causes",
+                           count - HEAP_MOST_OBSTACLES);
+    if (gave_up)
+        recording_add_note(
+            recording, NOTE_INCOMPLETE, NO_IMAGE,
+            "%u of the processes went untracked: they had no descriptors or memory to "
+            "spare (see ulimit -n), or proclens did not answer",
+            gave_up);
 }

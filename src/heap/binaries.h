@@ -19,5 +19,8 @@ void binaries_admit(struct binaries *binaries, struct heap_image *image);
 struct binary *binaries_find(struct binaries *binaries, const struct heap_image *image,
                              const struct heap_module *module);
 
+/* `hint` is a constant, or NULL. */
+void binaries_add_hint(struct binaries *binaries, const char *hint);
+
 /* Adds the hints about runtimes that bypass malloc. */
 void binaries_add_notes(struct binaries *binaries, struct recording *recording);

@@ -1,19 +1,12 @@
 #include "heap/collector.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "base/clock.h"
-#include "base/library.h"
-#include "heap/advice.h"
 #include "heap/attach/attach.h"
-#include "heap/attach/library_image.h"
 #include "heap/harvest.h"
 #include "heap/leaks/scan.h"
 #include "heap/reception.h"
+#include "heap/remote_reception.h"
 #include "heap/stacks.h"
-#include "probe/preload.h"
-#include "probe/program.h"
 
 /* Names are looked up while the program runs, so that little is left when it ends. */
 #define FIRST_NAMING_INTERVAL (5 * MILLISECOND)
@@ -25,7 +18,9 @@ struct heap_collector {
     struct heap_options options;
     struct recording *recording;
     struct namer namer;
-    struct reception *reception;
+    struct reception *reception; /* on this machine; for another, the next two */
+    struct remote_images *remote_images;
+    struct remote_reception *remote;
     struct attachments *attachments; /* NULL for a command */
     GAsyncQueue *ended;              /* of struct heap_image; the collector itself comes last */
     GAsyncQueue *done;               /* the collector, from the harvester */
@@ -33,24 +28,36 @@ struct heap_collector {
     struct collector_run run;
 };
 
-static void prepare_environment(struct heap_collector *collector, const char *library,
-                                const char *command)
-{
-    char buffer[PATH_MAX];
-    const char *path = program_search(command, buffer, sizeof buffer);
-    enum heap_obstacle obstacle = path ? program_obstacle(AT_FDCWD, path, environ) : OBSTACLE_NONE;
-    if (obstacle) {
-        g_autofree char *text = advice_for_obstacle(obstacle, path);
-        recording_add_note(collector->recording, NOTE_INCOMPLETE, NO_IMAGE, "%s", text);
-    }
-    struct preload preload = {library, HEAP_VARIABLE, reception_address(collector->reception)};
-    collector->common.environment =
-        preload_apply(&preload, environ, !obstacle_bars_library(obstacle),
-                      g_new(char *, preload_room(&preload, environ)));
-}
-
 static void heap_collector_free(struct heap_collector *collector);
 DEFINE_OWNED(heap_collector)
+
+static gboolean prepare_here(struct heap_collector *collector, const struct collector_setup *setup,
+                             GError **error)
+{
+    collector->reception = reception_new(collector->options.sample_bytes, collector->namer.binaries,
+                                         collector->ended, error);
+    if (!collector->reception)
+        return FALSE;
+    if (collector->options.finds_leaks)
+        reception_find_leaks(collector->reception);
+    if (setup->command)
+        collector->common.environment =
+            reception_environment(collector->reception, setup->command[0], collector->recording);
+    else
+        collector->attachments = attachments_new(collector->reception);
+    return TRUE;
+}
+
+static gboolean prepare_remote(struct heap_collector *collector,
+                               const struct collector_setup *setup, GError **error)
+{
+    collector->remote_images =
+        remote_images_new(setup->machine, collector->namer.binaries, collector->ended);
+    collector->remote = remote_reception_new(setup->machine, collector->remote_images,
+                                             collector->options.sample_bytes, setup->command[0],
+                                             collector->recording, error);
+    return collector->remote != NULL;
+}
 
 static struct collector *heap_prepare(struct recording *recording,
                                       const struct collector_setup *setup, GError **error)
@@ -64,23 +71,8 @@ static struct collector *heap_prepare(struct recording *recording,
         .ended = g_async_queue_new(),
         .done = g_async_queue_new(),
     };
-    const struct library_image *image = library_image();
-    g_autofree char *library =
-        library_install(HEAP_LIBRARY_PREFIX, image->bytes, image->size, error);
-    if (!library)
+    if (!(setup->machine ? prepare_remote : prepare_here)(collector, setup, error))
         return NULL;
-    g_autofree char *folder = g_path_get_dirname(library);
-    collector->reception =
-        reception_new(folder, collector->namer.binaries, collector->ended, error);
-    if (!collector->reception)
-        return NULL;
-    reception_ask_for_samples(collector->reception, collector->options.sample_bytes);
-    if (collector->options.finds_leaks)
-        reception_find_leaks(collector->reception);
-    if (setup->command)
-        prepare_environment(collector, library, setup->command[0]);
-    else
-        collector->attachments = attachments_new(collector->reception);
     /* Its moment is each image's own end. */
     recording_add_snapshot(
         recording, (struct snapshot){.label = g_strdup(setup->command ? "exit" : "detach")});
@@ -89,9 +81,12 @@ static struct collector *heap_prepare(struct recording *recording,
 
 static void name_running_images(struct heap_collector *collector)
 {
-    g_autoptr(GPtrArray) images = reception_running(collector->reception);
+    g_autoptr(GPtrArray) images = collector->remote
+                                      ? remote_images_running(collector->remote_images)
+                                      : reception_running(collector->reception);
     for (size_t i = 0; i < images->len; i++) {
-        heap_image_allocate_ahead(images->pdata[i]);
+        if (!collector->remote)
+            heap_image_allocate_ahead(images->pdata[i]);
         image_stacks_update(images->pdata[i], &collector->namer, false);
     }
 }
@@ -141,7 +136,8 @@ static gboolean heap_start(struct collector *common, const struct collector_run 
     collector->run = *run;
     struct attachments *attachments = collector->attachments;
     return (!attachments || attachments_prepare(attachments, run->pids, error)) &&
-           reception_start(collector->reception, run->origin, error) &&
+           (collector->remote ? remote_reception_start(collector->remote, error)
+                              : reception_start(collector->reception, run->origin, error)) &&
            (collector->harvester =
                 g_thread_try_new("harvester", run_harvester, collector, error)) &&
            (!attachments || attachments_begin(attachments, run->warn, error));
@@ -154,7 +150,10 @@ static bool heap_is_over(struct collector *common)
 
 static void stop(struct heap_collector *collector, struct progress *progress)
 {
-    reception_stop(collector->reception);
+    if (collector->remote)
+        remote_reception_stop(collector->remote);
+    else if (collector->reception)
+        reception_stop(collector->reception);
     if (!collector->harvester)
         return;
     size_t total = g_async_queue_length(collector->ended) + 1;
@@ -188,7 +187,10 @@ static void heap_finish(struct collector *common, struct progress *progress)
                            "only blocks allocated since the attach are counted; a snapshot shows "
                            "earlier ones as heap-untracked");
     }
-    reception_add_notes(collector->reception, recording);
+    if (collector->remote)
+        remote_images_add_notes(collector->remote_images, recording);
+    else
+        reception_add_notes(collector->reception, recording);
     if (recording->images->len == 0) {
         if (recording->notes->len == 0)
             recording_add_note(recording, NOTE_INCOMPLETE, NO_IMAGE,
@@ -201,10 +203,10 @@ static void heap_finish(struct collector *common, struct progress *progress)
 
 static void heap_collector_free(struct heap_collector *collector)
 {
-    if (collector->reception) {
-        stop(collector, NULL);
-        reception_free(collector->reception);
-    }
+    stop(collector, NULL);
+    g_clear_pointer(&collector->reception, reception_free);
+    g_clear_pointer(&collector->remote, remote_reception_free);
+    g_clear_pointer(&collector->remote_images, remote_images_free);
     g_clear_pointer(&collector->attachments, attachments_free);
     namer_clear(&collector->namer);
     g_async_queue_unref(collector->ended);
@@ -220,6 +222,7 @@ static void heap_free(struct collector *common)
 
 const struct collector_type heap_collector = {
     .name = "heap",
+    .works_remotely = true,
     .prepare = heap_prepare,
     .start = heap_start,
     .is_over = heap_is_over,

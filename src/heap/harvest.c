@@ -250,6 +250,9 @@ static void add_notes(struct harvest *harvest)
             ? "tracking stopped early, because the program needed the address space "
               "that the tables took; raise ulimit -v, -d or -l"
             : NULL,
+        harvest->image->is_cut_off
+            ? "the link dropped while it ran, so its figures are those of the last copy"
+            : NULL,
         harvest->image->stacks->damaged
             ? "it wrote over the profiler's tables, so some stacks are missing"
             : NULL,

@@ -1,81 +1,71 @@
 #include "heap/image.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/pidfd.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/error.h"
-#include "base/file.h"
 #include "heap/leaks/findings.h"
 #include "heap/stacks.h"
 #include "machine/process.h"
 #include "machine/process_choice.h"
+#include "probe/heap_state_file.h"
 #include "probe/huge_pages.h"
 
-#define SMALLEST_CAPACITY ((uint64_t)4 << 20)
 #define MOST_AHEAD ((uint64_t)4 << 20)
 #define LARGE_STATE (8 << 20)
-#define HEAD_SIZE offsetof(struct heap_state, segments)
 
-uint64_t heap_image_capacity(GError **error)
+static struct heap_image *image_new(int state_fd)
 {
-    struct rlimit limit;
-    getrlimit(RLIMIT_FSIZE, &limit);
-    if (limit.rlim_max >= SMALLEST_CAPACITY)
-        return MIN(limit.rlim_max, HEAP_STATE_LARGEST);
-    fail(
-        error, ERROR_FAILED,
-        "the limit on file size (ulimit -f) is %s, and tracking needs a memory file of at least %s",
-        unit_format(UNIT_BYTES, (int64_t)limit.rlim_max).text,
-        unit_format(UNIT_BYTES, SMALLEST_CAPACITY).text);
-    return 0;
-}
-
-struct heap_image *heap_image_of(int pid, int state_fd)
-{
-    struct heap_state *head =
-        mmap(NULL, HEAD_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, state_fd, 0);
-    if (head == MAP_FAILED) {
+    struct heap_state *head = heap_head_map(state_fd);
+    if (!head) {
         close(state_fd);
         return NULL;
     }
     struct heap_image *image = g_new(struct heap_image, 1);
-    int process_fd = process_open(pid);
     *image = (struct heap_image){
-        .about = process_describe(pid, process_fd),
         .state_fd = state_fd,
         .head = head,
-        .process_fd = process_fd,
-        .pid_fd = -1,
+        .process_fd = -1,
         .is_foreign = true,
         .stacks = image_stacks_new(),
     };
-    image->names = image_names_new(&image->about);
     return image;
 }
 
-struct heap_image *heap_image_new(int pid, uint64_t capacity, int64_t now)
+struct heap_image *heap_image_of(int pid, int state_fd)
 {
-    int fd = sealed_file_new(HEAP_STATE_NAME, capacity);
-    struct heap_image *image = fd < 0 ? NULL : heap_image_of(pid, fd);
+    struct heap_image *image = image_new(state_fd);
     if (!image)
         return NULL;
-    image->head->magic = HEAP_STATE_MAGIC;
-    image->head->version = HEAP_STATE_VERSION;
-    image->head->capacity = capacity;
-    image->head->recorder_pid = getpid();
+    image->process_fd = process_open(pid);
+    image->about = process_describe(pid, image->process_fd);
+    image->names = image_names_new(perf_map_new(&image->about));
+    return image;
+}
+
+struct heap_image *heap_image_of_copy(struct image about, int state_fd)
+{
+    struct heap_image *image = image_new(state_fd);
+    if (!image) {
+        image_clear(&about);
+        return NULL;
+    }
+    image->about = about;
+    image->names = image_names_new(NULL);
+    image->names->expects_map = perf_map_is_expected(about.executable);
+    return image;
+}
+
+void heap_image_begin(struct heap_image *image, const struct heap_image *earlier, int64_t origin,
+                      int64_t now)
+{
+    if (earlier && earlier->about.start_ticks == image->about.start_ticks)
+        image->about.exec_number = earlier->about.exec_number + 1;
     image->about.started = now;
-    image->origin = clock_now() - now;
-    image->pid_fd = pidfd_open(pid, 0);
+    image->origin = origin;
     image->is_foreign = false;
     image->modules_known = 1;
     image->sampler = sampler_new(now);
-    return image;
 }
 
 static void allocate_huge_page(int fd, uint64_t offset)
@@ -95,7 +85,7 @@ void heap_image_allocate_ahead(struct heap_image *image)
     uint64_t used = MIN(__atomic_load_n(&image->head->used, __ATOMIC_ACQUIRE), HEAP_STATE_LARGEST);
     uint64_t end = used + MIN(4 * (used - image->used_before), MOST_AHEAD);
     image->used_before = used;
-    if (used < SMALLEST_CAPACITY)
+    if (used < HEAP_SMALLEST_CAPACITY)
         return;
     for (image->allocated = MAX(image->allocated, huge_page_after(used)); image->allocated < end;
          image->allocated += HUGE_PAGE)
@@ -124,10 +114,9 @@ static void close_state(int fd)
 void heap_image_free(struct heap_image *image)
 {
     image_clear(&image->about);
-    munmap(image->head, HEAD_SIZE);
+    heap_head_unmap(image->head);
     close_state(image->state_fd);
     close(image->process_fd);
-    close(image->pid_fd);
     g_clear_pointer(&image->sampler, sampler_free);
     g_clear_pointer(&image->leaks, leak_findings_free);
     image_names_free(image->names);

@@ -32,12 +32,12 @@ void namer_clear(struct namer *namer)
     g_hash_table_unref(namer->advice);
 }
 
-struct image_names *image_names_new(const struct image *about)
+struct image_names *image_names_new(struct perf_map *map)
 {
     struct image_names *names = g_new0(struct image_names, 1);
     names->locations = g_array_new(FALSE, TRUE, sizeof(struct location_frames));
     names->modules = g_array_new(FALSE, TRUE, sizeof(struct named_module));
-    names->map = perf_map_new(about);
+    names->map = map;
     names->generated = g_array_new(FALSE, FALSE, sizeof(struct generated_location));
     return names;
 }
@@ -46,7 +46,7 @@ void image_names_free(struct image_names *names)
 {
     g_array_unref(names->locations);
     g_array_unref(names->modules);
-    perf_map_free(names->map);
+    g_clear_pointer(&names->map, perf_map_free);
     g_array_unref(names->generated);
     g_free(names);
 }
@@ -131,7 +131,7 @@ static void retire_replaced(struct heap_image *image, struct namer *namer)
 
 static void update_map(struct heap_image *image, struct namer *namer)
 {
-    if (perf_map_update(image->names->map) && !image->is_foreign)
+    if (image->names->map && perf_map_update(image->names->map) && !image->is_foreign)
         retire_replaced(image, namer);
 }
 
@@ -140,7 +140,7 @@ static uint32_t resolve_generated(struct heap_image *image, struct namer *namer,
 {
     image->names->has_nameless |= !location.address;
     /* Only the recorder that saw it replaced knows what it was. */
-    if (location.is_replaced || !location.address)
+    if (location.is_replaced || !location.address || !image->names->map)
         return label(namer, &namer->no_file_frame, "[generated code]");
     struct generated_location added = {location.address, index};
     g_array_append_val(image->names->generated, added);
@@ -207,7 +207,12 @@ void image_names_update(struct heap_image *image, struct namer *namer)
 
 void image_names_add_notes(struct image_names *names, struct recording *recording)
 {
-    perf_map_add_notes(names->map, recording);
+    if (names->map)
+        perf_map_add_notes(names->map, recording);
+    else if (names->expects_map)
+        recording_add_note(recording, NOTE_HINT, NO_IMAGE,
+                           "the functions of scripts have no names on another machine: its "
+                           "/tmp/perf-PID.map is not read");
     if (names->has_nameless)
         recording_add_note(recording, NOTE_HINT, NO_IMAGE,
                            "only the first %d places in generated code are named",

@@ -30,12 +30,14 @@ struct image_names {
     GArray *locations;  /* of struct location_frames */
     const char *advice; /* from advice_for_executable */
     bool executable_checked;
-    struct perf_map *map;
-    GArray *generated; /* of struct generated_location: those that are not replaced yet */
-    bool has_nameless; /* the library reached HEAP_MOST_GENERATED */
+    struct perf_map *map; /* or NULL */
+    bool expects_map;     /* without one: it is a runtime that can write it */
+    GArray *generated;    /* of struct generated_location: those that are not replaced yet */
+    bool has_nameless;    /* the library reached HEAP_MOST_GENERATED */
 };
 
-struct image_names *image_names_new(const struct image *about);
+/* Takes over the map, which is NULL for another machine's image. */
+struct image_names *image_names_new(struct perf_map *map);
 void image_names_free(struct image_names *names);
 
 /* Resolves the locations that are new since the last call. */

@@ -1,8 +1,4 @@
-/*
- * The recorder's side of wire/heap_session.h. Two threads keep every wait of a program short,
- * whatever else proclens is doing. One greets new images, samples the running ones, and sees them
- * end. The other answers the doorbell.
- */
+/* Keeps the images that probe/greeter.h lets in on this machine, and samples those that run. */
 #pragma once
 
 #include "heap/binaries.h"
@@ -10,13 +6,17 @@
 
 struct reception;
 
-/* Listens in `folder`. Each image that ends is pushed to `ended`, whose reader then owns it. */
-struct reception *reception_new(const char *folder, struct binaries *binaries, GAsyncQueue *ended,
+/*
+ * Puts the library in place, and listens. With `sample_bytes` 0, images record every allocation.
+ * Each image that ends is pushed to `ended`, whose reader then owns it.
+ */
+struct reception *reception_new(int64_t sample_bytes, struct binaries *binaries, GAsyncQueue *ended,
                                 GError **error);
 void reception_free(struct reception *reception);
 
-/* Of every image from now on. With 0, they record every allocation. */
-void reception_ask_for_samples(struct reception *reception, int64_t sample_bytes);
+/* That of a command, in one block. Adds a note if the command cannot be tracked. */
+char **reception_environment(const struct reception *reception, const char *command,
+                             struct recording *recording);
 
 /* Before the start. An image that is about to end is then pushed too, with `scans_due` raised. */
 void reception_find_leaks(struct reception *reception);

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/limit.h"
 #include "jobs/job_run.h"
 #include "machine/process_choice.h"
 
@@ -64,9 +65,9 @@ gboolean attach_job_run(const struct attach_job *job, struct job_result *result,
     if (!pids)
         return FALSE;
     result->path = job_describe_target(recording, g_array_index(pids, int, 0), job->path);
-    job_raise_limit(RLIMIT_NOFILE);
-    struct collector *collector =
-        job->collector->prepare(recording, &(struct collector_setup){NULL, job->options}, error);
+    limit_raise(RLIMIT_NOFILE);
+    struct collector *collector = job->collector->prepare(
+        recording, &(struct collector_setup){.options = job->options}, error);
     if (!collector)
         return FALSE;
     OWNED(recording_writer) writer = recording_writer_open(result->path, error);

@@ -4,29 +4,27 @@
 
 #include "base/text.h"
 #include "jobs/job_run.h"
-#include "jobs/supervisor.h"
+#include "jobs/launcher.h"
 
-static gboolean record(const struct command_job *job, struct supervisor *supervisor,
+static gboolean record(const struct command_job *job, struct launcher *launcher,
                        struct collector *collector, struct recording *recording, const char *path,
                        GError **error)
 {
     OWNED(recording_writer) writer = recording_writer_open(path, error);
     g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(int));
-    g_array_append_val(pids, supervisor->launch.pid);
+    g_array_append_val(pids, launcher->pid);
     struct job_run run = {job->collector, collector, recording, writer, .warn = job->warn};
     if (!writer || !job_run_start(&run, pids, error))
         return FALSE;
-    if (!supervisor_release(supervisor, error)) {
+    if (!launcher->type->release(launcher, error)) {
         job_run_stop(&run, NULL);
         return FALSE;
     }
     job_run_allow_saving(&run);
-    supervisor_wait(supervisor);
-    g_autofree char *left_running =
-        supervisor_wait_for_rest(supervisor, job->wait_for_all, job->progress);
+    g_autofree char *left_running = launcher->type->wait(launcher);
     job_run_stop(&run, job->progress);
 
-    recording->wait_status = supervisor->wait_status;
+    recording->wait_status = launcher->wait_status;
     if (left_running)
         recording_add_note(recording, NOTE_INCOMPLETE, NO_IMAGE, "%s", left_running);
     return job_run_save(&run, job->progress, error);
@@ -42,7 +40,7 @@ static struct collector *prepare(const struct command_job *job, struct recording
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
     sighandler_t before = signal(SIGXFSZ, SIG_IGN);
     struct collector *collector = job->collector->prepare(
-        recording, &(struct collector_setup){job->command, job->options}, error);
+        recording, &(struct collector_setup){job->command, job->options, job->machine}, error);
     signal(SIGXFSZ, before);
     setrlimit(RLIMIT_FSIZE, &limit);
     return collector;
@@ -56,17 +54,17 @@ gboolean command_job_run(const struct command_job *job, struct job_result *resul
     struct collector *collector = prepare(job, recording, error);
     if (!collector)
         return FALSE;
-    struct supervisor supervisor;
-    gboolean done = supervisor_prepare(&supervisor, job->command, collector, job->quiet, error);
+    struct launcher *launcher = job->machine ? remote_launcher_new(job) : local_launcher_new(job);
+    gboolean done = launcher->type->prepare(launcher, collector, error);
     if (done) {
         result->path =
-            g_strdup(job->path)
-                ?: job_default_path(text_base_name(job->command[0]), supervisor.launch.pid);
-        done = record(job, &supervisor, collector, recording, result->path, error);
+            g_strdup(job->path) ?: job_default_path(text_base_name(job->command[0]), launcher->pid);
+        done = result->is_saved = record(job, launcher, collector, recording, result->path, error);
     }
-    supervisor_end(&supervisor);
+    bool has_run = result->is_saved || launcher->wait_status >= 0;
+    done &= launcher->type->end(launcher, done ? error : NULL);
     job->collector->free(collector);
-    if (supervisor.wait_status >= 0)
+    if (has_run)
         result->recording = g_steal_pointer(&recording);
     return done;
 }

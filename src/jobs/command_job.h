@@ -8,7 +8,8 @@
 
 struct command_job {
     const struct collector_type *collector;
-    const void *options; /* the collector's own */
+    const void *options;     /* the collector's own */
+    struct machine *machine; /* NULL for this one */
     char **command;
     const char *path; /* NULL for proclens.<program>.<pid>.lens */
     bool wait_for_all;
@@ -17,5 +18,6 @@ struct command_job {
     struct progress *progress;      /* used only once the command has ended */
 };
 
-/* The result has a recording, with the wait status, if the command ran. */
+/* The result has a recording, if the command ran. Unless the job failed, that has the wait status.
+ */
 gboolean command_job_run(const struct command_job *job, struct job_result *result, GError **error);

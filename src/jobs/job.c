@@ -1,7 +1,6 @@
 #include "jobs/job.h"
 
 #include <poll.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -33,12 +32,4 @@ bool job_wait(int cancel_fd, int64_t time)
 {
     return ppoll(&(struct pollfd){.fd = cancel_fd, .events = POLLIN}, 1,
                  &(struct timespec){time / SECOND, time % SECOND}, NULL) <= 0;
-}
-
-void job_raise_limit(int resource)
-{
-    struct rlimit limit;
-    getrlimit(resource, &limit);
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(resource, &limit);
 }

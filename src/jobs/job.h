@@ -10,6 +10,7 @@
 struct job_result {
     struct recording *recording;
     char *path;
+    bool is_saved; /* set by a command job, which can fail after that */
 };
 
 /* proclens.<program>.<pid>.lens. The program's name is untrusted. */
@@ -21,6 +22,3 @@ char *job_describe_target(struct recording *recording, int pid, const char *path
 
 /* Sleeps. False if the job is cancelled, which is when `cancel_fd` is readable; -1 never is. */
 bool job_wait(int cancel_fd, int64_t time);
-
-/* Raises one of our own limits as far as we may. */
-void job_raise_limit(int resource);

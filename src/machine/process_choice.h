@@ -32,3 +32,7 @@ int process_open_memory(struct machine *machine, int pid, GError **error);
 
 /* Its machine, pid, parent, start, name, executable and arguments, as far as they can be read. */
 struct image process_describe(int pid, int process_fd);
+
+/* The same from what was read of it. It takes over the last two. */
+struct image image_from_texts(const struct machine *machine, int pid, const char *stat_text,
+                              char *executable, char **arguments);

@@ -46,16 +46,9 @@ static char *replaced(const char *text, const char *old, const char *new)
 
 static void set_name(struct mapping *mapping, struct span text)
 {
-    char *name = g_strndup(text.at, span_length(text));
-    if (g_str_has_suffix(name, MAPS_DELETED)) {
-        name[strlen(name) - strlen(MAPS_DELETED)] = '\0';
+    mapping->name = g_strndup(text.at, span_length(text));
+    if (maps_name_unescape(mapping->name))
         mapping->flags |= MAPPING_DELETED;
-    }
-    if (strchr(name, '\\')) {
-        g_autofree char *escaped = name;
-        name = replaced(escaped, MAPS_NEWLINE, "\n");
-    }
-    mapping->name = name;
 }
 
 static void forget_counters(struct mapping *mapping)

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/capability.h>
 #include <linux/seccomp.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -27,6 +28,31 @@ static bool install_filter(const struct sock_fprog *filter)
                0;
 }
 
+static void start_afresh(const int streams[3])
+{
+    setsid();
+    for (int fd = 0; fd < 3; fd++)
+        dup2(streams[fd], fd);
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+/* For a script with no #! line. glibc's execvpe does this itself, but musl's does not. */
+static void run_with_shell(const char *path, char *const *command, char *const *environment)
+{
+    size_t count = 1;
+    while (command[count])
+        count++;
+    const char *words[count + 2];
+    words[0] = "/bin/sh";
+    words[1] = path;
+    memcpy(words + 2, command + 1, count * sizeof *words);
+    execve(words[0], (char *const *)words, environment);
+}
+
 /* Returns what launch_release is to return. */
 static int become(char *const *command, char *const *environment,
                   const struct inheritance *inheritance)
@@ -41,9 +67,13 @@ static int become(char *const *command, char *const *environment,
     }
     if (inheritance->filter && !install_filter(inheritance->filter))
         return -errno;
-    sigaction(SIGCHLD, &inheritance->on_child, NULL);
-    sigprocmask(SIG_SETMASK, &inheritance->mask, NULL);
+    if (!inheritance->streams) {
+        sigaction(SIGCHLD, &inheritance->on_child, NULL);
+        sigprocmask(SIG_SETMASK, &inheritance->mask, NULL);
+    }
     execvpe(path, command, environment);
+    if (errno == ENOEXEC)
+        run_with_shell(path, command, environment);
     return errno;
 }
 
@@ -51,6 +81,8 @@ static _Noreturn void be_the_child(int link, char *const *command, char *const *
                                    const struct inheritance *inheritance)
 {
     char byte = 0;
+    if (inheritance->streams)
+        start_afresh(inheritance->streams);
     /* Yama lets only ancestors trace, unless it is told of others. */
     if (inheritance->filter) {
         prctl(PR_SET_PTRACER, getppid(), 0, 0, 0);

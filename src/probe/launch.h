@@ -14,6 +14,8 @@ struct launch {
 struct inheritance {
     sigset_t mask;
     struct sigaction on_child;
+    /* Or NULL. With a stdin, stdout and stderr of its own, it starts afresh in a new session. */
+    const int *streams;
     bool quiet; /* stdout and stderr go to /dev/null */
     /* A seccomp filter, or NULL. With one, we and our other children may trace the child. */
     const struct sock_fprog *filter;

@@ -70,6 +70,20 @@ int maps_read_lines(int process_fd, const char *name, maps_line_visitor *visit, 
     return cause;
 }
 
+bool maps_name_unescape(char *name)
+{
+    size_t length = strlen(name), mark = strlen(MAPS_DELETED);
+    bool is_deleted = length >= mark && strcmp(name + length - mark, MAPS_DELETED) == 0;
+    if (is_deleted)
+        name[length - mark] = '\0';
+    for (char *at = name; (at = strstr(at, MAPS_NEWLINE));) {
+        const char *rest = at + strlen(MAPS_NEWLINE);
+        *at++ = '\n';
+        memmove(at, rest, strlen(rest) + 1);
+    }
+    return is_deleted;
+}
+
 bool maps_name_is_literal(int process_fd, const char *name, uint64_t inode)
 {
     char path[PATH_MAX];

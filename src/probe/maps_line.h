@@ -36,5 +36,8 @@ typedef bool maps_line_visitor(void *context, struct span line);
 /* Reads "maps" or "smaps". Returns 0 or an errno: ESRCH if the process exited or called exec. */
 int maps_read_lines(int process_fd, const char *name, maps_line_visitor *visit, void *context);
 
+/* Turns a name as printed into the file's. Returns whether it looked deleted. */
+bool maps_name_unescape(char *name);
+
 /* Whether a name that looks deleted or escaped is truly that of the file. */
 bool maps_name_is_literal(int process_fd, const char *name, uint64_t inode);

@@ -16,8 +16,9 @@ struct collector {
 };
 
 struct collector_setup {
-    char **command;      /* NULL if the processes are running already */
-    const void *options; /* of a type that the collector names; NULL if it has none */
+    char **command;          /* NULL if the processes are running already */
+    const void *options;     /* of a type that the collector names; NULL if it has none */
+    struct machine *machine; /* another one, if the collector `works_remotely`; else NULL */
 };
 
 struct collector_run {
@@ -32,6 +33,7 @@ struct collector_run {
 
 struct collector_type {
     const char *name;
+    bool works_remotely; /* with a command */
     /* It starts no thread yet. Notes that it adds are shown before the command starts. */
     struct collector *(*prepare)(struct recording *recording, const struct collector_setup *setup,
                                  GError **error);

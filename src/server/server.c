@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/limit.h"
 #include "jobs/job.h"
 #include "server/exchange.h"
 #include "server/jobs.h"
@@ -150,7 +151,7 @@ static gboolean serve_scrapers(struct server *server, const char *address, GErro
 
 struct server *server_start(const struct server_options *options, GError **error)
 {
-    job_raise_limit(RLIMIT_NOFILE);
+    limit_raise(RLIMIT_NOFILE);
     OWNED(server) server = g_new0(struct server, 1);
     server->all.fd = server->scrapers.fd = -1;
     if (!http_library_load(error) || !serve_all(&server->all, options, error) ||

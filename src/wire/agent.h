@@ -51,6 +51,19 @@ enum agent_request {
     /* A pid, a mapping's start, end, device, inode and name, and how many bytes are wanted. The
        reply is an agent_file as part 0, and its bytes as part 1. */
     AGENT_FETCH,
+    /* See wire/command.h. */
+    AGENT_COMMAND_PREPARE,
+    AGENT_COMMAND_RELEASE,
+    AGENT_COMMAND_WAIT,
+    AGENT_COMMAND_SIGNAL,
+    AGENT_COMMAND_INPUT,
+    AGENT_COMMAND_OUTPUT,
+    AGENT_COMMAND_CUT,
+    /* See wire/heap_events.h. */
+    AGENT_HEAP_OPEN,
+    AGENT_HEAP_EVENTS,
+    AGENT_HEAP_SAMPLE,
+    AGENT_HEAP_STOP,
     AGENT_REQUEST_COUNT,
 };
 

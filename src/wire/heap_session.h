@@ -14,6 +14,10 @@
 #define HEAP_VARIABLE "PROCLENS_HEAP"
 #define HEAP_SECRET_LENGTH 32
 
+/* Of the memory files, as /proc shows them after "/memfd:". */
+#define HEAP_STATE_NAME "proclens-heap"
+#define HEAP_SESSION_NAME "proclens-session"
+
 struct heap_hello {
     uint32_t version;
     uint32_t gave_up; /* a second hello, from a process that could not take the first answer */

@@ -15,6 +15,9 @@ struct request {
 /* Returns 0, or an errno for the whole request. Each has a row in main.c. */
 typedef int request_handler(struct request *request);
 request_handler handle_read, handle_match_spaces, handle_count_mappers, handle_fetch;
+request_handler handle_command_prepare, handle_command_release, handle_command_wait,
+    handle_command_signal, handle_command_input, handle_command_output, handle_command_cut;
+request_handler handle_heap_open, handle_heap_events, handle_heap_sample, handle_heap_stop;
 
 /* Runs `undo` before the agent ends, for whatever cause it can notice. */
 void agent_at_end(void (*undo)(void));

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "probe/processes.h"
+#include "target/agent/held_files.h"
 #include "target/agent/subject.h"
 
 static struct agent_file describe(int fd, const struct mapped_place *place)
@@ -78,12 +79,15 @@ int handle_fetch(struct request *request)
     place.device = cursor_uleb(body);
     place.inode = cursor_uleb(body);
     place.name = cursor_string(body);
-    int fd = mapped_place_open(process_fd, &place);
+    uint64_t changed = 0;
+    int fd = place.start && !place.end ? held_file_open(place.start, &changed)
+                                       : mapped_place_open(process_fd, &place);
     if (process_fd >= 0)
         close(process_fd);
     if (fd < 0)
         return ENOENT;
     struct agent_file file = describe(fd, &place);
+    file.changed = changed ?: file.changed;
     piece_send((struct agent_header){.size = sizeof file, .call = request->call}, &file);
     struct stream stream;
     stream_begin(&stream, request->call, 0, 1);

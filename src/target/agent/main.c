@@ -18,6 +18,17 @@ static const struct {
     [AGENT_MATCH_SPACES] = {handle_match_spaces, false},
     [AGENT_COUNT_MAPPERS] = {handle_count_mappers, false},
     [AGENT_FETCH] = {handle_fetch, false},
+    [AGENT_COMMAND_PREPARE] = {handle_command_prepare, true},
+    [AGENT_COMMAND_RELEASE] = {handle_command_release, false},
+    [AGENT_COMMAND_WAIT] = {handle_command_wait, false},
+    [AGENT_COMMAND_SIGNAL] = {handle_command_signal, true},
+    [AGENT_COMMAND_INPUT] = {handle_command_input, false},
+    [AGENT_COMMAND_OUTPUT] = {handle_command_output, false},
+    [AGENT_COMMAND_CUT] = {handle_command_cut, true},
+    [AGENT_HEAP_OPEN] = {handle_heap_open, false},
+    [AGENT_HEAP_EVENTS] = {handle_heap_events, false},
+    [AGENT_HEAP_SAMPLE] = {handle_heap_sample, false},
+    [AGENT_HEAP_STOP] = {handle_heap_stop, false},
 };
 
 static pthread_mutex_t ending = PTHREAD_MUTEX_INITIALIZER;
@@ -118,6 +129,7 @@ static void catch_signals(void)
     sigaddset(&fatal, SIGTERM);
     sigset_t blocked = fatal;
     sigaddset(&blocked, SIGPIPE);
+    sigaddset(&blocked, SIGCHLD);
     sigprocmask(SIG_BLOCK, &blocked, NULL);
     start_thread(await_signal, &fatal);
 }

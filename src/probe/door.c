@@ -1,12 +1,13 @@
-#include "heap/door.h"
+#include "probe/door.h"
 
+#include <stddef.h>
+#include <string.h>
 #include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "base/error.h"
 #include "wire/heap_state.h"
 
 static const char *path_of(const struct door *door)
@@ -14,37 +15,45 @@ static const char *path_of(const struct door *door)
     return door->address + HEAP_SECRET_LENGTH + 1;
 }
 
-static gboolean listen_at(int *fd, const char *path, bool abstract, GError **error)
+static bool listen_at(int *fd, const char *path, bool abstract, struct complaint *complaint)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    size_t length = g_strlcpy(address.sun_path + abstract, path, sizeof address.sun_path - 1);
+    size_t length = strlen(path);
     if (length + 2 >= sizeof address.sun_path)
-        return fail(error, ERROR_FAILED, "%s is too long for the path of a socket", path);
+        return complain(complaint, "%s is too long for the path of a socket", path);
+    memcpy(address.sun_path + abstract, path, length);
     *fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     /* Children may change user. The secret keeps everyone else out. */
-    if (*fd < 0 || bind(*fd, &address, offsetof(struct sockaddr_un, sun_path) + length + 1) != 0 ||
+    if (*fd < 0 ||
+        bind(*fd, (struct sockaddr *)&address,
+             offsetof(struct sockaddr_un, sun_path) + length + 1) != 0 ||
         (!abstract && chmod(path, 0777) != 0) || listen(*fd, SOMAXCONN) != 0)
-        return fail_errno(error, "cannot listen at %s", path);
-    return TRUE;
+        return complain(complaint, "cannot listen at %s: %m", path);
+    return true;
 }
 
-gboolean door_open(struct door *door, const char *folder, GError **error)
+bool door_open(struct door *door, const char *library, struct complaint *complaint)
 {
     *door = (struct door){.sockets = {-1, -1}};
     uint64_t random[3];
     if (getentropy(random, sizeof random) != 0)
-        return fail_errno(error, "cannot get random bytes");
-    door->address =
-        g_strdup_printf("%016lx%016lx:%s/socket-%016lx", random[0], random[1], folder, random[2]);
-    return listen_at(&door->sockets[0], path_of(door), true, error) &&
-           listen_at(&door->sockets[1], path_of(door), false, error);
+        return complain(complaint, "cannot get random bytes: %m");
+    snprintf(door->address, sizeof door->address, "%016lx%016lx:%.*s/socket-%016lx", random[0],
+             random[1], (int)(strrchr(library, '/') - library), library, random[2]);
+    return listen_at(&door->sockets[0], path_of(door), true, complaint) &&
+           listen_at(&door->sockets[1], path_of(door), false, complaint);
+}
+
+void door_remove_path(const struct door *door)
+{
+    if (door->sockets[1] >= 0)
+        unlink(path_of(door));
 }
 
 void door_close(struct door *door)
 {
-    if (door->sockets[1] >= 0)
-        unlink(path_of(door));
-    for (size_t i = 0; i < G_N_ELEMENTS(door->sockets); i++) {
+    door_remove_path(door);
+    for (size_t i = 0; i < DOOR_SOCKETS; i++) {
         if (door->sockets[i] >= 0)
             close(door->sockets[i]);
         door->sockets[i] = -1;
