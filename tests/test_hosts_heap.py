@@ -12,7 +12,19 @@ import time
 from pathlib import Path
 
 import pytest
-from support import ROOT, Recording, build, heap, heap_command, proclens, run, started
+from snapshots import snapshot
+from support import (
+    PROCLENS,
+    ROOT,
+    Recording,
+    build,
+    eventually,
+    heap,
+    heap_command,
+    proclens,
+    run,
+    started,
+)
 from test_hosts_agent import relay
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -30,8 +42,8 @@ def remote(*command, options=(), **others):
     return heap(*command, options=[*HOST, *options], **others)
 
 
-def start(*command, options=(), **others):
-    return started(*heap_command(*command, options=[*HOST, *options]), **others)
+def start(*command, options=(), launcher=(PROCLENS,), **others):
+    return started(*heap_command(*command, options=[*HOST, *options], launcher=launcher), **others)
 
 
 def answers(recording, *views):
@@ -151,10 +163,13 @@ def test_control_c_reaches_the_commands_group():
         assert process.stdout.read() == "trapped\n130\n"
 
 
-def test_a_killed_command_keeps_its_heap():
-    with start("sh", "-c", 'echo $$; exec "$0" waiting', build("heap/endings.c")) as process:
+def test_a_command_is_found_by_a_snapshot_and_keeps_its_heap_when_killed(launcher):
+    command = ["sh", "-c", 'echo $$; exec "$0" waiting', build("heap/endings.c")]
+    with start(*command, launcher=launcher) as process:
         pid = int(process.stdout.readline())
         assert process.stdout.readline()
+        taken = snapshot(pid, launcher=launcher)
+        assert taken.by_leaf("live", "--profile", "heap")["site_kept"] == 10000
         os.kill(pid, signal.SIGKILL)
         assert process.wait() == 128 + signal.SIGKILL
     assert Recording("heap.lens").by_leaf("live")["site_kept"] == 10000
@@ -165,8 +180,7 @@ def test_children_that_outlive_the_command(waits):
     script = f"exec 3<&0; (read -r _ <&3; {build('heap/leak.c')} >/dev/null 2>&1) & echo $$"
     with start("sh", "-c", script, options=["--wait"]) as process:
         command = Path("/proc", process.stdout.readline().strip())
-        while command.exists():
-            time.sleep(0.01)
+        eventually(lambda: not command.exists())
         if waits:
             process.stdin.close()
         else:
@@ -183,8 +197,7 @@ def test_a_command_runs_on_when_the_link_drops(victim):
     with start("sh", "-c", script) as process:
         agent = int(process.stdout.readline())
         saved = Recording("heap.lens")
-        while not Path(saved.path).exists() or "site_leak" not in saved.by_leaf("live"):
-            time.sleep(0.05)
+        eventually(lambda: Path(saved.path).exists() and "site_leak" in saved.by_leaf("live"))
         os.kill(agent if victim == "agent" else process.pid, signal.SIGKILL)
         assert Path("last-words").read_text() == "to stdout\n"
         if victim == "agent":
