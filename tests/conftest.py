@@ -76,3 +76,10 @@ def launcher(request):
     words = [support.PROCLENS] if user == "root" else support.proclens_as_ordinary_user()
     script = 'case $1 in pages | maps) set -- "$@" --host exec:env; esac; exec "$0" "$@"'
     return [*words[:-1], "sh", "-c", script, words[-1]] if agent else words
+
+
+@pytest.fixture
+def own_cache(folder, monkeypatch):
+    """`cache` in the test's folder takes the files that are fetched, and no server is asked."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
+    monkeypatch.delenv("DEBUGINFOD_URLS", raising=False)

@@ -11,6 +11,7 @@ from support import (
     eventually,
     folded,
     heap_command,
+    proclens,
     run,
     started,
     state_of,
@@ -42,6 +43,12 @@ def advance(process):
 def snapshot(pid, *options, launcher=(PROCLENS,)):
     result = run(*launcher, "snapshot", pid, "-o", "snapshot.lens", *options)
     return Recording("snapshot.lens", result.stdout, result.stderr)
+
+
+def wait_for_snapshots(count):
+    eventually(
+        lambda: not proclens("report", "snapshot.lens", "--snapshot", count, status=None).returncode
+    )
 
 
 def owned(recording, *prefix, leaf=None, options=()):

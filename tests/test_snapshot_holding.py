@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from snapshots import MIB, advance, in_state, owned, snapshot, states
+from snapshots import MIB, advance, in_state, owned, snapshot, states, wait_for_snapshots
 from support import (
     PROCLENS,
     Recording,
@@ -28,11 +28,6 @@ pytestmark = pytest.mark.usefixtures("folder")
 
 def started_series(pid, *options):
     return started(PROCLENS, "snapshot", pid, "-o", "snapshot.lens", *options)
-
-
-def wait_for_snapshots(count):
-    while proclens("report", "snapshot.lens", "--snapshot", count, status=None).returncode:
-        time.sleep(0.02)
 
 
 def test_blocks_add_up_while_threads_allocate(launcher):

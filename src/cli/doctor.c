@@ -32,7 +32,9 @@ static int run_doctor(const struct arguments *arguments, GError **error)
         return STATUS_USAGE;
     if (tabling->words->len)
         return !fail(error, ERROR_USAGE, "doctor takes no operand");
-    g_autoptr(GArray) findings = doctor_examine(terminal_progress());
+    g_autoptr(GArray) findings = doctor_examine(tabling->machine, terminal_progress());
+    if (!machine_check(tabling->machine, error))
+        return STATUS_FAILED;
     const struct finding *found = (const struct finding *)findings->data;
     OWNED(table) table = table_new(columns);
     for (size_t i = 0; i < findings->len; i++)

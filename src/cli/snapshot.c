@@ -22,9 +22,14 @@ static int run_snapshot(const struct arguments *arguments, GError **error)
         !leak_options_read(arguments, &job.options.leaks, &suppressions, error))
         return STATUS_USAGE;
     job.options.suppressions = suppressions;
+    if (job.options.leaks && arguments_get(arguments, OPTION_HOST))
+        return fail(error, ERROR_USAGE, SNAPSHOT_NO_REMOTE_LEAKS);
     OWNED(showing) showing = showing_for_recorder(arguments, "snapshot", error);
     if (!showing)
         return STATUS_USAGE;
+    OWNED(machine) machine = job.machine = arguments_machine(arguments, error);
+    if (!machine)
+        return STATUS_FAILED;
     job.path = showing->recording_path;
     job.progress = showing->query.progress;
 

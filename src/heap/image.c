@@ -116,7 +116,7 @@ void heap_image_free(struct heap_image *image)
     image_clear(&image->about);
     heap_head_unmap(image->head);
     close_state(image->state_fd);
-    close(image->process_fd);
+    process_close(image->process_fd);
     g_clear_pointer(&image->sampler, sampler_free);
     g_clear_pointer(&image->leaks, leak_findings_free);
     image_names_free(image->names);

@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include "heap/advice.h"
+#include "heap/remote_modules.h"
+#include "machine/machine.h"
 #include "probe/heap_reader.h"
 
 struct named_module {
@@ -20,6 +22,7 @@ struct generated_location {
 struct namer namer_make(struct frames *frames)
 {
     return (struct namer){.binaries = binaries_new(),
+.remote_modules = remote_modules_new(),
                           .frames = frames,
                           .scripts = script_frames_make(frames),
                           .advice = g_hash_table_new(NULL, NULL)};
@@ -28,6 +31,7 @@ struct namer namer_make(struct frames *frames)
 void namer_clear(struct namer *namer)
 {
     binaries_free(namer->binaries);
+    g_hash_table_unref(namer->remote_modules);
     script_frames_clear(&namer->scripts);
     g_hash_table_unref(namer->advice);
 }
@@ -71,7 +75,7 @@ static struct named_module *find_module(struct heap_image *image, struct namer *
     struct named_module *named = &g_array_index(modules, struct named_module, index);
     if (!named->binary) {
         struct heap_module module = read_module(image->state_fd, index);
-        named->binary = binaries_find(namer->binaries, image, &module);
+        named->binary = image->is_foreign && process_is_remote(image->process_fd) ? remote_modules_find(namer->remote_modules, namer->binaries, image, &module) : binaries_find(namer->binaries, image, &module);
         named->bias = module.bias;
         named->is_ours = module.role == HEAP_MODULE_OURS;
     }

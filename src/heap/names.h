@@ -15,6 +15,7 @@ struct location_frames {
 /* What the names of all images share. Its owner's thread alone uses it. */
 struct namer {
     struct binaries *binaries;
+    GHashTable *remote_modules;
     struct frames *frames;
     struct script_frames scripts;
     uint32_t cut_frame, no_file_frame; /* made when first needed */

@@ -1,12 +1,18 @@
 #include "heap/tap.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "heap/harvest.h"
 #include "heap/stacks.h"
-#include "heap/state_search.h"
+#include "machine/process_choice.h"
+#include "machine/remote/process.h"
+#include "probe/state_search.h"
+
+/* With more bytes of changes than this ahead of the walk, the program waits for it. */
+#define ROOM_FOR_CHANGES (16 << 20)
 
 bool heap_owns_mapping(const struct mapping *mapping)
 {
@@ -41,24 +47,50 @@ struct heap_tap *heap_tap_new(struct heap_image *image, struct namer *namer)
     return tap;
 }
 
+static struct heap_tap *open_here(int pid, int process_fd, const struct mapping *state,
+                                  struct namer *namer)
+{
+    int fd = state_search(process_fd, &(struct mapped_place){state->start, state->end, state->device,
+                                                             state->inode, state->name});
+    struct heap_image *image = fd < 0 ? NULL : heap_image_of(pid, fd);
+    if (!image)
+        return NULL;
+    close(image->process_fd);
+    image->process_fd = fcntl(process_fd, F_DUPFD_CLOEXEC, 0);
+    return heap_tap_new(image, namer);
+}
+
+static struct heap_tap *open_remote(int pid, int process_fd, const struct mapping *state,
+                                    struct namer *namer)
+{
+    struct remote_look *look = remote_look_new(process_fd, state);
+    if (!look)
+        return NULL;
+    int own_fd = remote_process_with(process_fd, (const char *[]){NULL});
+    struct heap_image *image = own_fd < 0 ? NULL : heap_image_of_copy(process_describe(pid, process_fd), state_copy_open(look->copy));
+    if (!image) {
+        process_close(own_fd);
+        remote_look_free(look);
+        return NULL;
+    }
+    image->process_fd = own_fd;
+    struct heap_tap *tap = heap_tap_new(image, namer);
+    tap->look = look;
+    return tap;
+}
+
 struct heap_tap *heap_tap_open(int pid, int process_fd, const struct mapping *state,
                                struct namer *namer, const char **why)
 {
-    int fd = state_search(process_fd, state);
-    struct heap_image *image = fd < 0 ? NULL : heap_image_of(pid, fd);
-    *why = "the proclens that tracked it has ended or is another user's, and only root can read "
-           "its tables now";
-    if (!image)
-        return NULL;
-    if (image->head->magic != HEAP_STATE_MAGIC || image->head->version != HEAP_STATE_VERSION) {
+    struct heap_tap *tap =
+        (process_is_remote(process_fd) ? open_remote : open_here)(pid, process_fd, state, namer);
+    if (tap)
+        tap->inode = state->inode;
+    else if (errno == EPROTO)
         *why = "another version of proclens tracks it; take the snapshot with that one";
-        heap_image_free(image);
-        return NULL;
-    }
-    close(image->process_fd);
-    image->process_fd = fcntl(process_fd, F_DUPFD_CLOEXEC, 0);
-    struct heap_tap *tap = heap_tap_new(image, namer);
-    tap->inode = state->inode;
+    else
+        *why = "the proclens that tracked it has ended or is another user's, and only root can "
+               "read its tables now";
     return tap;
 }
 
@@ -67,6 +99,7 @@ void heap_tap_free(struct heap_tap *tap)
     heap_tap_abandon(tap);
     if (tap->inode)
         heap_image_free(tap->image);
+    g_clear_pointer(&tap->look, remote_look_free);
     g_array_unref(tap->ranges);
     g_array_unref(tap->samples);
     g_array_unref(tap->own_ranges);
@@ -95,9 +128,9 @@ static void copy_ranges(struct heap_tap *tap)
 
     const struct heap_state *head = tap->image->head;
     uint32_t own_count = __atomic_load_n(&head->own_range_count, __ATOMIC_ACQUIRE);
+    uint64_t page = machine_facts(process_machine(tap->image->process_fd))->page_size;
     g_array_set_size(tap->own_ranges, 0);
     for (size_t i = 0; i < MIN(own_count, HEAP_MOST_OWN_RANGES); i++) {
-        uint64_t page = (uint64_t)getpagesize();
         struct page_run run = {head->own_ranges[i].start & -page,
                                (head->own_ranges[i].end + page - 1) & -page};
         g_array_append_val(tap->own_ranges, run);
@@ -177,10 +210,27 @@ static void check_blocks(void *context, const struct live_block *blocks, size_t 
     walk->visit(walk->context, blocks + first, count - first);
 }
 
+static void walk_state(struct heap_tap *tap, struct checked_walk *checked)
+{
+    struct block_walk *walk = block_walk_new(tap->image->state_fd, &tap->gate, ROOM_FOR_CHANGES);
+    if (walk)
+        block_walk_run(walk, check_blocks, checked);
+    block_walk_free(walk);
+}
+
+static void walk_copy(struct heap_tap *tap, struct checked_walk *checked)
+{
+    if (!remote_look_walk(tap->look, check_blocks, checked))
+        link_reject(machine_link(process_machine(tap->image->process_fd)), "blocks that are malformed");
+}
+
 bool heap_tap_walk(struct heap_tap *tap, block_visitor *visit, void *context)
 {
     struct checked_walk walk = {tap, visit, context, 0, false};
-    block_walk(tap->image->state_fd, &tap->gate, check_blocks, &walk);
+    if (tap->look)
+        walk_copy(tap, &walk);
+    else
+        walk_state(tap, &walk);
     heap_gate_open(&tap->gate);
 
     g_array_sort(tap->samples, compare_starts);

@@ -8,8 +8,8 @@
 #pragma once
 
 #include "base/cleanup.h"
-#include "heap/block_walk.h"
 #include "heap/names.h"
+#include "heap/remote_look.h"
 #include "probe/heap_reader.h"
 
 struct heap_tap {
@@ -17,6 +17,8 @@ struct heap_tap {
     struct namer *namer;
     struct heap_gate gate;
     uint64_t inode; /* of the state, which an exec replaces */
+    /* On another machine, whose state is copied before each reading; else NULL. */
+    struct remote_look *look;
 
     /* The state as it was held. */
     struct heap_summary summary;

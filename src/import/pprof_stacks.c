@@ -65,7 +65,7 @@ static uint32_t intern_name(struct pprof_stacks *stacks, const Pprof__Function *
 static void add_place(struct pprof_stacks *stacks, const Pprof__Mapping *mapping)
 {
     struct module module = {intern(stacks, mapping->filename), intern(stacks, mapping->build_id),
-                            mapping->has_line_numbers ? MODULE_LINES : MODULE_NAMES};
+                            mapping->has_line_numbers ? MODULE_LINES : MODULE_NAMES, 0};
     struct place place = {mapping, text_base_name(frames_string(stacks->frames, module.path)),
                           .module = frames_add_module(stacks->frames, module)};
     g_hash_table_insert(stacks->places, GSIZE_TO_POINTER(mapping->id),

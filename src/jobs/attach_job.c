@@ -64,7 +64,7 @@ gboolean attach_job_run(const struct attach_job *job, struct job_result *result,
     g_autoptr(GArray) pids = choose_processes(job, recording, error);
     if (!pids)
         return FALSE;
-    result->path = job_describe_target(recording, g_array_index(pids, int, 0), job->path);
+    result->path = job_describe_target(machine_here(), recording, g_array_index(pids, int, 0), job->path);
     limit_raise(RLIMIT_NOFILE);
     struct collector *collector = job->collector->prepare(
         recording, &(struct collector_setup){.options = job->options}, error);

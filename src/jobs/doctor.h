@@ -4,6 +4,7 @@
 #include <glib.h>
 
 #include "base/progress.h"
+#include "machine/machine.h"
 
 struct finding {
     const char *name, *purpose;
@@ -13,6 +14,7 @@ struct finding {
 
 /*
  * An array that owns a struct finding for each capability. It starts short-lived children and waits
- * for any child, so the caller must have none of its own.
+ * for any child, so the caller must have none of its own. The findings are worth nothing if
+ * the link has dropped.
  */
-GArray *doctor_examine(struct progress *progress);
+GArray *doctor_examine(struct machine *machine, struct progress *progress);

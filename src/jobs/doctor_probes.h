@@ -4,7 +4,7 @@
 #include "jobs/doctor.h"
 
 /* Sets `error` to the cause. It may put a more fitting remedy in place of its row's. */
-typedef gboolean capability_probe(const char **remedy, GError **error);
+typedef gboolean capability_probe(struct machine *machine, const char **remedy, GError **error);
 
 /* In doctor_kernel.c. */
 capability_probe probe_pagemap, probe_other_users, probe_frame_numbers, probe_pagemap_scan,

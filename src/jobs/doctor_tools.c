@@ -29,7 +29,7 @@ static gboolean check_not_empty(struct recording *recording, const char *metric,
                                  : "the cause is unknown");
 }
 
-static gboolean try_recorder(const struct collector_type *collector, const char *metric,
+static gboolean try_recorder(struct machine *machine, const struct collector_type *collector, const char *metric,
                              const char **remedy, GError **error)
 {
     g_autofree char *folder = g_dir_make_tmp("proclens-doctor-XXXXXX", error);
@@ -39,6 +39,7 @@ static gboolean try_recorder(const struct collector_type *collector, const char 
     }
     g_autofree char *path = g_build_filename(folder, "trial.lens", NULL);
     struct command_job job = {.collector = collector,
+.machine = machine,
                               .command = (char *[]){"/bin/sh", "-c", "trial=1", NULL},
                               .path = path};
     struct job_result result;
@@ -50,22 +51,26 @@ static gboolean try_recorder(const struct collector_type *collector, const char 
     return done && check_not_empty(recording, metric, error);
 }
 
-gboolean probe_heap(const char **remedy, GError **error)
+gboolean probe_heap(struct machine *machine, const char **remedy, GError **error)
 {
-    return try_recorder(&heap_collector, "allocations", remedy, error);
+    if (machine_facts(machine)->is_android)
+        *remedy = "# root would not change that";
+    else if (machine_host(machine))
+        *remedy = "proclens heap --host HOST -- sh -c true  # shows the failure in full";
+    return try_recorder(machine, &heap_collector, "allocations", remedy, error);
 }
 
-gboolean probe_files(const char **remedy, GError **error)
+gboolean probe_files(struct machine *machine, const char **remedy, GError **error)
 {
-    return try_recorder(&files_collector, "count", remedy, error);
+    return try_recorder(machine, &files_collector, "count", remedy, error);
 }
 
-gboolean probe_exact_waits(const char **remedy G_GNUC_UNUSED, GError **error)
+gboolean probe_exact_waits(struct machine *machine G_GNUC_UNUSED, const char **remedy G_GNUC_UNUSED, GError **error)
 {
     return waits_check_exact(error);
 }
 
-gboolean probe_graphviz(const char **remedy G_GNUC_UNUSED, GError **error)
+gboolean probe_graphviz(struct machine *machine G_GNUC_UNUSED, const char **remedy G_GNUC_UNUSED, GError **error)
 {
     g_auto(GStrv) chosen = settings_get(SETTING_DOT);
     g_autofree char *path = g_find_program_in_path(*chosen ?: "dot");
@@ -86,7 +91,7 @@ static struct elf_file *open_libc(const char **path, GError **error)
     return file;
 }
 
-gboolean probe_libc_symbols(const char **remedy G_GNUC_UNUSED, GError **error)
+gboolean probe_libc_symbols(struct machine *machine G_GNUC_UNUSED, const char **remedy G_GNUC_UNUSED, GError **error)
 {
     const char *path;
     OWNED(elf_file) libc = open_libc(&path, error);
@@ -98,7 +103,7 @@ gboolean probe_libc_symbols(const char **remedy G_GNUC_UNUSED, GError **error)
            fail(error, ERROR_FAILED, "no debug file was found for %s", path);
 }
 
-gboolean probe_debuginfod(const char **remedy, GError **error)
+gboolean probe_debuginfod(struct machine *machine G_GNUC_UNUSED, const char **remedy, GError **error)
 {
     const char *servers = g_getenv(DEBUGINFOD_URLS_ENV_VAR), *path;
     if (!servers || !*servers)

@@ -16,11 +16,10 @@ char *job_default_path(const char *program, int pid)
     return path;
 }
 
-char *job_describe_target(struct recording *recording, int pid, const char *path)
+char *job_describe_target(struct machine *machine, struct recording *recording, int pid, const char *path)
 {
-    int process_fd = process_open(pid);
+    PROCESS_FD process_fd = machine_open_process(machine, pid);
     struct image image = process_describe(pid, process_fd);
-    close(process_fd);
     char *chosen = g_strdup(path) ?: job_default_path(image.name, pid);
     if (image.arguments && image.arguments[0])
         recording->command = g_steal_pointer(&image.arguments);

@@ -3,15 +3,18 @@
 #include <errno.h>
 
 #include "base/clock.h"
+#include "base/error.h"
 #include "machine/process_choice.h"
 #include "recording/file.h"
 
 struct run {
     const struct snapshot_job *job;
+    struct machine *machine;
     struct recording *recording;
     struct series *series;
     struct recording_writer *writer;
     const GArray *roots; /* the pids that the user named */
+    const char *path;
 };
 
 static void add_descendants(const struct run *run)
@@ -21,7 +24,7 @@ static void add_descendants(const struct run *run)
         if (series_follows(run->series, g_array_index(run->roots, int, i)))
             g_ptr_array_add(words, g_strdup_printf("%d", g_array_index(run->roots, int, i)));
     g_autoptr(GArray) pids =
-        words->len ? processes_choose(machine_here(), words, true, true, NULL) : NULL;
+        words->len ? processes_choose(run->machine, words, true, true, NULL) : NULL;
     for (size_t i = 0; pids && i < pids->len; i++) {
         g_autoptr(GError) failure = NULL;
         if (!series_add_process(run->series, g_array_index(pids, int, i), &failure) &&
@@ -44,6 +47,16 @@ static bool wait_until(const struct run *run, int64_t time, size_t taken)
     return true;
 }
 
+static gboolean finish_without_link(const struct run *run, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    machine_check(run->machine, &cause);
+    guint count = run->recording->snapshots->len;
+    recording_add_note(run->recording, NOTE_INCOMPLETE, NO_IMAGE, "the series ends at snapshot %u: %s", count, cause->message);
+    return recording_writer_finish(run->writer, run->recording, error) &&
+           fail(error, ERROR_FAILED, "%s; %s has the snapshots so far", cause->message, run->path);
+}
+
 static gboolean take_series(const struct run *run, GError **error)
 {
     const struct snapshot_job *job = run->job;
@@ -54,6 +67,8 @@ static gboolean take_series(const struct run *run, GError **error)
         if (!series_take(run->series, clock_now() - origin, taken ? NULL : error)) {
             if (!taken)
                 return FALSE;
+            if (!machine_check(run->machine, NULL))
+                return finish_without_link(run, error);
             break;
         }
         run->recording->duration = clock_now() - origin;
@@ -71,20 +86,26 @@ static gboolean take_series(const struct run *run, GError **error)
 gboolean snapshot_job_run(const struct snapshot_job *job, struct job_result *result, GError **error)
 {
     *result = (struct job_result){0};
-    g_autoptr(GArray) roots = processes_choose(machine_here(), job->words, false, false, error);
+    struct machine *machine = job->machine ?: machine_here();
+    if (job->options.leaks && machine_host(machine))
+        return fail(error, ERROR_USAGE, SNAPSHOT_NO_REMOTE_LEAKS);
+    g_autoptr(GArray) roots = processes_choose(machine, job->words, false, false, error);
     if (!roots)
         return FALSE;
     OWNED(recording) recording = recording_new("snapshot");
-    OWNED(series) series = series_new(recording, job->options);
-    for (size_t i = 0; i < roots->len; i++)
-        if (!series_add_process(series, g_array_index(roots, int, i), error))
+    OWNED(series) series = series_new(machine, recording, job->options);
+    for (size_t i = 0; i < roots->len; i++) {
+        if (!series_add_process(series, g_array_index(roots, int, i), error)) {
+            machine_check(machine, error);
             return FALSE;
-    result->path = job_describe_target(recording, g_array_index(roots, int, 0), job->path);
+        }
+    }
+    result->path = job_describe_target(machine, recording, g_array_index(roots, int, 0), job->path);
     OWNED(recording_writer) writer = recording_writer_open(result->path, error);
     if (!writer)
         return FALSE;
 
-    struct run run = {job, recording, series, writer, roots};
+    struct run run = {job, machine, recording, series, writer, roots, result->path};
     gboolean done = take_series(&run, error);
     progress_report(job->progress, NULL, 0, 0);
     if (recording->snapshots->len)

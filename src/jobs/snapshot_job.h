@@ -6,6 +6,8 @@
 #include "machine/machine.h"
 #include "snapshot/series.h"
 
+#define SNAPSHOT_NO_REMOTE_LEAKS "--leaks does not work with --host, since it reads all of a process's memory; run proclens on that machine"
+
 struct snapshot_job {
     struct machine *machine; /* borrowed; NULL for this one */
     const GPtrArray *words;  /* pids or names */

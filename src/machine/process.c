@@ -190,9 +190,15 @@ int process_open_living_thread(int process_fd)
     return -1;
 }
 
+char *thread_describe(int tid, const char *name)
+{
+    return g_strdup_printf("thread %d (%s)", tid, name);
+}
+
 char *process_describe_thread(int process_fd, int tid)
 {
     g_autofree char *name = process_read_thread(process_fd, tid, "comm");
-    int length = name && *name ? (int)strlen(name) - 1 : 0;
-    return g_strdup_printf("thread %d (%.*s)", tid, length, name ?: "");
+    if (name && *name)
+        name[strlen(name) - 1] = '\0';
+    return thread_describe(tid, name ?: "");
 }

@@ -59,4 +59,5 @@ void process_add_children(int process_fd, int tid, GArray *pids);
 int process_open_living_thread(int process_fd);
 
 /* "thread TID (NAME)". */
+char *thread_describe(int tid, const char *name);
 char *process_describe_thread(int process_fd, int tid);

@@ -2,13 +2,16 @@
 
 #include <inttypes.h>
 #include <sys/sysmacros.h>
-#include <unistd.h>
 
+#include "machine/machine.h"
 #include "machine/mapped_file.h"
 #include "pages/load_bias.h"
+#include "symbols/remote_binary.h"
 
 /* mprotect and madvise can cut a .bss into several mappings. */
 #define MOST_BSS_MAPPINGS 256
+/* Each takes a thread of the agent, with its buffer. */
+#define MOST_FETCHES 16
 
 struct mapped_file {
     uint64_t device, inode;
@@ -65,11 +68,6 @@ struct file_layouts *file_layouts_new_to_depth(enum layout_depth depth, uint32_t
     return layouts;
 }
 
-struct file_layouts *file_layouts_new(void)
-{
-    return file_layouts_new_to_depth(LAYOUT_SYMBOLS, (uint32_t)getpagesize());
-}
-
 void file_layouts_free(struct file_layouts *layouts)
 {
     elf_layout_free(layouts->plain);
@@ -112,18 +110,45 @@ static struct elf_layout *read_layout(struct file_layouts *layouts, struct mappe
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&file->lock);
     if (!file->tried || (!file->opened && mapping->offset == 0)) {
-        int fd = layouts->depth == LAYOUT_FILES ? mapped_file_open_head(process_fd, mapping)
-                                                : mapped_file_open(process_fd, mapping);
+        int fd = mapped_file_open_head(process_fd, mapping);
         file->tried = true;
         file->opened = fd >= 0;
         OWNED(elf_file) elf = elf_file_new(fd);
         if (elf) {
             struct foreign_root root = foreign_root_make(mapped_file_foreign_root(process_fd));
+            if (process_is_remote(process_fd) && layouts->depth != LAYOUT_FILES)
+                elf = remote_binary_complete(elf, process_fd, mapping,
+                    layouts->depth == LAYOUT_SYMBOLS ? NEED_SYMBOLS : NEED_SECTIONS, &root);
             file->layout = elf_layout_new(elf, layouts->depth, file->path, &root);
             foreign_root_clear(&root);
         }
     }
     return file->layout ?: file->opened ? layouts->plain : layouts->unreadable;
+}
+
+struct preparation {
+    struct file_layouts *layouts;
+    int process_fd;
+};
+
+static void prepare_one(void *mapping, void *context)
+{
+    const struct preparation *preparation = context;
+    read_layout(preparation->layouts, find_file(preparation->layouts, mapping), preparation->process_fd, mapping);
+}
+
+void file_layouts_prepare(struct file_layouts *layouts, int process_fd, const GArray *mappings)
+{
+    if (!process_is_remote(process_fd) || layouts->depth == LAYOUT_FILES)
+        return;
+    struct preparation preparation = {layouts, process_fd};
+    GThreadPool *pool = g_thread_pool_new(prepare_one, &preparation, MOST_FETCHES, FALSE, NULL);
+    for (size_t i = 0; i < mappings->len; i++) {
+        struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
+        if (has_file(mapping) && mapping->offset == 0 && mapping->protection[3] != 's' && mapping->rss != 0)
+            g_thread_pool_push(pool, mapping, NULL);
+    }
+    g_thread_pool_free(pool, FALSE, TRUE);
 }
 
 static struct placement place_file(struct file_layouts *layouts, int process_fd,

@@ -15,11 +15,13 @@ struct file_piece {
 /* Keeps what it has read of each file, for other processes and later snapshots. */
 struct file_layouts;
 
-struct file_layouts *file_layouts_new(void);
 /* Reads no more of each file than `depth` needs. */
 struct file_layouts *file_layouts_new_to_depth(enum layout_depth depth, uint32_t page_size);
 void file_layouts_free(struct file_layouts *layouts);
 DEFINE_OWNED(file_layouts)
+
+/* Fetches the files of another machine's process side by side, which saves round trips. */
+void file_layouts_prepare(struct file_layouts *layouts, int process_fd, const GArray *mappings);
 
 /*
  * Appends to `pieces`, by rising address, those that tile the part of mapping `index` that belongs

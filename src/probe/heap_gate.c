@@ -123,6 +123,7 @@ bool heap_gate_open(struct heap_gate *gate)
     wake(&gate->head->gate);
     wake(&gate->head->journal_taken);
     flock(gate->state_fd, LOCK_UN);
-    gate->locked = false;
-    return gate->held && before == HEAP_GATE_JOURNAL;
+    bool has_held = gate->held && before == HEAP_GATE_JOURNAL;
+    gate->locked = gate->held = false;
+    return has_held;
 }

@@ -18,15 +18,15 @@
 #include "probe/page_frames.h"
 #include "probe/pagemap.h"
 
-/* The start of a file's first line; empty if it cannot be read. */
-static void read_start(const char *path, char *text, size_t size)
+void process_read_start(int process_fd, const char *name, char *text, size_t size)
 {
     memset(text, 0, size);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    int fd = openat(process_fd, name, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return;
-    if (read(fd, text, size - 1) > 0)
-        text[strcspn(text, "\n")] = '\0';
+    ssize_t length = read(fd, text, size - 1);
+    if (length > 0 && text[length - 1] == '\n')
+        text[length - 1] = '\0';
     close(fd);
 }
 
@@ -50,7 +50,7 @@ void facts_gather(struct machine_facts *facts)
     snprintf(facts->name, sizeof facts->name, "%s", names.nodename);
     snprintf(facts->kernel, sizeof facts->kernel, "%s", names.release);
     snprintf(facts->architecture, sizeof facts->architecture, "%.15s", names.machine);
-    read_start("/proc/sys/kernel/random/boot_id", facts->boot_id, sizeof facts->boot_id);
+    process_read_start(AT_FDCWD, "/proc/sys/kernel/random/boot_id", facts->boot_id, sizeof facts->boot_id);
 }
 
 bool swap_is_used(void)
@@ -107,7 +107,7 @@ static bool has_space(int pid)
 {
     char path[32], pages[2];
     snprintf(path, sizeof path, "/proc/%d/statm", pid);
-    read_start(path, pages, sizeof pages);
+    process_read_start(AT_FDCWD, path, pages, sizeof pages);
     return *pages > '0';
 }
 

@@ -13,6 +13,9 @@ int64_t time_since_boot(void);
 /* /proc/PID as a descriptor, which stays with that process even if its pid is used again; or -1. */
 int process_open(int pid);
 
+/* The start of a file in such a folder, without its last newline; empty if it cannot be read. */
+void process_read_start(int process_fd, const char *name, char *text, size_t size);
+
 /* Visits the names in a folder that are numbers above 0. Returns 0 or an errno. */
 int folder_visit_numbers(int parent_fd, const char *name, void (*visit)(void *context, int number),
                          void *context);

@@ -50,6 +50,7 @@ enum module_detail {
 struct module {
     uint32_t path, build_id; /* strings; the id is in hexadecimal */
     uint32_t detail;
+    uint32_t is_fetched; /* 1 if another machine gave its source paths, which name no file here */
 };
 
 struct frames {

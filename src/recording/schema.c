@@ -27,6 +27,7 @@ static const struct field module_fields[] = {
     FIELD(1, module, path, FIELD_INTEGER, .index_of = LIST_STRINGS),
     FIELD(2, module, build_id, FIELD_INTEGER, .index_of = LIST_STRINGS),
     FIELD(3, module, detail, FIELD_INTEGER, .choices = MODULE_DETAIL_COUNT),
+    FIELD(4, module, is_fetched, FIELD_INTEGER, .choices = 2),
     {0},
 };
 

@@ -1,16 +1,18 @@
 #include "snapshot/allocators.h"
 
 #include <fcntl.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
+#include "machine/process.h"
+#include "probe/maps_line.h"
+#include "machine/remote/files.h"
+#include "snapshot/large_block_search.h"
+#include "symbols/remote_binary.h"
 #include "symbols/symbol_table.h"
 
 #define GLIBC_ARENA ((uint64_t)64 << 20)
 #define GO_ARENA ((uint64_t)64 << 20)
-/* Pages of a resident run that are looked at for the start of a large block. */
-#define MOST_PROBES 256
 
 static const struct sign {
     enum allocator allocator;
@@ -31,22 +33,54 @@ static bool maps_library(const GArray *mappings, const char *prefix)
     return false;
 }
 
-struct allocators allocators_identify(int process_fd, const GArray *mappings)
+static const struct mapping *find_executable(int process_fd, const GArray *mappings)
+{
+    g_autofree char *path = process_read_link(process_fd, "exe");
+    for (size_t i = 0; path && i < mappings->len; i++) {
+        const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
+        g_autofree char *name =
+            g_strconcat(mapping->name, mapping->flags & MAPPING_DELETED ? MAPS_DELETED : "", NULL);
+        if (g_str_equal(name, path))
+            return mapping;
+    }
+    return NULL;
+}
+
+static struct elf_file *open_executable(int process_fd, const GArray *mappings)
 {
     struct stat status;
-    OWNED(elf_file)
-    executable =
-        elf_file_new(file_open_located(openat(process_fd, "exe", O_PATH | O_CLOEXEC), &status));
+    if (!process_is_remote(process_fd))
+        return elf_file_new(file_open_located(openat(process_fd, "exe", O_PATH | O_CLOEXEC), &status));
+    const struct mapping *mapping = find_executable(process_fd, mappings);
+    struct elf_file *head = mapping ? elf_file_new(remote_file_open_head(process_fd, mapping)) : NULL;
+    struct foreign_root root = foreign_root_make(-1);
+    struct elf_file *file =
+        head ? remote_binary_complete(head, process_fd, mapping, NEED_SYMBOLS, &root) : NULL;
+    foreign_root_clear(&root);
+    return file;
+}
+
+/* With bytes or without, since a debug file may stand in for the executable. */
+static bool has_section(const struct elf_file *file, const char *name)
+{
+    for (size_t i = 0; file && i < file->section_count; i++)
+        if (g_str_equal(file->sections[i].name, name))
+            return true;
+    return false;
+}
+
+struct allocators allocators_identify(int process_fd, const GArray *mappings)
+{
+    OWNED(elf_file) executable = open_executable(process_fd, mappings);
     OWNED(symbol_table)
     symbols = executable ? symbol_table_new(executable, SHT_SYMTAB)
                                ?: symbol_table_new(executable, SHT_DYNSYM)
                          : NULL;
     struct allocators found = {
-        .has_go = executable && (elf_file_section_named(executable, ".go.buildinfo") ||
-                                 elf_file_section_named(executable, ".gopclntab")),
+        .has_go = has_section(executable, ".go.buildinfo") || has_section(executable, ".gopclntab"),
         /* glibc's start code brings this note, also into a static program. */
         .has_glibc = maps_library(mappings, "libc.so.6") || maps_library(mappings, "libc-2.") ||
-                     (executable && elf_file_section_named(executable, ".note.ABI-tag")),
+                     has_section(executable, ".note.ABI-tag"),
     };
     found.of_malloc = found.has_glibc ? ALLOCATOR_GLIBC : ALLOCATOR_UNKNOWN;
     struct symbol symbol;
@@ -92,34 +126,6 @@ static const char *go_label(const GArray *mappings, const struct mapping *mappin
                : NULL;
 }
 
-/* A block with a mapping of its own starts with a word of 0 and its size, with only bit 1 set. */
-static uint64_t large_block_size(int memory_fd, uint64_t address, uint64_t end)
-{
-    uint64_t header[2], page = (uint64_t)getpagesize();
-    if (pread(memory_fd, header, sizeof header, (off_t)address) != sizeof header || header[0] ||
-        header[1] % page != 2 || header[1] - 2 > end - address)
-        return 0;
-    return header[1] - 2;
-}
-
-/* Only resident pages are read, since reading any other would bring it in. */
-static void claim_large_blocks(int memory_fd, const struct mapping *mapping, const GArray *resident,
-                               GArray *claims)
-{
-    uint64_t at = mapping->start;
-    for (size_t i = page_runs_after(resident, at); i < resident->len && at < mapping->end; i++) {
-        struct page_run run = g_array_index(resident, struct page_run, i);
-        at = MAX(at, run.start);
-        for (int probes = 0; at < MIN(run.end, mapping->end) && probes < MOST_PROBES;) {
-            uint64_t size = large_block_size(memory_fd, at, mapping->end);
-            if (size)
-                claims_add(claims, at, at + size, "glibc large blocks", REGION_OTHER);
-            probes = size ? 0 : probes + 1;
-            at += size ?: (uint64_t)getpagesize();
-        }
-    }
-}
-
 static const char *break_label(struct allocators allocators)
 {
     return allocators.of_malloc == ALLOCATOR_TCMALLOC ? "tcmalloc"
@@ -127,12 +133,17 @@ static const char *break_label(struct allocators allocators)
                                                       : "program break";
 }
 
+static int compare_starts(const void *a, const void *b)
+{
+    const struct claim *first = a, *second = b;
+    return (first->start > second->start) - (first->start < second->start);
+}
+
 GArray *allocators_find_regions(struct allocators allocators, int process_fd,
                                 const GArray *mappings, const GArray *resident, bool guess)
 {
     GArray *claims = claims_new();
-    int memory_fd =
-        guess && allocators.has_glibc ? openat(process_fd, "mem", O_RDONLY | O_CLOEXEC) : -1;
+    struct large_block_search search = large_block_search_make(process_fd);
     for (size_t i = 0; i < mappings->len; i++) {
         const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
         uint64_t start = mapping->start, end = mapping->end;
@@ -150,10 +161,14 @@ GArray *allocators_find_regions(struct allocators allocators, int process_fd,
                  (strstr(mapping->name, "jemalloc") ||
                   (unnamed && mapping->flags & MAPPING_NO_RESERVE)))
             claims_add(claims, start, end, "jemalloc", REGION_OTHER);
-        else if (unnamed && memory_fd >= 0)
-            claim_large_blocks(memory_fd, mapping, resident, claims);
+        else if (unnamed && guess && allocators.has_glibc)
+            large_block_search_add(&search, mapping, resident);
     }
-    if (memory_fd >= 0)
-        close(memory_fd);
+    g_autoptr(GArray) blocks = large_block_search_finish(&search, process_fd);
+    for (size_t i = 0; i < blocks->len; i++) {
+        struct page_run block = g_array_index(blocks, struct page_run, i);
+        claims_add(claims, block.start, block.end, "glibc large blocks", REGION_OTHER);
+    }
+    g_array_sort(claims, compare_starts);
     return claims;
 }

@@ -1,10 +1,7 @@
 #include "snapshot/pins.h"
 
-#include <unistd.h>
-
-struct pins pins_make(const GArray *runs, const GArray *known, uint32_t site_count)
+struct pins pins_make(const GArray *runs, const GArray *known, uint32_t site_count, uint64_t page_size)
 {
-    uint64_t page_size = (uint64_t)getpagesize();
     return (struct pins){
         .block_bytes = g_new0(int64_t, site_count),
         .hole_bytes = g_new0(int64_t, site_count),

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "heap/block_walk.h"
+#include "probe/block_walk.h"
 #include "snapshot/claims.h"
 
 struct pins {
@@ -24,7 +24,7 @@ struct pins {
 
 /* `known` holds the struct page_run in which all blocks are known. Both arrays must outlive this.
  */
-struct pins pins_make(const GArray *runs, const GArray *known, uint32_t site_count);
+struct pins pins_make(const GArray *runs, const GArray *known, uint32_t site_count, uint64_t page_size);
 void pins_clear(struct pins *pins);
 
 /* Blocks come by rising address. */

@@ -1,12 +1,13 @@
 #include "snapshot/reading.h"
 
-#include "machine/pagemap.h"
+#include "base/error.h"
+#include "machine/machine.h"
 #include "machine/smaps.h"
 
 /* smaps walks every page, so the program does not wait for it where maps and a scan will do. */
 static GArray *read_mappings_again(int process_fd, const GArray *counted, GError **error)
 {
-    if (!pagemap_can_scan())
+    if (!machine_facts(process_machine(process_fd))->can_scan)
         return smaps_read(process_fd, true, error);
     GArray *mappings = smaps_read(process_fd, false, error);
     for (size_t i = 0; mappings && i < mappings->len; i++) {
@@ -70,6 +71,21 @@ static void visit_blocks(void *context, const struct live_block *blocks, size_t 
     }
 }
 
+/* The agent holds the heap and reads the pages. What follows here works on its copies. */
+static int copy_moment(const struct reading *reading, int process_fd, bool pause, GError **error)
+{
+    const struct machine *machine = process_machine(process_fd);
+    const char *readings[] = {READ_STAT, machine_facts(machine)->can_scan ? READ_MAPS : READ_SMAPS,
+                              READ_LITERAL_NAMES, residency_reading(machine), NULL};
+    uint64_t resident = 0;
+    for (size_t i = 0; i < reading->counted->len; i++)
+        resident += (uint64_t)MAX(g_array_index(reading->counted, struct mapping, i).rss, 0);
+    int fd = remote_look_take(reading->tap->look, process_fd, pause, resident, readings);
+    if (fd < 0)
+        fail_errno(error, "cannot copy the heap");
+    return fd;
+}
+
 gboolean reading_take(struct reading *reading, int process_fd, bool pause, GError **error)
 {
     struct heap_tap *tap = reading->tap;
@@ -77,8 +93,12 @@ gboolean reading_take(struct reading *reading, int process_fd, bool pause, GErro
         reading->mappings = g_array_ref(reading->counted);
         return residency_read(process_fd, reading->mappings, &reading->residency, error);
     }
-    pagemap_can_scan(); /* its first call probes */
-    heap_tap_hold(tap, pause);
+    const struct machine_facts *facts = machine_facts(process_machine(process_fd));
+    PROCESS_FD moment_fd = tap->look ? copy_moment(reading, process_fd, pause, error) : -1;
+    if (tap->look && moment_fd < 0)
+        return FALSE;
+    process_fd = tap->look ? moment_fd : process_fd;
+    heap_tap_hold(tap, pause && !tap->look);
     reading->mappings = read_mappings_again(process_fd, reading->counted, error);
     if (!reading->mappings ||
         !residency_read(process_fd, reading->mappings, &reading->residency, error)) {
@@ -88,8 +108,8 @@ gboolean reading_take(struct reading *reading, int process_fd, bool pause, GErro
     heap_tap_let_go(tap);
 
     reading->known = find_known(tap, reading->mappings);
-    reading->pins[IN_RAM] = pins_make(reading->residency.resident, reading->known, tap->site_count);
-    reading->pins[IN_SWAP] = pins_make(reading->residency.swapped, reading->known, tap->site_count);
+    reading->pins[IN_RAM] = pins_make(reading->residency.resident, reading->known, tap->site_count, facts->page_size);
+    reading->pins[IN_SWAP] = pins_make(reading->residency.swapped, reading->known, tap->site_count, facts->page_size);
     reading->consistent = heap_tap_walk(tap, visit_blocks, reading);
     for (size_t place = 0; place < PAGE_PLACES; place++)
         pins_finish(&reading->pins[place]);

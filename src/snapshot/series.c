@@ -1,7 +1,5 @@
 #include "snapshot/series.h"
 
-#include <unistd.h>
-
 #include "base/error.h"
 #include "heap/leaks/scan.h"
 #include "machine/process.h"
@@ -20,6 +18,7 @@ struct subject {
 };
 
 struct series {
+    struct machine *machine;
     struct recording *recording;
     struct series_options options;
     GPtrArray *subjects;
@@ -32,19 +31,20 @@ static void subject_free(void *item)
 {
     struct subject *subject = item;
     g_clear_pointer(&subject->tap, heap_tap_free);
-    close(subject->identity_fd);
+    process_close(subject->identity_fd);
     g_free(subject);
 }
 
-struct series *series_new(struct recording *recording, struct series_options options)
+struct series *series_new(struct machine *machine, struct recording *recording, struct series_options options)
 {
     struct series *series = g_new(struct series, 1);
     *series = (struct series){
+        .machine = machine,
         .recording = recording,
         .options = options,
         .subjects = g_ptr_array_new_with_free_func(subject_free),
         .namer = namer_make(&recording->frames),
-        .layouts = file_layouts_new(),
+        .layouts = file_layouts_new_to_depth(LAYOUT_SYMBOLS, machine_facts(machine)->page_size),
         .ledger_frames = g_hash_table_new(NULL, NULL),
     };
     return series;
@@ -67,16 +67,22 @@ bool series_follows(const struct series *series, int pid)
     return false;
 }
 
+static struct machine *read_ahead(const struct series *series, int pid, const char *const *readings)
+{
+    g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(int));
+    return machine_read_ahead(series->machine, g_array_append_val(pids, pid), readings);
+}
+
 gboolean series_add_process(struct series *series, int pid, GError **error)
 {
     if (series_follows(series, pid))
         return TRUE;
-    int process_fd = process_open_memory(machine_here(), pid, error);
+    OWNED(machine) read = read_ahead(series, pid, (const char *[]){READ_TO_OPEN_MEMORY, NULL});
+    PROCESS_FD process_fd = process_open_memory(read, pid, error);
     if (process_fd < 0)
         return FALSE;
-    close(process_fd);
     struct subject *subject = g_new(struct subject, 1);
-    *subject = (struct subject){.pid = pid, .identity_fd = process_open(pid), .image = NO_IMAGE};
+    *subject = (struct subject){.pid = pid, .identity_fd = machine_open_process(series->machine, pid), .image = NO_IMAGE};
     g_ptr_array_add(series->subjects, subject);
     return TRUE;
 }
@@ -155,7 +161,7 @@ static void add_profiles(struct series *series, const struct subject *subject, i
                          struct reading *reading)
 {
     struct recording *recording = series->recording;
-    uint32_t snapshot = recording->snapshots->len, page_size = (uint32_t)getpagesize();
+    uint32_t snapshot = recording->snapshots->len, page_size = machine_facts(series->machine)->page_size;
     owners_explain(&(struct owners){
         .pid = subject->pid,
         .process_fd = process_fd,
@@ -199,6 +205,7 @@ static gboolean take_from(struct series *series, struct subject *subject, int pr
                               .keep_blocks = series->options.blocks};
     if (!reading.counted)
         return FALSE;
+    file_layouts_prepare(series->layouts, process_fd, reading.counted);
     uint64_t old_state = subject->tap ? subject->tap->inode : 0;
     const char *untracked = find_tap(series, subject, process_fd, reading.counted);
     reading.tap = subject->tap;
@@ -227,15 +234,19 @@ static gboolean take_from(struct series *series, struct subject *subject, int pr
 static gboolean take_one(struct series *series, struct subject *subject, int64_t time,
                          GError **error)
 {
-    int process_fd = process_open_memory(machine_here(), subject->pid, error);
+    /* Of a tracked process, the pages are read later, while its heap is held. */
+    const char *pages = subject->tap ? "" : residency_reading(series->machine);
+    g_autofree char *own_stat = g_strdup_printf(READ_FILE("task/%d/stat"), subject->pid);
+    OWNED(machine) read = read_ahead(series, subject->pid,
+        (const char *[]){READ_TO_OPEN_MEMORY, READ_TO_DESCRIBE, own_stat, READ_SMAPS, READ_LITERAL_NAMES,
+                         READ_FILE_HEADS, pages, READ_THREAD_MARKS, NULL});
+    PROCESS_FD process_fd = process_open_memory(read, subject->pid, error);
     if (process_fd < 0)
         return FALSE;
     struct process_stat stat;
-    gboolean taken = process_read_stat(subject->identity_fd, &stat)
+    return process_read_stat(subject->identity_fd, &stat)
                          ? take_from(series, subject, process_fd, time, error)
                          : fail(error, ERROR_FAILED, "process %d has exited", subject->pid);
-    close(process_fd);
-    return taken;
 }
 
 static void note_departure(const struct series *series, const struct subject *subject,
@@ -252,7 +263,7 @@ static void note_departure(const struct series *series, const struct subject *su
                            "it exited before snapshot %u", next);
 }
 
-gboolean series_take(struct series *series, int64_t time, GError **error)
+static gboolean take_all(struct series *series, int64_t time, GError **error)
 {
     g_autoptr(GError) last_failure = NULL;
     for (size_t i = 0; i < series->subjects->len;) {
@@ -264,14 +275,35 @@ gboolean series_take(struct series *series, int64_t time, GError **error)
             i++;
             continue;
         }
+        if (!machine_check(series->machine, NULL))
+            break;
         note_departure(series, subject, failure);
         g_ptr_array_remove_index(series->subjects, i);
         g_clear_error(&last_failure);
         last_failure = g_steal_pointer(&failure);
     }
-    if (!series->subjects->len)
-        return fail(error, ERROR_FAILED, "%s", last_failure ? last_failure->message : "no process");
-    recording_add_snapshot(series->recording, (struct snapshot){.time = time});
-    binaries_add_notes(series->namer.binaries, series->recording);
+    return series->subjects->len ||
+           fail(error, ERROR_FAILED, "%s", last_failure ? last_failure->message : "no process");
+}
+
+gboolean series_take(struct series *series, int64_t time, GError **error)
+{
+    struct recording *recording = series->recording;
+    GArray *const lists[] = {recording->images, recording->trees, recording->profiles, recording->notes,
+                             recording->mapping_tables, recording->block_tables, recording->module_places};
+    guint before[G_N_ELEMENTS(lists)];
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        before[i] = lists[i]->len;
+    gboolean taken = take_all(series, time, error);
+    /* A link that dropped on the way may have cost this snapshot any of its parts. */
+    if (!machine_check(series->machine, error)) {
+        for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+            g_array_set_size(lists[i], before[i]);
+        return FALSE;
+    }
+    if (!taken)
+        return FALSE;
+    recording_add_snapshot(recording, (struct snapshot){.time = time});
+    binaries_add_notes(series->namer.binaries, recording);
     return TRUE;
 }

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 
+#include "machine/machine.h"
 #include "profile/recording.h"
 
 struct series_options {
@@ -15,7 +16,8 @@ struct series_options {
 /* Snapshots of some processes, all in one recording. It keeps what it learns of their files. */
 struct series;
 
-struct series *series_new(struct recording *recording, struct series_options options);
+/* `machine` is borrowed. */
+struct series *series_new(struct machine *machine, struct recording *recording, struct series_options options);
 void series_free(struct series *series);
 DEFINE_OWNED(series)
 
@@ -25,5 +27,6 @@ gboolean series_add_process(struct series *series, int pid, GError **error);
 /* Whether the process is followed, and was there at the last snapshot. */
 bool series_follows(const struct series *series, int pid);
 
-/* Adds a snapshot of those that are still there. With none, it adds nothing and says why. */
+/* Adds a snapshot of those that are still there. With none, it adds nothing and says why.
+ * After the link has dropped, it adds nothing either, and the series is over. */
 gboolean series_take(struct series *series, int64_t time, GError **error);

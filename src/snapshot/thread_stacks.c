@@ -1,33 +1,25 @@
 #include "snapshot/thread_stacks.h"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include "machine/process.h"
+#include "machine/remote/process.h"
+#include "probe/thread_marks.h"
 
 #define SMALLEST_STACK ((uint64_t)16 << 10)
 
-static const char *thread_label(int process_fd, int tid, GStringChunk *text)
-{
-    g_autofree char *label = process_describe_thread(process_fd, tid);
-    return g_string_chunk_insert(text, label);
-}
+struct search {
+    int pid;
+    uint64_t page_size;
+    const GArray *mappings;
+    GStringChunk *text;
+    GArray *claims;
+    const char *main_label;
+};
 
-/* glibc registers this list for each thread, and keeps it in the top page of the thread's stack. */
-static uint64_t robust_list(int tid)
+static const char *thread_label(const struct search *search, const struct thread_marks *marks)
 {
-    uint64_t head = 0;
-    size_t size;
-    return syscall(SYS_get_robust_list, tid, &head, &size) == 0 ? head : 0;
-}
-
-/* "202 0x55 0x80 0x0 0x0 0x0 0x0 0x7f21e9c0 0x7f21f0d6" ends with SP and PC. Or it is "running". */
-static uint64_t stack_pointer(int process_fd, int tid)
-{
-    g_autofree char *line = process_read_thread(process_fd, tid, "syscall");
-    g_auto(GStrv) words = g_strsplit(line ?: "", " ", -1);
-    guint count = g_strv_length(words);
-    return count >= 3 ? g_ascii_strtoull(words[count - 2], NULL, 16) : 0;
+    g_autofree char *name = g_strndup(marks->name, sizeof marks->name);
+    g_autofree char *label = thread_describe(marks->tid, name);
+    return g_string_chunk_insert(search->text, label);
 }
 
 static bool is_anonymous(const struct mapping *mapping)
@@ -44,20 +36,38 @@ static uint64_t guard_size(const GArray *mappings, const struct mapping *mapping
                : 0;
 }
 
-static void claim_for_thread(int process_fd, int tid, const GArray *mappings, GStringChunk *text,
-                             GArray *claims)
+static void claim_for_thread(void *context, const struct thread_marks *marks)
 {
-    uint64_t address = robust_list(tid), page = (uint64_t)getpagesize();
-    const struct mapping *mapping = mappings_find(mappings, address);
-    if (mapping && is_anonymous(mapping)) {
-        claims_add(claims, mapping->start, (address | (page - 1)) + 1,
-                   thread_label(process_fd, tid, text), 0);
+    struct search *search = context;
+    if (marks->tid == search->pid) {
+        search->main_label = thread_label(search, marks);
         return;
     }
-    mapping = mappings_find(mappings, stack_pointer(process_fd, tid));
+    const GArray *mappings = search->mappings;
+    const struct mapping *mapping = mappings_find(mappings, marks->robust_list);
+    if (mapping && is_anonymous(mapping)) {
+        claims_add(search->claims, mapping->start, (marks->robust_list | (search->page_size - 1)) + 1,
+                   thread_label(search, marks), 0);
+        return;
+    }
+    mapping = mappings_find(mappings, marks->stack_pointer);
     if (mapping && is_anonymous(mapping) && guard_size(mappings, mapping) &&
-        guard_size(mappings, mapping) <= 16 * page)
-        claims_add(claims, mapping->start, mapping->end, thread_label(process_fd, tid, text), 0);
+        guard_size(mappings, mapping) <= 16 * search->page_size)
+        claims_add(search->claims, mapping->start, mapping->end, thread_label(search, marks), 0);
+}
+
+static void visit_threads(int process_fd, struct search *search)
+{
+    if (!process_is_remote(process_fd)) {
+        thread_marks_visit(process_fd, claim_for_thread, search);
+        return;
+    }
+    PROCESS_FD fd = remote_process_with(process_fd, (const char *[]){READ_THREAD_MARKS, NULL});
+    struct cursor bytes;
+    struct thread_marks marks;
+    if (remote_process_find(fd, READ_THREAD_MARKS, &bytes))
+        for (const uint8_t *next; (next = cursor_take(&bytes, sizeof marks));)
+            claim_for_thread(search, memcpy(&marks, next, sizeof marks));
 }
 
 /* Stacks without guard pages share a mapping. The one that ends first then claims first. */
@@ -72,10 +82,9 @@ static int compare_claims(const void *a, const void *b)
 GArray *thread_stacks_find(int pid, int process_fd, const GArray *mappings, GStringChunk *text)
 {
     GArray *claims = claims_new();
-    g_autoptr(GArray) threads = process_threads(process_fd);
-    for (size_t i = 0; i < threads->len; i++)
-        if (g_array_index(threads, int, i) != pid)
-            claim_for_thread(process_fd, g_array_index(threads, int, i), mappings, text, claims);
+    struct search search = {pid, machine_facts(process_machine(process_fd))->page_size, mappings, text, claims, NULL};
+    search.main_label = thread_label(&search, &(struct thread_marks){.tid = pid});
+    visit_threads(process_fd, &search);
     g_array_sort(claims, compare_claims);
 
     g_autoptr(GArray) of_threads = g_array_copy(claims);
@@ -87,12 +96,12 @@ GArray *thread_stacks_find(int pid, int process_fd, const GArray *mappings, GStr
         bool taken = next < of_threads->len &&
                      g_array_index(of_threads, struct claim, next).start < mapping->end;
         if (g_str_equal(mapping->name, "[stack]"))
-            claims_add(claims, mapping->start, mapping->end, thread_label(process_fd, pid, text),
+            claims_add(claims, mapping->start, mapping->end, search.main_label,
                        1);
         /* glibc keeps the stacks of ended threads for new ones. Coroutines' look the same. */
         else if (!taken && is_anonymous(mapping) &&
                  mapping->end - mapping->start >= SMALLEST_STACK &&
-                 guard_size(mappings, mapping) == (uint64_t)getpagesize())
+                 guard_size(mappings, mapping) == search.page_size)
             claims_add(claims, mapping->start, mapping->end, "[no thread]", 1);
     }
     g_array_sort(claims, compare_claims);

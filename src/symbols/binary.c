@@ -171,6 +171,7 @@ static bool try_to_resolve(struct binary *binary, struct batch batch, struct fra
         struct module *module = frames_module(frames, binary->module);
         module->build_id = frames_intern(frames, binary->build_id);
         module->detail = MIN(module->detail, (uint32_t)detail);
+        module->is_fetched |= resolver_has_fetched_lines(resolver);
         return true;
     }
     for (size_t i = 0; i < batch.count; i++)

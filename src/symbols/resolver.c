@@ -110,6 +110,11 @@ enum module_detail resolver_detail(struct resolver *resolver)
     return resolver->file ? MODULE_EXPORTS : MODULE_MISSING;
 }
 
+bool resolver_has_fetched_lines(const struct resolver *resolver)
+{
+    return file_with_dwarf(resolver) && file_with_dwarf(resolver)->is_fetched;
+}
+
 static const char *demangled(struct resolver *resolver, const char *symbol)
 {
     char *name = g_hash_table_lookup(resolver->function_names, symbol);

@@ -19,6 +19,7 @@ char *resolver_name_variable(struct resolver *resolver, uint64_t address, uint64
 
 /* These two need a bus guard. */
 enum module_detail resolver_detail(struct resolver *resolver);
+bool resolver_has_fetched_lines(const struct resolver *resolver);
 
 /* `struct call`s, at least one, which last until the next use. Only the first may lack a name. */
 const GArray *resolver_describe(struct resolver *resolver, uint64_t address);

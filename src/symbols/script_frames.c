@@ -93,7 +93,7 @@ static uint32_t module_of(struct script_frames *scripts, uint32_t path)
     uint32_t module =
         GPOINTER_TO_UINT(g_hash_table_lookup(scripts->modules, GUINT_TO_POINTER(path)));
     if (!module && path) {
-        module = frames_add_module(scripts->frames, (struct module){path, 0, MODULE_LINES});
+        module = frames_add_module(scripts->frames, (struct module){path, 0, MODULE_LINES, 0});
         g_hash_table_insert(scripts->modules, GUINT_TO_POINTER(path), GUINT_TO_POINTER(module));
     }
     return module;

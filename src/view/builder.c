@@ -56,6 +56,7 @@ struct view_frame builder_describe(const struct frames *frames, uint32_t index)
         .build_id = frames_string(frames, module->build_id),
         .attributes = frames_string(frames, frame->attributes),
         .module_detail = module->detail,
+        .is_fetched = module->is_fetched,
         .address = frame->address,
         .line = frame->line,
         .kind = frame->kind,

@@ -28,6 +28,7 @@ struct view_frame {
     uint32_t line;
     enum frame_kind kind;
     enum module_detail module_detail;
+    bool is_fetched; /* as its module */
     bool inlined; /* into the frame of its node's parent; exact only with VIEW_BY_ADDRESS */
 };
 

@@ -49,7 +49,8 @@ enum agent_request {
     /* Ranges of frames, as the gap since the last and a count. The reply has each one's mappers. */
     AGENT_COUNT_MAPPERS,
     /* A pid, a mapping's start, end, device, inode and name, and how many bytes are wanted. The
-       reply is an agent_file as part 0, and its bytes as part 1. */
+       reply is an agent_file as part 0, and its bytes as part 1. Without a device, the name
+       alone says which file, as the process sees it. */
     AGENT_FETCH,
     /* See wire/command.h. */
     AGENT_COMMAND_PREPARE,
@@ -64,6 +65,10 @@ enum agent_request {
     AGENT_HEAP_EVENTS,
     AGENT_HEAP_SAMPLE,
     AGENT_HEAP_STOP,
+    AGENT_LOOK_AT_HEAP, /* wire/heap_look.h */
+    /* A pid, and runs as in probe/large_blocks.h. The reply has each block's start and size. */
+    AGENT_FIND_LARGE_BLOCKS,
+    AGENT_TRY, /* an enum trial; the request fails as that does */
     AGENT_REQUEST_COUNT,
 };
 
@@ -74,6 +79,7 @@ enum agent_way {
     WAY_NUMBERS = 'n',  /* the names in a folder that are numbers */
     WAY_OPEN = 'o',     /* no bytes: only whether it opens */
     WAY_UPTIME = 'u',   /* nanoseconds since boot, as the reading is made */
+    WAY_THREAD_MARKS = 't', /* a struct thread_marks for each thread */
     WAY_MAPPINGS = 'm', /* maps or smaps, less the fields that do not matter */
     /* Runs of pagemap's words: the gap in pages, the count, and the word's top bits. If the lowest
        of those is 1, the frame follows, as the zigzag of its distance from the last run's end. Zero
@@ -92,6 +98,7 @@ enum agent_way {
 #define READ_OPEN(name) "o" name
 #define READ_STAT READ_FILE("stat")
 #define READ_UPTIME "u"
+#define READ_THREAD_MARKS "t"
 #define READ_MAPS "mmaps"
 #define READ_SMAPS "msmaps"
 #define READ_WORDS "w"

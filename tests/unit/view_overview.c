@@ -96,7 +96,7 @@ static void test_advice_names_modules_that_are_shown(void)
     const char *paths[] = {"/opt/app", "/usr/lib/libfill.so.1"};
     for (uint32_t i = 0; i < G_N_ELEMENTS(paths); i++)
         frames_get(frames, i + 1)->module = frames_add_module(
-            frames, (struct module){frames_intern(frames, paths[i]), 0, MODULE_EXPORTS});
+            frames, (struct module){frames_intern(frames, paths[i]), 0, MODULE_EXPORTS, 0});
     assert_matches(sample_overview(sample),
                    "^symbols: libfill.so.1 has no .*-dbgsym.*DEBUGINFOD_URLS");
     frames_module(frames, 2)->detail = MODULE_LINES;

@@ -1,7 +1,7 @@
 /* The live blocks, and which of them each block and each root points into. */
 #pragma once
 
-#include "heap/block_walk.h"
+#include "probe/block_walk.h"
 #include "heap/leaks/memory.h"
 
 #define NO_BLOCK UINT32_MAX

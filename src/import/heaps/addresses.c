@@ -79,7 +79,7 @@ static uint32_t find_module(struct address_book *book, const char *path, uint64_
     uint32_t module = GPOINTER_TO_UINT(g_hash_table_lookup(book->modules, key));
     if (module)
         return module;
-    module = frames_add_module(frames, (struct module){frames_intern(frames, path), 0, detail});
+    module = frames_add_module(frames, (struct module){frames_intern(frames, path), 0, detail, 0});
     place_module(book, module, bias);
     g_hash_table_insert(book->modules, g_steal_pointer(&key), GUINT_TO_POINTER(module));
     return module;

@@ -51,7 +51,7 @@ static int open_head(int process_fd, const struct mapping *mapping, struct agent
 {
     const struct readout *readout = machine_readout(process_machine(process_fd));
     const struct file_head *head =
-        readout ? readout_find_head(readout, mapping->device, mapping->inode) : NULL;
+        readout && mapping->device ? readout_find_head(readout, mapping->device, mapping->inode) : NULL;
     int fd = memfd_create("head", MFD_CLOEXEC);
     if (head)
         *file = head->file;

@@ -18,6 +18,7 @@ request_handler handle_read, handle_match_spaces, handle_count_mappers, handle_f
 request_handler handle_command_prepare, handle_command_release, handle_command_wait,
     handle_command_signal, handle_command_input, handle_command_output, handle_command_cut;
 request_handler handle_heap_open, handle_heap_events, handle_heap_sample, handle_heap_stop;
+request_handler handle_look_at_heap, handle_find_large_blocks, handle_try;
 
 /* Runs `undo` before the agent ends, for whatever cause it can notice. */
 void agent_at_end(void (*undo)(void));
@@ -40,3 +41,7 @@ void stream_finish(struct stream *stream, int error);
 /* Pieces wait in a buffer until it is full, a request ends, or this is called. */
 void pieces_flush(void);
 void piece_send(struct agent_header header, const void *bytes);
+
+/* The calling thread's pieces go to `take` instead, until that is NULL again. */
+typedef void piece_taker(void *context, struct agent_header header, const void *bytes);
+void pieces_divert(piece_taker *take, void *context);

@@ -1,10 +1,14 @@
 #include <elf.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <search.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/descriptor.h"
 #include "probe/processes.h"
 #include "target/agent/held_files.h"
 #include "target/agent/subject.h"
@@ -69,6 +73,16 @@ void subject_add_file_head(const struct subject *subject, const struct mapped_pl
     stream_add(subject->file_heads, head, (size_t)size);
 }
 
+/* The workstation checks the build id. */
+static int open_by_name(int process_fd, const char *name)
+{
+    char in_root[PATH_MAX];
+    snprintf(in_root, sizeof in_root, "root/%s", name);
+    struct stat status;
+    int fd = file_open_located(openat(process_fd, in_root, O_PATH | O_CLOEXEC), &status);
+    return fd >= 0 ? fd : file_open_located(open(name, O_PATH | O_CLOEXEC), &status);
+}
+
 int handle_fetch(struct request *request)
 {
     struct cursor *body = &request->body;
@@ -81,7 +95,8 @@ int handle_fetch(struct request *request)
     place.name = cursor_string(body);
     uint64_t changed = 0;
     int fd = place.start && !place.end ? held_file_open(place.start, &changed)
-                                       : mapped_place_open(process_fd, &place);
+             : place.device            ? mapped_place_open(process_fd, &place)
+                                       : open_by_name(process_fd, place.name);
     if (process_fd >= 0)
         close(process_fd);
     if (fd < 0)

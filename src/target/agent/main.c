@@ -29,6 +29,9 @@ static const struct {
     [AGENT_HEAP_EVENTS] = {handle_heap_events, false},
     [AGENT_HEAP_SAMPLE] = {handle_heap_sample, false},
     [AGENT_HEAP_STOP] = {handle_heap_stop, false},
+    [AGENT_LOOK_AT_HEAP] = {handle_look_at_heap, false},
+    [AGENT_FIND_LARGE_BLOCKS] = {handle_find_large_blocks, false},
+    [AGENT_TRY] = {handle_try, false},
 };
 
 static pthread_mutex_t ending = PTHREAD_MUTEX_INITIALIZER;

@@ -6,6 +6,7 @@
 
 #include "base/parallel.h"
 #include "probe/processes.h"
+#include "probe/thread_marks.h"
 #include "target/agent/subject.h"
 
 struct pids {
@@ -60,6 +61,11 @@ static void add_number(void *stream, int number)
     stream_add_number(stream, (uint64_t)number);
 }
 
+static void add_marks(void *stream, const struct thread_marks *marks)
+{
+    stream_add(stream, marks, sizeof *marks);
+}
+
 static int make_reading(struct subject *subject, const char *reading, struct stream *stream)
 {
     const char *name = reading + 1;
@@ -75,6 +81,8 @@ static int make_reading(struct subject *subject, const char *reading, struct str
     case WAY_UPTIME:
         stream_add_number(stream, (uint64_t)time_since_boot());
         return 0;
+    case WAY_THREAD_MARKS:
+        return thread_marks_visit(subject->process_fd, add_marks, stream);
     case WAY_MAPPINGS:
         return subject_read_mappings(subject, name, stream);
     case WAY_WORDS:

@@ -26,8 +26,21 @@ void pieces_flush(void)
     pthread_mutex_unlock(&lock);
 }
 
+static _Thread_local piece_taker *taker;
+static _Thread_local void *taker_context;
+
+void pieces_divert(piece_taker *take, void *context)
+{
+    taker = take;
+    taker_context = context;
+}
+
 void piece_send(struct agent_header header, const void *bytes)
 {
+    if (taker) {
+        taker(taker_context, header, bytes);
+        return;
+    }
     pthread_mutex_lock(&lock);
     if (waiting_size + sizeof header + header.size > sizeof waiting)
         write_waiting();

@@ -15,6 +15,7 @@ struct line {
     const char *file;
     uint32_t number;
     struct tally cost;
+    bool is_fetched;
 };
 
 static int compare_lines(const void *left, const void *right)
@@ -29,7 +30,7 @@ static GArray *list_lines(const struct held_view *held, const bool *marked)
     GArray *lines = g_array_new(FALSE, FALSE, sizeof(struct line));
     for (uint32_t i = 1; i < held->view->frame_count; i++) {
         const struct view_frame *frame = &held->view->frames[i];
-        struct line line = {frame->file, frame->line, tallies[i]};
+        struct line line = {frame->file, frame->line, tallies[i], frame->is_fetched};
         if (marked[i] && *line.file && line.number && (line.cost.total || line.cost.self))
             g_array_append_val(lines, line);
     }
@@ -66,7 +67,9 @@ static void append_file(GString *text, const struct question *question, const st
                         const struct line *lines, size_t count)
 {
     struct source_file file = {.why_not = "the recording was not made or opened here"};
-    if (question->may_read_sources)
+    if (lines->is_fetched)
+        file.why_not = "another machine named it; put this build in a folder of symbols.paths";
+    else if (question->may_read_sources)
         file = source_file_read(lines->file);
     json_append_string(text, "{\"file\":", lines->file);
     json_append_string(text, ",\"why_no_text\":", file.why_not);
