@@ -20,6 +20,7 @@ enum error_code {
     ERROR_BUSY,
     ERROR_TOO_LARGE,
     ERROR_NO_SPACE,
+    ERROR_UNREACHABLE, /* another machine does not answer */
 };
 
 enum error_code error_code_of_errno(int cause);

@@ -8,6 +8,8 @@
 #include "cli/terminal.h"
 #include "jobs/job.h"
 #include "jobs/open.h"
+#include "machine/remote/carrier.h"
+#include "machine/remote/transport.h"
 #include "server/server.h"
 
 static gboolean serve(const struct server *server, int interrupt_fd, GError **error)
@@ -32,7 +34,8 @@ static int run_serve(const struct arguments *arguments, GError **error)
     if (!importing_read(arguments, &importing, error))
         return STATUS_FAILED;
     g_autoptr(GPtrArray) recordings = open_files(files, &importing, terminal_progress(), error);
-    if (!recordings)
+    OWNED(machine) machine = recordings ? arguments_machine(arguments, error) : NULL;
+    if (!machine)
         return STATUS_FAILED;
     struct server_options options = {
         .listen = arguments_get(arguments, OPTION_LISTEN),
@@ -40,13 +43,16 @@ static int run_serve(const struct arguments *arguments, GError **error)
         .token_file = arguments_get(arguments, OPTION_TOKEN_FILE),
         .scrape_token_file = arguments_get(arguments, OPTION_SCRAPE_TOKEN_FILE),
         .scrape_listen = arguments_get(arguments, OPTION_SCRAPE_LISTEN),
+        .machine = machine,
         .files = files,
         .recordings = recordings,
     };
+    carriers_forbid_prompts();
     signal(SIGPIPE, SIG_IGN);
     struct interrupt interrupt = interrupt_begin();
     OWNED(server) server = server_start(&options, error);
     gboolean served = server && serve(server, interrupt.fd, error);
+    transports_give_up();
     /* The server then waits for its requests, and a second Ctrl-C can cut that short. */
     interrupt_end(&interrupt);
     return !served;
@@ -66,6 +72,7 @@ const struct command serve_command = {
         {
             {"proclens serve", "find the process that grows, and record it"},
             {"proclens serve app.lens trace.out", "look at two files"},
+            {"proclens serve --host ssh://box", "look at another machine"},
             {"proclens serve --listen 127.0.0.1:8080 --token-file token",
              "keep one URL across restarts"},
             {"proclens serve --scrape-listen 10.0.0.5:9468 --scrape-token-file scrape",

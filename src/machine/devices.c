@@ -3,7 +3,7 @@
 #include "machine/remote/adb.h"
 #include "machine/remote/address.h"
 
-static void device_clear(void *item)
+void device_clear(void *item)
 {
     struct device *device = item;
     g_free(device->host);

@@ -19,6 +19,9 @@ struct device {
     bool is_saved;
 };
 
+void device_clear(void *item);
+#define DEVICE __attribute__((cleanup(device_clear))) struct device
+
 /*
  * An array of struct device that owns their strings, with this machine first. It connects to none.
  * If adb is there and fails, `trouble` says why; it may be NULL.

@@ -252,3 +252,12 @@ uint32_t recording_add_nameless_image(struct recording *recording)
                           .arguments = g_new0(char *, 1)};
     return recording_add_image(recording, image);
 }
+
+const char *recording_machine(const struct recording *recording)
+{
+    const struct image *images = (const struct image *)recording->images->data;
+    for (size_t i = 1; i < recording->images->len; i++)
+        if (g_strcmp0(images[i].machine, images->machine) != 0)
+            return NULL;
+    return recording->images->len ? images->machine : NULL;
+}

@@ -128,6 +128,9 @@ uint32_t recording_add_block_table(struct recording *recording, struct block_tab
 /* For a file that does not say which process it is of. */
 uint32_t recording_add_nameless_image(struct recording *recording);
 
+/* The machine of all its images; NULL if they have none, or differ. */
+const char *recording_machine(const struct recording *recording);
+
 /* A note equal to one that is there is not added again. */
 void recording_add_note(struct recording *recording, enum note_kind kind, uint32_t image,
                         const char *format, ...) G_GNUC_PRINTF(4, 5);

@@ -103,6 +103,7 @@ static enum MHD_Result send_error(const struct exchange *exchange, const GError 
         [ERROR_BUSY] = MHD_HTTP_TOO_MANY_REQUESTS,
         [ERROR_TOO_LARGE] = MHD_HTTP_CONTENT_TOO_LARGE,
         [ERROR_NO_SPACE] = MHD_HTTP_INSUFFICIENT_STORAGE,
+        [ERROR_UNREACHABLE] = MHD_HTTP_BAD_GATEWAY,
     };
     bool is_ours = error->domain == PROCLENS_ERROR && (size_t)error->code < G_N_ELEMENTS(statuses);
     return refuse(exchange, (is_ours ? statuses[error->code] : 0) ?: MHD_HTTP_UNPROCESSABLE_CONTENT,

@@ -7,6 +7,7 @@
 #include "heap/collector.h"
 #include "jobs/attach_job.h"
 #include "jobs/snapshot_job.h"
+#include "view/json.h"
 #include "waits/collector.h"
 
 #define USUAL_FIELDS "kind host pid start tree"
@@ -17,6 +18,7 @@ static gboolean take_snapshots(const struct job_order *order, const struct job_m
                                struct job_result *result, GError **error)
 {
     struct snapshot_job job = {
+        .machine = means->machine,
         .words = means->words,
         .tree = order->tree,
         .path = means->path,
@@ -61,22 +63,30 @@ static gboolean track_heap(const struct job_order *order, const struct job_means
 }
 
 static const struct job_kind kinds[] = {
-    {"snapshot", "snapshot", "", {.interval = NONE, .count = 1, .duration = NONE}, take_snapshots},
+    {"snapshot",
+     "snapshot",
+     "",
+     {.interval = NONE, .count = 1, .duration = NONE},
+     take_snapshots,
+     false},
     {"series",
      "snapshot",
      "interval count",
      {.interval = SECOND, .count = 10, .duration = NONE},
-     take_snapshots},
+     take_snapshots,
+     false},
     {"waits",
      "waits",
      "duration",
      {.interval = NONE, .count = NONE, .duration = 5 * SECOND},
-     record_waits},
+     record_waits,
+     true},
     {"heap",
      "heap",
      "duration",
      {.interval = NONE, .count = NONE, .duration = 10 * SECOND},
-     track_heap},
+     track_heap,
+     true},
 };
 
 static const struct amount_field {
@@ -102,6 +112,25 @@ static const struct job_kind *find_kind(const char *name, GError **error)
     }
     fail_unknown(error, "kind", name, names);
     return NULL;
+}
+
+gboolean job_kind_check_machine(const struct job_kind *kind, const struct machine *machine,
+                                GError **error)
+{
+    return !kind->is_local || !machine_host(machine) ||
+           fail(error, ERROR_USAGE,
+                "a %s job attaches to the process, which works only on the server's own machine; "
+                "take snapshots, or run proclens on %s",
+                kind->name, machine_host(machine));
+}
+
+void job_kinds_append(GString *json, const struct machine *machine)
+{
+    g_string_append_c(json, '[');
+    for (size_t i = 0, count = 0; i < G_N_ELEMENTS(kinds); i++)
+        if (job_kind_check_machine(&kinds[i], machine, NULL))
+            json_append_string(json, count++ ? "," : "", kinds[i].name);
+    g_string_append_c(json, ']');
 }
 
 static gboolean check_names(const json_t *json, const struct job_kind *kind, GError **error)

@@ -1,39 +1,43 @@
 /* The routes of jobs. */
-#include <unistd.h>
-
 #include "base/error.h"
 #include "machine/process.h"
 #include "server/jobs.h"
 #include "server/live.h"
 
-static gboolean check_target(struct watch *watch, struct sighting *sighting, GError **error)
+static gboolean start_job(const struct request *request, const struct visit *visit,
+                          struct job_order *order, struct reply *reply, GError **error)
 {
-    if (sighting->pid == getpid())
-        return fail(error, ERROR_USAGE, "process %d is this server itself", sighting->pid);
-    int fd = watch_find(watch, sighting, error) ? live_open_memory(sighting, error) : -1;
-    return fd >= 0 && close(fd) == 0;
+    SIGHTING sighting = {(int)order->pid, order->start_ticks, .fd = -1};
+    if (!job_kind_check_machine(order->kind, visit->machine, error))
+        return FALSE;
+    if (machine_is_own_process(visit->machine, sighting.pid))
+        return fail(error, ERROR_USAGE, "process %d is this server itself%s", sighting.pid,
+                    visit->host ? ", or its agent" : "");
+    PROCESS_FD fd =
+        watch_find(visit->watch, &sighting, error) ? live_open_memory(&sighting, error) : -1;
+    if (!visit_conclude(visit, fd >= 0, error))
+        return FALSE;
+    struct process_stat stat = {0};
+    process_read_stat(sighting.fd, &stat);
+    order->start_ticks = sighting.start_ticks;
+    reply->status = 201;
+    return jobs_start(request->site->jobs, order, visit, stat.name, reply->output.text, error);
 }
 
 static gboolean post_job(const struct request *request, struct reply *reply, GError **error)
 {
     struct job_order order;
-    if (!live_begin(request, "", error) || !job_order_read(request->json, &order, error))
+    if (!live_check_parameters(request, "", error) || !job_order_read(request->json, &order, error))
         return FALSE;
-    const char *host = json_string_value(json_object_get(request->json, "host"));
-    struct watch *watch = live_find_machine(request->site, host, error);
-    SIGHTING sighting = {(int)order.pid, order.start_ticks, .fd = -1};
-    if (!watch || !check_target(watch, &sighting, error))
-        return FALSE;
-    struct process_stat stat = {0};
-    process_read_stat(sighting.fd, &stat);
-    order.start_ticks = sighting.start_ticks;
-    reply->status = 201;
-    return jobs_start(request->site->jobs, &order, stat.name, reply->output.text, error);
+    const char *host = json_string_value(json_object_get(request->json, "host"))
+                           ?: parameters_get(request->parameters, "host");
+    OWNED(visit) visit = hosts_visit(request->site->hosts, host, error);
+    return visit && start_job(request, visit, &order, reply, error);
 }
 
 static gboolean get_jobs(const struct request *request, struct reply *reply, GError **error)
 {
-    if (!live_begin(request, "", error))
+    if (!live_check_parameters(request, "", error))
         return FALSE;
     jobs_append_all(request->site->jobs, reply->output.text);
     return TRUE;
@@ -41,13 +45,13 @@ static gboolean get_jobs(const struct request *request, struct reply *reply, GEr
 
 static gboolean get_job(const struct request *request, struct reply *reply, GError **error)
 {
-    return live_begin(request, "", error) &&
+    return live_check_parameters(request, "", error) &&
            jobs_append_one(request->site->jobs, request->words[0], reply->output.text, error);
 }
 
 static gboolean cancel_job(const struct request *request, struct reply *reply, GError **error)
 {
-    return live_begin(request, "", error) &&
+    return live_check_parameters(request, "", error) &&
            jobs_cancel(request->site->jobs, request->words[0], error) &&
            get_job(request, reply, error);
 }
@@ -55,7 +59,7 @@ static gboolean cancel_job(const struct request *request, struct reply *reply, G
 static gboolean delete_job(const struct request *request, struct reply *reply, GError **error)
 {
     reply->status = 204;
-    return live_begin(request, "", error) &&
+    return live_check_parameters(request, "", error) &&
            jobs_forget(request->site->jobs, request->words[0], error);
 }
 

@@ -1,8 +1,7 @@
 /* Recordings that are made in the background, each on a thread. Any thread may call these. */
 #pragma once
 
-#include "server/job_kinds.h"
-#include "server/shelf.h"
+#include "server/job_thread.h"
 
 struct jobs;
 
@@ -11,8 +10,8 @@ struct jobs *jobs_new(struct shelf *shelf);
 void jobs_free(struct jobs *jobs);
 
 /* `program` is untrusted. Appends the new job as JSON. Fails with ERROR_BUSY if too many run. */
-gboolean jobs_start(struct jobs *jobs, const struct job_order *order, const char *program,
-                    GString *json, GError **error);
+gboolean jobs_start(struct jobs *jobs, const struct job_order *order, const struct visit *visit,
+                    const char *program, GString *json, GError **error);
 
 /* The newest first. */
 void jobs_append_all(struct jobs *jobs, GString *json);

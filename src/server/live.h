@@ -1,14 +1,21 @@
 /* What the routes of machines, processes and jobs have in common. */
 #pragma once
 
+#include "server/hosts.h"
 #include "server/route.h"
-#include "server/watch.h"
 
-/* The machine that `host` names, which is this one for NULL. Fails with ERROR_ABSENT. */
-struct watch *live_find_machine(const struct site *site, const char *host, GError **error);
+/* Refuses any parameter but `host` and `others`, which has spaces between the names. */
+gboolean live_check_parameters(const struct request *request, const char *others, GError **error);
 
-/* The same for the parameter `host`. `others` names the rest that may be there, with spaces. */
-struct watch *live_begin(const struct request *request, const char *others, GError **error);
+/* Checks so, and visits the machine that `host` names. */
+struct visit *live_visit(const struct request *request, const char *others, GError **error);
+
+typedef gboolean live_work(const struct request *request, const struct visit *visit,
+                           struct reply *reply, GError **error);
+
+/* A visit from its start to its conclusion. */
+gboolean live_run(const struct request *request, const char *others, live_work *work,
+                  struct reply *reply, GError **error);
 
 /* Leaves `value` alone if the parameter is absent. */
 gboolean live_read_number(const struct request *request, const char *name, int64_t most,

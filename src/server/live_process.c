@@ -1,6 +1,4 @@
 /* The routes of one running process. */
-#include <unistd.h>
-
 #include "base/error.h"
 #include "heap/tap.h"
 #include "jobs/pages_job.h"
@@ -16,21 +14,18 @@
 #include "view/maps_table.h"
 #include "view/process_table.h"
 
-/* `parameters` has `start` among its names. The sighting is to be cleared in any case. */
-static struct watch *find(const struct request *request, const char *parameters,
-                          struct sighting *sighting, GError **error)
+/* The sighting is to be cleared in any case. */
+static gboolean find(const struct request *request, const struct visit *visit,
+                     struct sighting *sighting, GError **error)
 {
     *sighting = (struct sighting){.start_ticks = METRIC_UNKNOWN, .fd = -1};
-    struct watch *watch = live_begin(request, parameters, error);
     int64_t pid = 0;
-    if (!watch || !live_read_number(request, "start", INT64_MAX, &sighting->start_ticks, error))
-        return NULL;
-    if (!g_ascii_string_to_signed(request->words[0], 10, 1, INT_MAX, &pid, NULL)) {
-        fail(error, ERROR_ABSENT, "there is no process '%s'", request->words[0]);
-        return NULL;
-    }
+    if (!live_read_number(request, "start", INT64_MAX, &sighting->start_ticks, error))
+        return FALSE;
+    if (!g_ascii_string_to_signed(request->words[0], 10, 1, INT_MAX, &pid, NULL))
+        return fail(error, ERROR_ABSENT, "there is no process '%s'", request->words[0]);
     sighting->pid = (int)pid;
-    return watch_find(watch, sighting, error) ? watch : NULL;
+    return watch_find(visit->watch, sighting, error);
 }
 
 static struct table *describe(const struct sighting *sighting)
@@ -43,11 +38,9 @@ static struct table *describe(const struct sighting *sighting)
         {0},
     };
     g_autoptr(GError) failure = NULL;
-    int fd = live_open_memory(sighting, &failure);
+    PROCESS_FD fd = live_open_memory(sighting, &failure);
     g_autoptr(GArray) mappings = fd < 0 ? NULL : smaps_read(fd, false, NULL);
     g_autofree char *executable = process_read_link(fd, "exe");
-    if (fd >= 0)
-        close(fd);
     struct table *table = table_new(columns);
     table_add_row(table, (struct cell[]){
                              {.number = sighting->start_ticks},
@@ -58,18 +51,18 @@ static struct table *describe(const struct sighting *sighting)
     return table;
 }
 
-static gboolean get_process(const struct request *request, struct reply *reply, GError **error)
+static gboolean write_process(const struct request *request, const struct visit *visit,
+                              struct reply *reply, GError **error)
 {
     SIGHTING sighting;
-    struct watch *watch = find(request, "start", &sighting, error);
-    if (!watch)
+    if (!find(request, visit, &sighting, error))
         return FALSE;
     g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(int));
-    watch_begin_walk(watch);
+    watch_begin_walk(visit->watch);
     g_autoptr(GArray) summaries =
-        processes_survey(machine_here(), g_array_append_val(pids, sighting.pid), SURVEY_PAGES);
+        processes_survey(visit->machine, g_array_append_val(pids, sighting.pid), SURVEY_PAGES);
     OWNED(table) details = describe(&sighting);
-    watch_end_walk(watch);
+    watch_end_walk(visit->watch);
     if (!summaries->len)
         return fail(error, ERROR_GONE, "process %d has exited", sighting.pid);
     OWNED(table) table = process_table_new(summaries);
@@ -77,67 +70,82 @@ static gboolean get_process(const struct request *request, struct reply *reply, 
     return TRUE;
 }
 
-static gboolean get_stats(const struct request *request, struct reply *reply, GError **error)
+static gboolean write_stats(const struct request *request, const struct visit *visit,
+                            struct reply *reply, GError **error)
 {
     SIGHTING sighting;
     GString *json = g_string_append(reply->output.text, "{\"samples\":");
     int64_t count = KEPT_SAMPLES;
-    struct watch *watch = find(request, "start last", &sighting, error);
-    if (!watch || !live_read_number(request, "last", KEPT_SAMPLES, &count, error) ||
-        !watch_append_process_samples(watch, &sighting, count, json, error))
+    if (!find(request, visit, &sighting, error) ||
+        !live_read_number(request, "last", KEPT_SAMPLES, &count, error) ||
+        !watch_append_process_samples(visit->watch, &sighting, count, json, error))
         return FALSE;
     g_string_append(json, "}\n");
     return TRUE;
 }
 
-/* `memory_fd` is from process_open_memory. */
-typedef gboolean page_walk(const struct request *request, int pid, int memory_fd,
+typedef gboolean page_walk(const struct request *request, struct machine *machine, int pid,
                            struct output *output, GError **error);
 
-static gboolean walk(const struct request *request, const char *parameters, page_walk *work,
-                     struct reply *reply, GError **error)
+static bool still_runs(struct machine *machine, const struct sighting *sighting)
+{
+    PROCESS_FD fd = sighting_open(machine, sighting->pid);
+    struct process_stat stat;
+    return process_read_stat(fd, &stat) && !process_has_exited(&stat) &&
+           (int64_t)stat.start_ticks == sighting->start_ticks;
+}
+
+static gboolean walk_there(const struct request *request, const struct visit *visit,
+                           page_walk *work, struct reply *reply, GError **error)
 {
     SIGHTING sighting;
-    struct watch *watch = find(request, parameters, &sighting, error);
-    int fd = watch ? live_open_memory(&sighting, error) : -1;
+    PROCESS_FD fd =
+        find(request, visit, &sighting, error) ? live_open_memory(&sighting, error) : -1;
     if (fd < 0)
         return FALSE;
-    watch_begin_walk(watch);
-    gboolean done = work(request, sighting.pid, fd, &reply->output, error);
-    watch_end_walk(watch);
-    close(fd);
-    struct process_stat stat;
-    if (process_read_stat(sighting.fd, &stat) && !process_has_exited(&stat))
+    watch_begin_walk(visit->watch);
+    gboolean done = work(request, visit->machine, sighting.pid, &reply->output, error);
+    watch_end_walk(visit->watch);
+    if (still_runs(visit->machine, &sighting))
         return done;
     g_clear_error(error);
     return fail(error, ERROR_GONE, "process %d has exited", sighting.pid);
 }
 
-static gboolean write_maps(const struct request *request G_GNUC_UNUSED, int pid G_GNUC_UNUSED,
-                           int memory_fd, struct output *output, GError **error)
+static gboolean walk(const struct request *request, const char *parameters, page_walk *work,
+                     struct reply *reply, GError **error)
 {
-    g_autoptr(GArray) mappings = smaps_read(memory_fd, true, error);
+    OWNED(visit) visit = live_visit(request, parameters, error);
+    return visit && visit_conclude(visit, walk_there(request, visit, work, reply, error), error);
+}
+
+static gboolean write_maps(const struct request *request G_GNUC_UNUSED, struct machine *machine,
+                           int pid, struct output *output, GError **error)
+{
+    g_autoptr(GArray) mappings = NULL;
     struct residency residency;
-    if (!mappings || !residency_read(memory_fd, mappings, &residency, error))
+    if (!process_read_maps(machine, pid, &mappings, &residency, error))
         return FALSE;
-    OWNED(table) table = maps_table_new(mappings, residency.resident, (uint32_t)getpagesize());
+    OWNED(table)
+    table = maps_table_new(mappings, residency.resident, machine_facts(machine)->page_size);
     residency_clear(&residency);
     table_append_answer(output->text, table, NULL);
     return TRUE;
 }
 
-static struct recording *record_pages(const struct request *request, int pid, GError **error)
+static struct recording *record_pages(const struct request *request, struct machine *machine,
+                                      int pid, GError **error)
 {
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(words, g_strdup_printf("%d", pid));
     const char *by = parameters_get(request->parameters, "by") ?: "file,section,symbol";
-    return pages_job_run(&(struct pages_job){machine_here(), words, .by = by}, error);
+    return pages_job_run(&(struct pages_job){machine, words, .by = by}, error);
 }
 
-static gboolean write_pages(const struct request *request, int pid, int memory_fd G_GNUC_UNUSED,
+static gboolean write_pages(const struct request *request, struct machine *machine, int pid,
                             struct output *output, GError **error)
 {
-    OWNED(recording) recording = record_pages(request, pid, error);
+    OWNED(recording) recording = record_pages(request, machine, pid, error);
     if (!recording)
         return FALSE;
     g_autoptr(GPtrArray) recordings = g_ptr_array_new();
@@ -148,10 +156,10 @@ static gboolean write_pages(const struct request *request, int pid, int memory_f
     return view && json_write(view, output, error);
 }
 
-static gboolean shelve_pages(const struct request *request, int pid, int memory_fd G_GNUC_UNUSED,
+static gboolean shelve_pages(const struct request *request, struct machine *machine, int pid,
                              struct output *output, GError **error)
 {
-    struct recording *recording = record_pages(request, pid, error);
+    struct recording *recording = record_pages(request, machine, pid, error);
     if (!recording)
         return FALSE;
     g_autofree char *id = shelf_add_passing(request->site->shelf, recording);
@@ -160,15 +168,15 @@ static gboolean shelve_pages(const struct request *request, int pid, int memory_
     return TRUE;
 }
 
-static gboolean write_sharers(const struct request *request G_GNUC_UNUSED, int pid,
-                              int memory_fd G_GNUC_UNUSED, struct output *output, GError **error)
+static gboolean write_sharers(const struct request *request G_GNUC_UNUSED, struct machine *machine,
+                              int pid, struct output *output, GError **error)
 {
     static const struct table_column columns[] = {
         {"pid", .type = CELL_ID},       {"start_ticks", .type = CELL_ID},
         {"name", .type = CELL_TEXT},    {"command", .type = CELL_TEXT},
         {"shared", .type = CELL_BYTES}, {0},
     };
-    g_autoptr(GArray) sharers = sharers_of_process(machine_here(), pid, error);
+    g_autoptr(GArray) sharers = sharers_of_process(machine, pid, error);
     if (!sharers)
         return FALSE;
     OWNED(table) table = table_new(columns);
@@ -188,6 +196,16 @@ static gboolean write_sharers(const struct request *request G_GNUC_UNUSED, int p
     table_sort(table, (struct table_order){table->column_count - 1, .descending = true});
     table_append_answer(output->text, table, NULL);
     return TRUE;
+}
+
+static gboolean get_process(const struct request *request, struct reply *reply, GError **error)
+{
+    return live_run(request, "start", write_process, reply, error);
+}
+
+static gboolean get_stats(const struct request *request, struct reply *reply, GError **error)
+{
+    return live_run(request, "start last", write_stats, reply, error);
 }
 
 static gboolean get_maps(const struct request *request, struct reply *reply, GError **error)

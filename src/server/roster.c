@@ -15,11 +15,12 @@
 
 struct pace {
     int64_t last, interval;
-    int64_t cost;   /* the CPU time of the last survey */
+    int64_t cost;   /* the time that the last survey took */
     unsigned count; /* since the last pause */
 };
 
 struct roster {
+    struct machine *machine;
     /* For each pid, 1 + its start, or 0. Only the pages of pids in use are ever touched. */
     uint64_t *starts;
     int64_t interval; /* a copy, which can be read during a survey */
@@ -31,9 +32,10 @@ struct roster {
     char *answers[2]; /* without and with pages; NULL until it is asked for */
 };
 
-struct roster *roster_new(void)
+struct roster *roster_new(struct machine *machine)
 {
     struct roster *roster = g_new0(struct roster, 1);
+    roster->machine = machine;
     roster->starts = g_new0(uint64_t, PID_LIMIT);
     roster->interval = SECOND;
     roster->trends = trends_new();
@@ -58,13 +60,14 @@ void roster_free(struct roster *roster)
 
 int64_t roster_recall(struct roster *roster, int pid)
 {
-    uint64_t known = pid < PID_LIMIT ? __atomic_load_n(&roster->starts[pid], __ATOMIC_RELAXED) : 0;
+    uint64_t known =
+        (unsigned)pid < PID_LIMIT ? __atomic_load_n(&roster->starts[pid], __ATOMIC_RELAXED) : 0;
     return known ? (int64_t)known - 1 : METRIC_UNKNOWN;
 }
 
 void roster_remember(struct roster *roster, int pid, uint64_t start_ticks)
 {
-    if (pid < PID_LIMIT)
+    if ((unsigned)pid < PID_LIMIT)
         __atomic_store_n(&roster->starts[pid], start_ticks + 1, __ATOMIC_RELAXED);
 }
 
@@ -79,9 +82,9 @@ static bool is_due(const struct pace *pace)
 }
 
 /* The clock counts other requests and jobs too, so the lesser of two costs is taken. */
-static void set_pace(struct pace *pace, int64_t cpu_time_before, unsigned eager_count)
+static void set_pace(struct pace *pace, int64_t cost, unsigned eager_count)
 {
-    int64_t now = clock_now(), cost = clock_read(CLOCK_PROCESS_CPUTIME_ID) - cpu_time_before;
+    int64_t now = clock_now();
     int64_t fair = MIN(cost, pace->cost ?: cost) * CHEAPNESS;
     pace->count = now - pace->last > MAX(pace->interval, fair) + PAUSE ? 1 : pace->count + 1;
     pace->interval =
@@ -90,11 +93,10 @@ static void set_pace(struct pace *pace, int64_t cpu_time_before, unsigned eager_
     pace->cost = cost;
 }
 
-static void survey(GArray **summaries, enum survey_depth depth)
+static void survey(struct machine *machine, GArray **summaries, enum survey_depth depth)
 {
-    g_autoptr(GArray) pids = machine_list_processes(machine_here());
     g_clear_pointer(summaries, g_array_unref);
-    *summaries = processes_survey(machine_here(), pids, depth);
+    *summaries = processes_survey(machine, NULL, depth);
 }
 
 /* Both surveys are by rising pid, as /proc lists them. */
@@ -116,7 +118,7 @@ static void take_pages_from(GArray *summaries, const GArray *walked)
 static char *make_answer(const struct roster *roster, const GArray *summaries)
 {
     OWNED(table) table = process_table_new(summaries);
-    OWNED(table) trends = trends_table_new(roster->trends, summaries);
+    OWNED(table) trends = trends_table_new(roster->trends, roster->machine, summaries);
     GString *json = g_string_new(NULL);
     table_append_answer(json, table, trends);
     return g_string_free(json, FALSE);
@@ -133,7 +135,7 @@ static char *make_answer_with_pages(const struct roster *roster)
 static void count_anew(struct roster *roster)
 {
     int64_t cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID);
-    survey(&roster->summaries, SURVEY_COUNTERS);
+    survey(roster->machine, &roster->summaries, SURVEY_COUNTERS);
     for (size_t i = 0; i < roster->summaries->len; i++) {
         const struct process_summary *process =
             &g_array_index(roster->summaries, struct process_summary, i);
@@ -142,16 +144,18 @@ static void count_anew(struct roster *roster)
     trends_add(roster->trends, roster->summaries, roster->counting.interval);
     drop_answers(roster);
     roster->answers[false] = make_answer(roster, roster->summaries);
-    set_pace(&roster->counting, cpu_time, EAGER_SURVEYS);
+    set_pace(&roster->counting, clock_read(CLOCK_PROCESS_CPUTIME_ID) - cpu_time, EAGER_SURVEYS);
     __atomic_store_n(&roster->interval, roster->counting.interval, __ATOMIC_RELAXED);
 }
 
+/* What a walk costs another machine shows only in the wait for it. */
 static void walk_anew(struct roster *roster)
 {
-    int64_t cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID);
-    survey(&roster->walked, SURVEY_PAGES);
+    clockid_t clock = machine_host(roster->machine) ? CLOCK_MONOTONIC : CLOCK_PROCESS_CPUTIME_ID;
+    int64_t before = clock_read(clock);
+    survey(roster->machine, &roster->walked, SURVEY_PAGES);
     g_clear_pointer(&roster->answers[true], g_free);
-    set_pace(&roster->walking, cpu_time, 0);
+    set_pace(&roster->walking, clock_read(clock) - before, 0);
 }
 
 void roster_append(struct roster *roster, bool with_pages, GString *json)

@@ -5,9 +5,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "machine/machine.h"
+
 struct roster;
 
-struct roster *roster_new(void);
+/* The machine is borrowed. */
+struct roster *roster_new(struct machine *machine);
 void roster_free(struct roster *roster);
 
 /* Appends a JSON array, after a new survey if one is due. `with_pages` fills in pss and uss. */

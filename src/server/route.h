@@ -10,7 +10,7 @@
 /* What the handlers share. Any thread may use each part. */
 struct site {
     struct shelf *shelf;
-    struct watch *watch; /* of this machine */
+    struct hosts *hosts;
     struct jobs *jobs;
     struct scrapes *scrapes;
 };

@@ -11,7 +11,6 @@
 #include "server/jobs.h"
 #include "server/scrapes.h"
 #include "server/shelf.h"
-#include "server/watch.h"
 #include "view/page.h"
 
 #define IDLE_SECONDS 30U
@@ -80,16 +79,25 @@ static char *authority_of(int fd)
 static void site_open(struct site *site, const struct server_options *options)
 {
     site->shelf = shelf_new(options->files, options->recordings);
-    site->watch = watch_new();
+    site->hosts = hosts_new(options->machine);
     site->jobs = jobs_new(site->shelf);
     site->scrapes = scrapes_new();
+}
+
+/* What follows the page's URL. */
+static char *first_place(const struct site *site)
+{
+    if (!hosts_given(site->hosts))
+        return g_strdup(shelf_first_place(site->shelf));
+    g_autofree char *host = g_uri_escape_string(hosts_given(site->hosts), NULL, FALSE);
+    return g_strconcat("#/machine?host=", host, NULL);
 }
 
 static void site_close(struct site *site)
 {
     g_clear_pointer(&site->scrapes, scrapes_free);
     g_clear_pointer(&site->jobs, jobs_free);
-    g_clear_pointer(&site->watch, watch_free);
+    g_clear_pointer(&site->hosts, hosts_free);
     g_clear_pointer(&site->shelf, shelf_free);
 }
 
@@ -130,9 +138,9 @@ static gboolean serve_all(struct door *door, const struct server_options *option
     if (!guard_init(&reception->guard, options, authority, error))
         return FALSE;
     site_open(&reception->site, options);
+    g_autofree char *place = first_place(&reception->site);
     g_autofree char *token = g_uri_escape_string(reception->guard.token, NULL, FALSE);
-    door->url = g_strdup_printf("http://%s/?token=%s%s", authority, token,
-                                shelf_first_place(reception->site.shelf));
+    door->url = g_strdup_printf("http://%s/?token=%s%s", authority, token, place);
     return door_open(door, authority, error);
 }
 

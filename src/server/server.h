@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-#include "base/cleanup.h"
+#include "machine/machine.h"
 
 struct server_options {
     const char *listen;             /* ADDR:PORT; NULL for loopback and a free port */
@@ -11,6 +11,7 @@ struct server_options {
     const char *token_file;         /* NULL for a new token */
     const char *scrape_token_file;  /* or NULL */
     const char *scrape_listen;      /* a second address, where only that token counts; or NULL */
+    struct machine *machine;        /* that of --host, or this one */
     char *const *files;             /* to show beside the stored recordings; ends with NULL */
     GPtrArray *recordings;          /* what open_files made of them; the server empties it */
 };

@@ -52,6 +52,7 @@ static void append_row(GString *text, struct listed listed)
     json_append_string(text, ",\"name\":", listed.name);
     json_append_string(text, ",\"recorder\":", recording ? recording->recorder : NULL);
     json_append_string(text, ",\"command\":", command);
+    json_append_string(text, ",\"machine\":", recording ? recording_machine(recording) : NULL);
     json_append_value(text, ",\"time\":", (recording ? recording->start_time : 0) ?: written);
     json_append_value(text, ",\"duration\":", recording ? recording->duration : METRIC_UNKNOWN);
     json_append_value(text, ",\"size\":", listed.status ? listed.status->st_size : METRIC_UNKNOWN);

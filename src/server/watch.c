@@ -2,10 +2,10 @@
 
 #include <malloc.h>
 #include <semaphore.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "machine/process_choice.h"
 #include "machine/status.h"
 #include "profile/metric.h"
 #include "server/roster.h"
@@ -25,6 +25,7 @@ struct followed {
 };
 
 struct watch {
+    struct machine *machine;
     struct roster *roster;
     sem_t walks;
     GMutex lock; /* of the rest */
@@ -40,28 +41,52 @@ static void followed_free(void *item)
     g_free(followed);
 }
 
-struct watch *watch_new(void)
+struct watch *watch_new(struct machine *machine)
 {
-    struct watch *watch = g_new0(struct watch, 1);
-    watch->roster = roster_new();
+    struct watch *watch = g_atomic_rc_box_new0(struct watch);
+    watch->machine = machine_ref(machine);
+    watch->roster = roster_new(machine);
     sem_init(&watch->walks, 0, MOST_WALKS);
     return watch;
 }
 
-void watch_free(struct watch *watch)
+static void watch_clear(void *item)
 {
+    struct watch *watch = item;
     roster_free(watch->roster);
     sem_destroy(&watch->walks);
     g_clear_pointer(&watch->usage, usage_free);
     g_queue_clear_full(&watch->samples.objects, g_free);
     g_queue_clear_full(&watch->followed, followed_free);
-    g_free(watch);
+    machine_free(watch->machine);
+}
+
+struct watch *watch_ref(struct watch *watch)
+{
+    return g_atomic_rc_box_acquire(watch);
+}
+
+void watch_free(struct watch *watch)
+{
+    g_atomic_rc_box_release_full(watch, watch_clear);
+}
+
+struct machine *watch_machine(const struct watch *watch)
+{
+    return watch->machine;
+}
+
+int sighting_open(struct machine *machine, int pid)
+{
+    const char *readings[] = {READ_UPTIME, READ_TO_OPEN_MEMORY, READ_TO_DESCRIBE, NULL};
+    g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(int));
+    OWNED(machine) read = machine_read_ahead(machine, g_array_append_val(pids, pid), readings);
+    return machine_open_process(read, pid);
 }
 
 void sighting_clear(struct sighting *sighting)
 {
-    if (sighting->fd >= 0)
-        close(sighting->fd);
+    process_close(sighting->fd);
 }
 
 gboolean watch_find(struct watch *watch, struct sighting *sighting, GError **error)
@@ -71,7 +96,7 @@ gboolean watch_find(struct watch *watch, struct sighting *sighting, GError **err
     int64_t wanted = sighting->start_ticks == METRIC_UNKNOWN ? seen : sighting->start_ticks;
     struct process_stat stat;
     struct process_status status;
-    sighting->fd = process_open(pid);
+    sighting->fd = sighting_open(watch->machine, pid);
     /* Each thread has a folder in /proc too, though it is not listed. */
     if (!process_read_stat(sighting->fd, &stat) || !process_read_status(sighting->fd, &status) ||
         status.pid != pid)
@@ -107,7 +132,7 @@ gboolean watch_append_samples(struct watch *watch, size_t count, GString *json, 
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&watch->lock);
     if (clock_now() >= watch->samples.due) {
-        struct usage *now = usage_read(machine_here(), error);
+        struct usage *now = usage_read(watch->machine, error);
         if (!now)
             return FALSE;
         OWNED(usage) before = watch->usage;

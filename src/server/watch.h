@@ -8,12 +8,17 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "machine/machine.h"
+
 #define KEPT_SAMPLES 120
 
 struct watch;
 
-struct watch *watch_new(void);
+struct watch *watch_new(struct machine *machine);
+struct watch *watch_ref(struct watch *watch);
 void watch_free(struct watch *watch);
+
+struct machine *watch_machine(const struct watch *watch);
 
 /* A process that a request names. */
 struct sighting {
@@ -22,6 +27,8 @@ struct sighting {
     int fd;              /* /proc/PID; or -1 */
 };
 
+/* /proc/PID. On another machine, it has what most requests need read ahead. */
+int sighting_open(struct machine *machine, int pid);
 void sighting_clear(struct sighting *sighting);
 #define SIGHTING __attribute__((cleanup(sighting_clear))) struct sighting
 

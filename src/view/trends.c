@@ -1,7 +1,5 @@
 #include "view/trends.h"
 
-#include <unistd.h>
-
 #include "base/clock.h"
 #include "base/text.h"
 #include "profile/metric.h"
@@ -108,10 +106,10 @@ static bool is_growing(const struct mark *marks, size_t count)
     return false;
 }
 
-static bool is_application(const struct process_summary *process, int own_pid, uid_t own_user)
+static bool is_application(const struct machine *machine, const struct process_summary *process)
 {
-    return process->vm && process->pid != own_pid &&
-           (process->user_id == own_user ||
+    return process->vm && !machine_is_own_process(machine, process->pid) &&
+           (process->user_id == (uint32_t)machine_facts(machine)->user ||
             (process->user_id >= FIRST_PERSON && process->user_id != NOBODY));
 }
 
@@ -123,11 +121,10 @@ static char *marks_as_json(const struct mark *marks, size_t count)
     return g_string_free(g_string_append_c(json, ']'), FALSE);
 }
 
-struct table *trends_table_new(const struct trends *trends, const GArray *summaries)
+struct table *trends_table_new(const struct trends *trends, const struct machine *machine,
+                               const GArray *summaries)
 {
     struct table *table = table_new(trend_columns);
-    int own_pid = getpid();
-    uid_t own_user = geteuid();
     for (size_t i = 0; i < summaries->len; i++) {
         const struct process_summary *process =
             &g_array_index(summaries, struct process_summary, i);
@@ -136,7 +133,7 @@ struct table *trends_table_new(const struct trends *trends, const GArray *summar
         const struct mark *marks = (const struct mark *)trend->marks->data;
         size_t count = trend->marks->len;
         /* The server grows by looking, and is not what the user looks for. */
-        bool grows = process->pid != own_pid && is_growing(marks, count);
+        bool grows = !machine_is_own_process(machine, process->pid) && is_growing(marks, count);
         g_autofree char *recent = grows ? marks_as_json(marks, count) : NULL;
         const struct cell row[G_N_ELEMENTS(trend_columns) - 1] = {
             {.number = (int64_t)process->stat.start_ticks},
@@ -145,7 +142,7 @@ struct table *trends_table_new(const struct trends *trends, const GArray *summar
             {.number = count > 1 ? marks[count - 1].age - marks[0].age : 0},
             {.number = grows},
             {.text = recent},
-            {.number = is_application(process, own_pid, own_user)},
+            {.number = is_application(machine, process)},
         };
         table_add_row(table, row);
     }

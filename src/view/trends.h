@@ -13,4 +13,5 @@ void trends_free(struct trends *trends);
 void trends_add(struct trends *trends, const GArray *summaries, int64_t interval);
 
 /* A row for each process of the last survey. */
-struct table *trends_table_new(const struct trends *trends, const GArray *summaries);
+struct table *trends_table_new(const struct trends *trends, const struct machine *machine,
+                               const GArray *summaries);

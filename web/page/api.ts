@@ -7,6 +7,9 @@ const token = new URLSearchParams(location.search).get("token") ?? "";
 
 export const hasServer = embedded === null;
 
+/** Its detail has the `failure` and the `target` of a request whose machine did not answer. */
+export const UNREACHABLE_EVENT = "unreachable";
+
 export class Failure extends Error {
   /** `status` is 0 if the server was not reached. */
   constructor(
@@ -31,7 +34,11 @@ async function exchange<T>(target: string, options: RequestInit): Promise<T> {
   const response = await fetch(target, { ...options, headers }).catch(() => {
     throw new Failure(0, "The server does not answer. Is `proclens serve` still running?");
   });
-  return bodyOf(response);
+  return bodyOf<T>(response).catch((failure: Failure) => {
+    if (failure.status === 502)
+      dispatchEvent(new CustomEvent(UNREACHABLE_EVENT, { detail: { failure, target } }));
+    throw failure;
+  });
 }
 
 async function bodyOf<T>(response: Response): Promise<T> {

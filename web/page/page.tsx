@@ -1,11 +1,12 @@
 // The frame around every view. A section is one row of the table here.
 import "./page.css";
 import { type JSX, render } from "preact";
-import { useEffect } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
 import { hasServer } from "./api";
 import { Jobs } from "./live/jobs";
 import { Machine } from "./live/machine";
 import { Process } from "./live/process";
+import { currentHost } from "./live/subject";
 import { Message, Tabs } from "./parts";
 import { Recording } from "./recording/recording";
 import { href, type Place, usePlace } from "./route";
@@ -42,9 +43,16 @@ function Page(): JSX.Element {
   const index = place.path.length ? SECTIONS.findIndex(({ word }) => word === place.path[0]) : 0;
   const View = SECTIONS[index]?.View;
   const marked = SECTIONS.filter(({ label }, at) => label && at <= index).at(-1);
+  // The way back from the recordings leads to the machine that was last looked at.
+  const host = useRef<string | null>(null);
+  if (marked === SECTIONS[0] || currentHost()) host.current = currentHost();
   const tabs = SECTIONS.flatMap((section) =>
     section.label
-      ? { label: section.label, href: href([section.word]), isCurrent: section === marked }
+      ? {
+          label: section.label,
+          href: href([section.word], { host: section === SECTIONS[0] ? host.current : null }),
+          isCurrent: section === marked,
+        }
       : [],
   );
   return (

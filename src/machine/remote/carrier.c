@@ -37,12 +37,22 @@ struct carrier {
 /* One prompt at a time. */
 static GMutex terminal_lock;
 
+static bool forbids_prompts;
+
+void carriers_forbid_prompts(void)
+{
+    forbids_prompts = true;
+}
+
 static void prepare_child(void *context)
 {
     const struct carrier *carrier = context;
     static const int needed[] = {SIGHUP, SIGINT, SIGTTIN, SIGTTOU, SIGPIPE, SIGCHLD, SIGXFSZ};
     sigset_t none;
-    setpgid(0, 0);
+    if (forbids_prompts)
+        setsid();
+    else
+        setpgid(0, 0);
     for (size_t i = 0; i < G_N_ELEMENTS(needed); i++)
         signal(needed[i], SIG_DFL);
     sigemptyset(&none);

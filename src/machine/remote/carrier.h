@@ -12,6 +12,9 @@ struct carrier;
 /* `socket` gets our end of its stdin and stdout, which the caller closes. */
 struct carrier *carrier_start(char **command, int *socket, GError **error);
 
+/* Those that start from now on have no terminal, so a prompt fails at once. Before any thread. */
+void carriers_forbid_prompts(void);
+
 /* Lends it the terminal if it has stopped to ask for a password. Returns whether it has it. */
 bool carrier_lend_terminal(struct carrier *carrier);
 /* Takes the terminal back, and forgets what it has said so far. */

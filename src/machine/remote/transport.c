@@ -78,6 +78,13 @@ static gboolean fail_ended(struct greeting *greeting, GError **error)
     return fail_saying(greeting, what, error);
 }
 
+static gint has_given_up;
+
+void transports_give_up(void)
+{
+    g_atomic_int_set(&has_given_up, true);
+}
+
 /* A command that reads these from a descriptor has them blocked by now. */
 static bool is_interrupted(void)
 {
@@ -93,7 +100,7 @@ static gboolean await(struct greeting *greeting, short event, GError **error)
     do {
         greeting->has_prompted |= carrier_lend_terminal(carrier_of(greeting->transport));
         int64_t patience = MAX(greeting->patience, greeting->has_prompted * PATIENCE_WITH_PROMPT);
-        if (is_interrupted())
+        if (is_interrupted() || g_atomic_int_get(&has_given_up))
             return fail(error, ERROR_FAILED, "interrupted");
         if (clock_now() - greeting->since > patience) {
             g_autofree char *what =

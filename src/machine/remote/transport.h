@@ -12,6 +12,9 @@ struct transport {
 /* Sends the agent over unless it is there. `host` is as --host takes it. */
 struct transport *transport_open(const char *host, GError **error);
 
+/* Makes every transport_open fail soon, now and later. Any thread may call it. */
+void transports_give_up(void);
+
 /* The last that the command said on stderr, as one line, or NULL. Any thread may call it. */
 char *transport_complaint(struct transport *transport);
 

@@ -20,6 +20,8 @@ static void append_run(GString *text, const GPtrArray *recordings)
     OWNED(rules) rules = catalogue_load_own_rules(recordings);
     json_append_string(text, ",\"rules\":", rules ? rules->name : NULL);
     json_append_string(text, ",\"command\":", command);
+    json_append_string(text,
+                       ",\"machine\":", recordings->len == 1 ? recording_machine(first) : NULL);
     json_append_value(text, ",\"status\":",
                       status >= 0 && WIFEXITED(status) ? WEXITSTATUS(status) : METRIC_UNKNOWN);
     json_append_value(text, ",\"signal\":",

@@ -5,7 +5,7 @@ import { useEffect, useState } from "preact/hooks";
 import { address, type Failure, send, useAnswer } from "../api";
 import { Message } from "../parts";
 import { href } from "../route";
-import { type Identity, processHref } from "./subject";
+import { type Identity, processHref, THIS_HOST } from "./subject";
 
 const STARTED = "job-started";
 const BUSY_PERIOD = 400;
@@ -13,6 +13,7 @@ const IDLE_PERIOD = 5000;
 
 interface Job extends Identity {
   id: number;
+  host: string;
   kind: string;
   name: string;
   time: number;
@@ -41,7 +42,10 @@ function Entry(props: {
       <div class="line">
         <span class="what">
           <strong>{job.kind}</strong> of <a href={processHref(job)}>{job.name}</a>{" "}
-          <span class="faint">pid {job.pid}</span>
+          <span class="faint">
+            pid {job.pid}
+            {job.host !== THIS_HOST && ` on ${job.host}`}
+          </span>
         </span>
         {job.recording && (
           <a

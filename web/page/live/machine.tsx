@@ -2,23 +2,15 @@
 import "./live.css";
 import type { JSX } from "preact";
 import { amount } from "../amounts";
-import { address, useAnswer } from "../api";
-import { Choice, Message } from "../parts";
+import { Message } from "../parts";
 import { valueText } from "../plot";
 import { href, type Place } from "../route";
 import { Processes } from "./processes";
+import { Chooser, nameOf, Reached, RootNote, useFacts } from "./reach";
 import { type Line, Moving, Panel, type Sample, Spark, useSamples } from "./samples";
-import { currentHost, machineAddress } from "./subject";
+import { currentHost, machineAddress, machineHref } from "./subject";
 
 const CPU_SLOTS = 30;
-
-export interface Described {
-  host: string;
-  name: string;
-  kernel: string;
-  architecture: string;
-  sees_sharers: boolean;
-}
 
 type Shares = Record<"user" | "system" | "idle" | "iowait" | "steal", number | null>;
 
@@ -41,11 +33,6 @@ const MEMORY_LINES: Line<Stats>[] = [
   { label: "used", value: ({ used }) => used },
   { label: "available", value: ({ available }) => available, isRest: true },
 ];
-
-export function useMachines(): { machines: Described[]; current?: Described } {
-  const machines = useAnswer<Described[]>(address(["machines"])).value ?? [];
-  return { machines, current: machines.find(({ host }) => host === (currentHost() ?? host)) };
-}
 
 function Cpus({ samples }: { samples: Stats[] }): JSX.Element {
   const cpus = samples.at(-1)?.cpus ?? [];
@@ -77,30 +64,30 @@ function Cpus({ samples }: { samples: Stats[] }): JSX.Element {
 }
 
 function Watched({ place }: { place: Place }): JSX.Element {
-  const { machines, current } = useMachines();
+  const machine = useFacts();
+  const host = currentHost();
   const { samples, value, failure } = useSamples<Stats, { survey_interval: number }>((parameters) =>
     machineAddress(["stats"], parameters),
   );
   const now = samples.at(-1);
   const facts = [
-    current && `Linux ${current.kernel} ${current.architecture}`,
-    now && `${now.cpus.length} ${now.cpus.length === 1 ? "CPU" : "CPUs"}`,
+    host && machine.own_name,
+    `${machine.is_android ? "Android, on " : ""}Linux ${machine.kernel} ${machine.architecture}`,
+    now?.cpus.length && `${now.cpus.length} ${now.cpus.length === 1 ? "CPU" : "CPUs"}`,
     now?.total && `${amount("bytes", now.total)} of RAM`,
     now?.swap && `${amount("bytes", now.swap)} in swap`,
   ];
   return (
     <>
       <div class="live-heading">
-        <h1>{current?.name ?? "Machine"}</h1>
+        <h1>{nameOf(machine)}</h1>
         <span class="faint">{facts.filter(Boolean).join(" · ")}</span>
-        {machines.length > 1 && (
-          <Choice
-            label="Machine"
-            value={current?.host ?? ""}
-            options={machines.map(({ host, name }) => [host, name])}
-            href={(host) => href(["machine"], { host })}
-          />
+        {host && (
+          <a class="command" href={href(["settings"], { host })}>
+            Its settings
+          </a>
         )}
+        <Chooser href={machineHref} />
       </div>
       {failure?.status ? <Message kind="error">{failure.message}</Message> : null}
       <div class="panels">
@@ -115,11 +102,16 @@ function Watched({ place }: { place: Place }): JSX.Element {
         <Cpus samples={samples} />
         <Moving label="Memory" unit="bytes" isStacked samples={samples} lines={MEMORY_LINES} />
       </div>
+      <RootNote />
       <Processes place={place} interval={value?.survey_interval ?? 1e9} />
     </>
   );
 }
 
 export function Machine({ place }: { place: Place }): JSX.Element {
-  return <Watched key={currentHost()} place={place} />;
+  return (
+    <Reached>
+      <Watched place={place} />
+    </Reached>
+  );
 }

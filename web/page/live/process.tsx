@@ -5,8 +5,9 @@ import { useState } from "preact/hooks";
 import { useAnswer } from "../api";
 import { type Mapping, MappingTable } from "../mappings";
 import { Answer, Message, Tabs } from "../parts";
-import { href, type Place } from "../route";
+import type { Place } from "../route";
 import { Pages } from "./pages";
+import { nameOf, Reached, useFacts } from "./reach";
 import { RecordBar } from "./record";
 import { type Line, Moving, type Sample, useSamples } from "./samples";
 import { Sharers } from "./sharers";
@@ -14,6 +15,7 @@ import {
   currentHost,
   type Detail,
   type Identity,
+  machineHref,
   processAddress,
   processHref,
   type TabProps,
@@ -51,7 +53,7 @@ const TABS = [
 function Gone({ message }: { message: string }): JSX.Element {
   return (
     <Message kind="warning">
-      {message}. <a href={href(["machine"], { host: currentHost() })}>See what runs now.</a>
+      {message}. <a href={machineHref(currentHost())}>See what runs now.</a>
     </Message>
   );
 }
@@ -84,6 +86,8 @@ function Memory(props: TabProps): JSX.Element {
 
 function Opened(props: TabProps): JSX.Element {
   const { process } = props;
+  const machine = useFacts();
+  const host = currentHost();
   const { samples, failure } = useSamples<Stats>((parameters) =>
     processAddress(process, ["stats"], parameters),
   );
@@ -93,6 +97,11 @@ function Opened(props: TabProps): JSX.Element {
       <div class="live-heading">
         <h1>{process.name}</h1>
         <span class="faint" title={process.command}>
+          {host && (
+            <>
+              on <a href={machineHref(host)}>{nameOf(machine)}</a> ·{" "}
+            </>
+          )}
           pid {process.pid} · {process.user}
           {process.parent_pid > 0 && (
             <>
@@ -127,5 +136,9 @@ function Asking({ identity, place }: { identity: Identity; place: Place }): JSX.
 export function Process({ place }: { place: Place }): JSX.Element {
   const start = place.parameters.get("start");
   const identity = { pid: Number(place.path[1]), start_ticks: start ? Number(start) : null };
-  return <Asking key={`${currentHost()} ${identity.pid}`} identity={identity} place={place} />;
+  return (
+    <Reached>
+      <Asking key={identity.pid} identity={identity} place={place} />
+    </Reached>
+  );
 }

@@ -4,6 +4,7 @@ import { useState } from "preact/hooks";
 import type { Failure } from "../api";
 import { Message } from "../parts";
 import { startJob } from "./jobs";
+import { useFacts } from "./reach";
 import { currentHost, type Detail } from "./subject";
 
 function Amount(props: {
@@ -35,7 +36,8 @@ function Amount(props: {
 export function RecordBar({ process }: { process: Detail }): JSX.Element {
   const [tree, setTree] = useState(false);
   const [failure, setFailure] = useState<Failure>();
-  const isUntracked = process.heap_tracked === false;
+  const { jobs } = useFacts();
+  const isUntracked = process.heap_tracked === false && jobs.includes("heap");
   const onSubmit = (event: JSX.TargetedSubmitEvent<HTMLFormElement>): void => {
     event.preventDefault();
     const fields: Record<string, unknown> = {};
@@ -84,22 +86,30 @@ export function RecordBar({ process }: { process: Detail }): JSX.Element {
             Take a snapshot
           </button>
         </form>
-        <form onSubmit={onSubmit}>
-          <input type="hidden" name="kind" value="waits" />
-          <button
-            type="submit"
-            title="Shows where its threads wait: for locks, I/O, sleep or a CPU"
-          >
-            Record waits
-          </button>
-          <Amount label="for" name="duration" initial={5} most={3600} unit="s" />
-        </form>
+        {jobs.includes("waits") && (
+          <form onSubmit={onSubmit}>
+            <input type="hidden" name="kind" value="waits" />
+            <button
+              type="submit"
+              title="Shows where its threads wait: for locks, I/O, sleep or a CPU"
+            >
+              Record waits
+            </button>
+            <Amount label="for" name="duration" initial={5} most={3600} unit="s" />
+          </form>
+        )}
         <label class="field">
           <input type="checkbox" checked={tree} onChange={() => setTree(!tree)} />
           descendants too
         </label>
       </div>
       {failure && <Message kind="error">{failure.message}</Message>}
+      {!jobs.includes("heap") && (
+        <p class="faint hint">
+          Tracking allocations and recording waits attach to a process, which works only on the
+          server's own machine.
+        </p>
+      )}
       {isUntracked && (
         <p class="faint hint">
           Tracking allocations names the code that keeps memory, and slows the process while it

@@ -5,8 +5,8 @@ import { useAnswer } from "../api";
 import { Answer, Message } from "../parts";
 import { go } from "../route";
 import { type Column, Share, Table } from "../table";
-import { useMachines } from "./machine";
-import { processAddress, processHref, type TabProps } from "./subject";
+import { useFacts } from "./reach";
+import { currentHost, processAddress, processHref, type TabProps } from "./subject";
 
 interface Sharer {
   /** `null` stands for all that are out of sight. */
@@ -18,13 +18,20 @@ interface Sharer {
 }
 
 export function Sharers({ process }: TabProps): JSX.Element {
-  const isAllowed = useMachines().current?.sees_sharers;
+  const isAllowed = useFacts().sees_sharers;
   const asked = useAnswer<Sharer[]>(isAllowed ? processAddress(process, ["sharers"]) : null);
-  if (isAllowed === false)
+  if (!isAllowed)
     return (
       <Message>
-        Only root can see who shares a page: run{" "}
-        <span class="code command">sudo proclens serve</span>. The mappings show how much is shared.
+        Only root can see who shares a page:{" "}
+        {currentHost() ? (
+          "connect as root"
+        ) : (
+          <>
+            run <span class="code command">sudo proclens serve</span>
+          </>
+        )}
+        . The mappings show how much is shared.
       </Message>
     );
   const columns: Column<Sharer>[] = [

@@ -6,6 +6,8 @@ import { currentPlace, href, type Parameters, type Place } from "../route";
 export interface Identity {
   pid: number;
   start_ticks: number | null;
+  /** By default, that of the current place. */
+  host?: string;
 }
 
 /** As `proclens ps --format json` has it. */
@@ -21,9 +23,20 @@ export interface Summary extends Identity {
   command: string;
 }
 
+export const THIS_HOST = "local";
+
+/** A place leaves out the server's own machine. */
+export function hostParameter(host: string): string | null {
+  return host === THIS_HOST ? null : host;
+}
+
 /** Of the current place. `null` is the server's own machine. */
 export function currentHost(): string | null {
-  return currentPlace().parameters.get("host");
+  return hostParameter(currentPlace().parameters.get("host") || THIS_HOST);
+}
+
+export function machineHref(host: string | null): string {
+  return href(["machine"], { host });
 }
 
 export function machineAddress(path: (string | number)[], parameters: Parameters = {}): string {
@@ -35,7 +48,8 @@ export function processAddress(of: Identity, path: string[], parameters: Paramet
 }
 
 export function processHref(of: Identity, ...tab: string[]): string {
-  return href(["process", of.pid, ...tab], { host: currentHost(), start: of.start_ticks });
+  const host = of.host ? hostParameter(of.host) : currentHost();
+  return href(["process", of.pid, ...tab], { host, start: of.start_ticks });
 }
 
 export interface Detail extends Summary {

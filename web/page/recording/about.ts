@@ -31,6 +31,7 @@ export interface About {
   /** Those that the recorded machine has for its mappings. */
   rules: string | null;
   command: string | null;
+  machine: string | null;
   status: number | null;
   signal: number | null;
   start_time: number | null;

@@ -10,6 +10,7 @@ export function Heading({ about }: { about: About }): JSX.Element {
   const started = about.start_time ? new Date(about.start_time / 1e6) : undefined;
   const facts = [
     about.recorder,
+    about.machine && `on ${about.machine}`,
     started?.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }),
     about.duration && amount("nanoseconds", about.duration),
     about.status && `exit status ${about.status}`,

@@ -16,6 +16,7 @@ interface Listed {
   name: string;
   recorder: string | null;
   command: string | null;
+  machine: string | null;
   time: number | null;
   duration: number | null;
   size: number | null;
@@ -154,6 +155,7 @@ const COLUMNS: Column<Row>[] = [
     show: Name,
   },
   { name: "kind", heading: "Kind", width: "80px", value: ({ of }) => of.recorder },
+  { name: "machine", heading: "Machine", width: "110px", value: ({ of }) => of.machine },
   {
     name: "command",
     heading: "Command",
@@ -218,7 +220,9 @@ function Shelf(props: { list: Listed[]; place: Place; reload: () => void }): JSX
   const rows = useMemo(
     () =>
       list
-        .filter((of) => `${of.name} ${of.recorder} ${of.command}`.toLowerCase().includes(search))
+        .filter((of) =>
+          `${of.name} ${of.recorder} ${of.machine} ${of.command}`.toLowerCase().includes(search),
+        )
         .sort(
           (a, b) => +b.is_given - +a.is_given || (a.is_given ? 0 : (b.time ?? 0) - (a.time ?? 0)),
         )

@@ -1,9 +1,11 @@
 // The settings, beside the rules.
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { address, type Failure, send, useAnswer } from "../api";
+import { type Failure, send, useAnswer } from "../api";
+import { Chooser } from "../live/reach";
+import { currentHost, machineAddress } from "../live/subject";
 import { Answer, Message } from "../parts";
-import type { Place } from "../route";
+import { href, type Place } from "../route";
 import { Rules } from "./rules";
 
 interface Setting {
@@ -26,7 +28,7 @@ function Field({ setting, onSaved }: { setting: Setting; onSaved: () => void }):
   const isChanged = text !== textOf(setting) && outcome !== "saved";
   const save = (event: Event): void => {
     event.preventDefault();
-    send("PUT", address(["settings"]), { [name]: text.split("\n") }).then(() => {
+    send("PUT", machineAddress(["settings"]), { [name]: text.split("\n") }).then(() => {
       setOutcome("saved");
       onSaved();
     }, setOutcome);
@@ -62,7 +64,10 @@ function Field({ setting, onSaved }: { setting: Setting; onSaved: () => void }):
         </div>
       ) : (
         <span class="faint">
-          Only a command can set this: <span class="code">proclens config set {name} …</span>
+          Only a command can set this:{" "}
+          <span class="code">
+            proclens {name === "address" ? "devices save NAME" : `config set ${name}`} …
+          </span>
         </span>
       )}
     </form>
@@ -70,17 +75,31 @@ function Field({ setting, onSaved }: { setting: Setting; onSaved: () => void }):
 }
 
 export function Settings({ place }: { place: Place }): JSX.Element {
-  const asked = useAnswer<Setting[]>(address(["settings"]));
+  const asked = useAnswer<Setting[]>(machineAddress(["settings"]));
+  const host = currentHost();
   return (
     <div class="settings">
       <section class="fill">
-        <h1>Settings</h1>
-        <span class="faint">They hold for the command line too.</span>
+        <div class="live-heading">
+          <h1>Settings</h1>
+          <Chooser href={(host) => href(["settings"], { host })} />
+        </div>
+        <span class="faint">
+          {host ? `These are for ${host} alone.` : "These are for all machines."} They hold for the
+          command line too.
+        </span>
         <Answer of={asked}>
           {(settings) =>
-            settings.map((each) => <Field key={each.name} setting={each} onSaved={asked.reload} />)
+            !asked.isStale &&
+            settings.map((each) => (
+              <Field key={`${host} ${each.name}`} setting={each} onSaved={asked.reload} />
+            ))
           }
         </Answer>
+        <p class="faint">
+          To add a machine, run <span class="code">proclens devices save NAME ssh://BOX</span>, or
+          plug in a phone.
+        </p>
       </section>
       <Rules place={place} />
     </div>
