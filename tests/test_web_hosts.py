@@ -14,8 +14,8 @@ from urllib.parse import quote
 import pytest
 from growing import MIB
 from hosts import write_program
-from support import PROCLENS, build, run, skip_unless_allowed, started
-from web import HOSTILE, browse, eventually, own_places, serving
+from support import PROCLENS, build, eventually, run, skip_unless_allowed, started
+from web import HOSTILE, browse, own_places, serving
 
 pytestmark = pytest.mark.usefixtures("folder")
 UNSHARE = ["unshare", "-pf", "--mount-proc", "--uts", "--kill-child"]
@@ -44,7 +44,7 @@ def box():
     """A machine with a hostile name, which runs a program that has one too.
 
     Gives that program's pid, and the words that enter the machine. The pid is among the last, so
-    work that went to the wrong machine would find nothing there.
+    work that went to the wrong machine should find nothing there.
     """
     skip_unless_allowed(*UNSHARE, "true")
     program = Path(shutil.copy(build("growing.c", "-fno-builtin"), HOSTILE)).resolve()

@@ -12,13 +12,23 @@ struct machine {
     struct link *link; /* NULL for this machine */
     struct machine *owner;
     struct readout *readout;
-    char *passwd, *rules;
+    char *passwd;
+    const char *rules; /* interned, so that it can change while it is read */
 };
 
 struct machine *machine_here(void)
 {
     static struct machine here;
     return &here;
+}
+
+void machine_read_settings(struct machine *machine)
+{
+    OWNED(settings) settings = settings_read(NULL);
+    const struct settings *saved =
+        settings ? settings_find_host(settings, machine_host(machine)) : NULL;
+    __atomic_store_n(&machine->rules, g_intern_string(saved ? *saved->values[SETTING_RULES] : NULL),
+                     __ATOMIC_RELEASE);
 }
 
 struct machine *machine_connect(const char *host, GError **error)
@@ -28,9 +38,7 @@ struct machine *machine_connect(const char *host, GError **error)
     struct machine machine = {.link = link_open(host, error)};
     if (!machine.link)
         return NULL;
-    OWNED(settings) settings = settings_read(NULL);
-    const struct settings *saved = settings ? settings_find_host(settings, host) : NULL;
-    machine.rules = g_strdup(saved ? *saved->values[SETTING_RULES] : NULL);
+    machine_read_settings(&machine);
     return g_atomic_rc_box_dup(sizeof machine, &machine);
 }
 
@@ -45,7 +53,6 @@ static void machine_clear(void *item)
     if (!machine->owner) {
         link_free(machine->link);
         g_free(machine->passwd);
-        g_free(machine->rules);
         return;
     }
     readout_free(machine->readout);
@@ -98,7 +105,7 @@ const struct machine_facts *machine_facts(const struct machine *machine)
 
 const char *machine_rules(const struct machine *machine)
 {
-    return (machine->owner ?: machine)->rules
+    return __atomic_load_n(&(machine->owner ?: machine)->rules, __ATOMIC_ACQUIRE)
                ?: machine_facts(machine)->is_android ? "android"
                                                      : NULL;
 }

@@ -33,6 +33,8 @@ const char *machine_name(const struct machine *machine);
 const struct machine_facts *machine_facts(const struct machine *machine);
 /* The rules that sort its memory by default: the saved host's, or "android"; else NULL. */
 const char *machine_rules(const struct machine *machine);
+/* Notices a change of those since another machine was connected. */
+void machine_read_settings(struct machine *machine);
 bool machine_uses_swap(const struct machine *machine);
 /* Whether it runs the very kernel that we do, as a container does. */
 bool machine_shares_kernel(const struct machine *machine);

@@ -197,8 +197,12 @@ struct visit *hosts_visit(struct hosts *hosts, const char *name, GError **error)
     DEVICE device = {0};
     if (!host_name_find(name, hosts_given(hosts), is_connected(hosts, name), &device, error))
         return NULL;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&hosts->lock);
-    return visit_host(enter(hosts, &device), error);
+    g_mutex_lock(&hosts->lock);
+    struct visit *visit = visit_host(enter(hosts, &device), error);
+    g_mutex_unlock(&hosts->lock);
+    if (visit)
+        machine_read_settings(visit->machine);
+    return visit;
 }
 
 static void count_visit(struct host *host, int change)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "machine/android.h"
 #include "profile/metric.h"
 #include "view/stats_table.h"
 
@@ -108,6 +109,8 @@ static bool is_growing(const struct mark *marks, size_t count)
 
 static bool is_application(const struct machine *machine, const struct process_summary *process)
 {
+    if (machine_facts(machine)->is_android)
+        return process_is_listed(machine, process);
     return process->vm && !machine_is_own_process(machine, process->pid) &&
            (process->user_id == (uint32_t)machine_facts(machine)->user ||
             (process->user_id >= FIRST_PERSON && process->user_id != NOBODY));

@@ -42,10 +42,7 @@ function Entry(props: {
       <div class="line">
         <span class="what">
           <strong>{job.kind}</strong> of <a href={processHref(job)}>{job.name}</a>{" "}
-          <span class="faint">
-            pid {job.pid}
-            {job.host !== THIS_HOST && ` on ${job.host}`}
-          </span>
+          <span class="faint">pid {job.pid}</span>
         </span>
         {job.recording && (
           <a
@@ -80,6 +77,7 @@ function Entry(props: {
       {job.error && <Message kind="error">{job.error}</Message>}
       <details>
         <summary class="faint">
+          {job.host !== THIS_HOST && `on ${job.host} · `}
           {job.state === "running" ? progress?.task : job.state}
           {progress?.total ? `, ${progress.done} of ${progress.total}` : ""} · started at{" "}
           {new Date(job.time).toLocaleTimeString()} · log
