@@ -43,7 +43,7 @@ def test_root_sees_the_pages(phones):
         assert all(row["pss"] > 0 for row in processes(host).values())
 
 
-@pytest.mark.parametrize("command", ["pages"])
+@pytest.mark.parametrize("command", ["pages", "snapshot"])
 def test_the_android_rules_apply(phones, folder, monkeypatch, command):
     monkeypatch.setenv("XDG_CACHE_HOME", str(folder))
     overview = proclens(command, "com.example.notes", "--host", phones.root, "-o", "a.lens").stdout

@@ -83,7 +83,8 @@ def test_a_hosts_symbol_paths_and_rules_take_effect():
         look = ["pages", app.pid, "--host", "self"]
         by_symbol = [*look, "--by", "symbol", "--metric", "rss", "--format", "folded"]
         assert "_start " not in proclens(*by_symbol, "--focus", "^_start$").stdout
-        assert "Libraries" not in proclens(*look).stdout
+        plain = proclens(*look).stdout
+        assert "Libraries" not in plain and f"next: proclens pages --host self {app.pid} " in plain
         proclens("config", "--host", "self", "set", "symbols.paths", "symbols")
         proclens("config", "--host", "self", "set", "rules", "linux")
         assert "_start " in proclens(*by_symbol, "--focus", "^_start$").stdout

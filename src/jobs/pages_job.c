@@ -11,10 +11,10 @@ static char **describe_command(const struct pages_job *job)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add_many(words, "proclens", "pages", NULL);
-    for (size_t i = 0; i < job->words->len; i++)
-        g_strv_builder_add(words, job->words->pdata[i]);
     if (machine_host(job->machine))
         g_strv_builder_add_many(words, "--host", machine_host(job->machine), NULL);
+    for (size_t i = 0; i < job->words->len; i++)
+        g_strv_builder_add(words, job->words->pdata[i]);
     if (job->tree)
         g_strv_builder_add(words, "--tree");
     g_strv_builder_add_many(words, "--by", job->by ?: DEFAULT_GROUPING, NULL);

@@ -64,7 +64,9 @@ static void print_next_command(const struct view *view, char *const *command, st
 {
     g_autofree char *pid = largest_process(view);
     g_autoptr(GString) text = g_string_new(NULL);
-    for (size_t i = 0; command[i] && !g_str_equal(command[i], "--by") && !(pid && i == 2); i++) {
+    size_t operands = g_strcmp0(command[2], "--host") == 0 ? 4 : 2;
+    for (size_t i = 0; command[i] && !g_str_equal(command[i], "--by") && !(pid && i == operands);
+         i++) {
         text_append_shell(text, command[i]);
         g_string_append_c(text, ' ');
     }
