@@ -6,8 +6,8 @@
 set(PRELOADED_OPTIONS -flto -fvisibility=hidden -fno-plt -fno-stack-protector -U_FORTIFY_SOURCE
     -fno-strict-aliasing -fno-delete-null-pointer-checks -fasynchronous-unwind-tables)
 set(PRELOADED_OPTIONS_x86_64 -mcx16)
-# Outlined atomics are in libgcc. One library without landing pads would fault in a guarded program.
-set(PRELOADED_OPTIONS_aarch64 -mno-outline-atomics -mbranch-protection=bti)
+# Outlined atomics are in libgcc.
+set(PRELOADED_OPTIONS_aarch64 -mno-outline-atomics -mbranch-protection=none)
 set(PRELOADED_LINK_OPTIONS -O2 -flto -flto-partition=one -nostdlib
     -Wl,-z,now,-z,relro,-z,separate-code,-Bsymbolic-functions)
 set(DEBIAN_NAME_x86_64 amd64)
@@ -90,7 +90,9 @@ function(add_carried architecture)
             COMMAND ${CMAKE_COMMAND} -E touch ${fetched})
     endif()
     if(NOT architecture STREQUAL CMAKE_SYSTEM_PROCESSOR)
-        go_without(${heap} "it is not ported yet")
+        add_compiled(${heap} SOURCES ${HEAP_SOURCES}
+            OPTIONS -fPIC ${PRELOADED_OPTIONS} ${PRELOADED_OPTIONS_${architecture}}
+            BEFORE -shared ${PRELOADED_LINK_OPTIONS})
     endif()
 
     set(musl ${root}/usr/lib/${architecture}-linux-musl)

@@ -3,7 +3,8 @@
  * Copy this file into the program; there is nothing to link. It is C89 and C++.
  *
  * Without proclens, the first call makes one munmap that fails, and each later one is a load and a
- * branch. With PROCLENS_DISABLE defined, or anywhere but Linux on x86-64, the calls are empty.
+ * branch. With PROCLENS_DISABLE defined, or anywhere but Linux on x86-64 or arm64, the calls
+ * are empty.
  *
  * Copyright (c) 2027 The proclens authors
  * SPDX-License-Identifier: MIT
@@ -20,8 +21,8 @@
 #define PROCLENS_FREE_RANGE 2
 #define PROCLENS_MARK 3
 
-#if defined(__linux__) && defined(__x86_64__) && defined(__LP64__) && defined(__GNUC__) &&         \
-    !defined(PROCLENS_DISABLE)
+#if defined(__linux__) && (defined(__x86_64__) || defined(__aarch64__)) && defined(__LP64__) &&    \
+    defined(__GNUC__) && !defined(PROCLENS_DISABLE)
 
 #include <errno.h>
 #include <sys/mman.h>

@@ -53,12 +53,12 @@ static bool read_operand(struct cursor *expression, unsigned operation, uint64_t
         *term = constant(operation - OP_LIT0);
     else if (operation == OP_CONST1U)
         *term = constant(cursor_unsigned(expression, 1));
+    else if (operation < OP_BREG0 || operation > OP_BREG31)
+        return false;
     else if (operation == OP_BREG0 + UNWIND_PC) /* a PLT's CFA depends on the place in the entry */
         *term = constant(address + (uint64_t)cursor_sleb(expression));
-    else if (operation >= OP_BREG0 && operation <= OP_BREG31)
-        *term = (struct term){.offset = cursor_sleb(expression), .base = operation - OP_BREG0};
     else
-        return false;
+        *term = (struct term){.offset = cursor_sleb(expression), .base = operation - OP_BREG0};
     return true;
 }
 

@@ -3,6 +3,29 @@
 
 #include "unwind/apply.h"
 
+#ifdef __aarch64__
+#include "unwind/arm64.h"
+
+#define GENERATED_LEAD 4
+
+/* As below. CPython's trampolines are: stp x29, x30, [sp, #-16]!; mov x29, sp; blr x3; ldp; ret. */
+static inline struct unwind_rule unwind_generated_rule(uint64_t word)
+{
+    struct unwind_rule rule = UNWIND_BY_FRAME_POINTER;
+    int size = arm64_popped_size(word >> 8 * GENERATED_LEAD);
+    if (!size) {
+        rule.kind = UNWIND_GENERATED;
+        return rule;
+    }
+    rule.cfa_register = UNWIND_SP;
+    rule.cfa_offset = size;
+    rule.saved_offset = -size;
+    rule.return_offset = 8 - size;
+    return rule;
+}
+
+#else
+
 /* The word that decides starts so many bytes before a frame's `pc`. */
 #define GENERATED_LEAD 2
 
@@ -31,3 +54,5 @@ static inline __attribute__((always_inline)) struct unwind_rule unwind_generated
         rule.kind = UNWIND_GENERATED;
     return rule;
 }
+
+#endif

@@ -28,6 +28,8 @@ enum {
     CFA_VALUE_OFFSET = 0x14,
     CFA_VALUE_OFFSET_SIGNED = 0x15,
     CFA_VALUE_EXPRESSION = 0x16,
+    CFA_NEGATE_SIGNING_WITH_PC = 0x2c,
+    CFA_NEGATE_SIGNING = 0x2d,
     CFA_ARGUMENTS_SIZE = 0x2e,
     CFA_ADVANCE = 0x40,
     CFA_OFFSET = 0x80,
@@ -40,7 +42,7 @@ enum {
 };
 
 struct place {
-    int16_t offset;
+    unwind_offset offset;
     uint8_t base;
 };
 
@@ -59,7 +61,8 @@ struct interpreter {
 
 static void set_place(struct interpreter *state, uint64_t number, unsigned base, int64_t offset)
 {
-    struct place place = {(int16_t)offset, offset == (int16_t)offset ? base : UNWIND_LOST};
+    struct place place = {(unwind_offset)offset,
+                          offset == (unwind_offset)offset ? base : UNWIND_LOST};
     if (number == state->description.return_register)
         state->row.return_address = place;
     else if (number == state->saved_register)
@@ -146,6 +149,11 @@ static bool run_one(struct interpreter *state, struct cursor *code)
     unsigned operation = cursor_unsigned(code, 1), operand = operation & 0x3f;
     uint64_t advance = 0;
     switch (operation < CFA_ADVANCE ? operation : operation - operand) {
+#ifdef __aarch64__
+    /* A walk strips every return address, so it need not know which are signed. */
+    case CFA_NEGATE_SIGNING:
+    case CFA_NEGATE_SIGNING_WITH_PC:
+#endif
     case CFA_NOP:
         break;
     case CFA_ADVANCE:
@@ -200,7 +208,7 @@ static bool run(struct interpreter *state, struct cursor code)
     return !code.failed;
 }
 
-static struct unwind_rule flatten(const struct row *row, bool signal)
+static struct unwind_rule flatten(const struct row *row, bool signal, bool has_link)
 {
     if (row->return_address.base == UNDEFINED)
         return (struct unwind_rule){.kind = UNWIND_OUTERMOST};
@@ -217,7 +225,7 @@ static struct unwind_rule flatten(const struct row *row, bool signal)
         .signal = signal,
     };
     if (rule.cfa_register == NO_REGISTER || rule.cfa_offset != row->cfa.offset ||
-        rule.cfa_addend != row->cfa.addend || rule.return_base == UNWIND_UNCHANGED ||
+        rule.cfa_addend != row->cfa.addend || (rule.return_base == UNWIND_UNCHANGED && !has_link) ||
         rule.return_base == UNWIND_LOST)
         return (struct unwind_rule){.kind = UNWIND_UNREADABLE};
     if ((rule.cfa_register == UNWIND_SP || rule.cfa_register == UNWIND_FP) && !rule.cfa_indirect &&
@@ -241,5 +249,6 @@ struct unwind_rule unwind_find_rule(const struct unwind_table *table, uint64_t a
     state.initial = state.row;
     if (!readable || !run(&state, state.description.own))
         return (struct unwind_rule){.kind = UNWIND_UNREADABLE};
-    return flatten(&state.row, state.description.signal);
+    return flatten(&state.row, state.description.signal,
+                   UNWIND_HAS_LINK && state.description.return_register == UNWIND_LINK);
 }

@@ -9,12 +9,29 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* DWARF's register numbers on x86-64. */
+/*
+ * DWARF's register numbers. On arm64 a call leaves the return address in the link register, and a
+ * function saves that below its variables, which is far from the CFA in a large frame.
+ */
+#ifdef __aarch64__
+enum {
+    UNWIND_FP = 29,
+    UNWIND_LINK = 30,
+    UNWIND_SP = 31,
+    UNWIND_PC = 32,
+};
+#define UNWIND_HAS_LINK true
+typedef int32_t unwind_offset;
+#else
 enum {
     UNWIND_FP = 6,
     UNWIND_SP = 7,
     UNWIND_PC = 16,
+    UNWIND_LINK = UNWIND_PC,
 };
+#define UNWIND_HAS_LINK false
+typedef int16_t unwind_offset;
+#endif
 
 enum unwind_kind {
     UNWIND_NO_DATA,    /* nothing describes this address */
@@ -42,7 +59,7 @@ enum unwind_base {
  */
 struct unwind_rule {
     int32_t cfa_offset;
-    int16_t return_offset, saved_offset;
+    unwind_offset return_offset, saved_offset;
     uint8_t kind;
     uint8_t cfa_register;
     int8_t cfa_addend;

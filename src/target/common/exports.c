@@ -1,5 +1,6 @@
 #include "target/common/exports.h"
 
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -86,7 +87,11 @@ void *exports_address(const struct exports *exports, const char *name)
     const ElfW(Sym) *symbol = exports_symbol(exports, name);
     void *address = symbol ? (void *)(exports->bias + symbol->st_value) : NULL;
     bool is_resolver = symbol && ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
+#ifdef __aarch64__
+    return is_resolver ? ((void *(*)(uint64_t))address)(getauxval(AT_HWCAP)) : address;
+#else
     return is_resolver ? ((void *(*)(void))address)() : address;
+#endif
 }
 
 void *exports_search_scope(const char *name, struct exports *file)

@@ -17,9 +17,7 @@
 INHERITED __attribute__((visibility("protected"))) struct heap_attachment
     attachment __asm__(HEAP_ATTACHMENT);
 
-static const uint32_t nobody = 0;
 INHERITED const uint32_t *attached_recorder;
-INHERITED static int sockets[2] = {-1, -1};
 
 RARE void attach_notice_death(void)
 {
@@ -33,6 +31,12 @@ RARE void attach_notice_death(void)
         retreat();
     errno = saved_errno;
 }
+
+/* proclens attaches on x86-64 only. */
+#ifdef __x86_64__
+
+static const uint32_t nobody = 0;
+INHERITED static int sockets[2] = {-1, -1};
 
 static void close_sockets(void)
 {
@@ -114,3 +118,5 @@ void attach(enum attach_request request, uint64_t argument, bool is_young)
                      : "D"(ATTACH_DONE), "S"(result)
                      : "rcx", "r11", "memory");
 }
+
+#endif

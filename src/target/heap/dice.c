@@ -1,10 +1,11 @@
 /* There is no libm here, so the two series are written out. */
 #include "target/heap/dice.h"
 
+#include "target/heap/processor.h"
+
 #define LN_2 0.6931471805599453
 /* Above so many times the rate, a block is chosen for certain, as far as a double can tell. */
 #define CERTAIN 40
-#define USUAL_FLOAT_MODE 0x1f80
 
 /* SplitMix64, cut to the 53 bits that a double holds. */
 static int64_t roll(struct dice *dice)
@@ -49,16 +50,9 @@ static __attribute__((noinline)) struct weight weigh(struct dice *dice, int64_t 
 }
 
 /* The program's rounding and traps must not act on our arithmetic, nor that on its flags. */
-static unsigned swap_float_mode(unsigned mode)
-{
-    unsigned before = __builtin_ia32_stmxcsr();
-    __builtin_ia32_ldmxcsr(mode);
-    return before;
-}
-
 void dice_draw_gap(struct dice *dice, uint64_t rate)
 {
-    unsigned mode = swap_float_mode(USUAL_FLOAT_MODE);
+    float_mode mode = swap_float_mode(USUAL_FLOAT_MODE);
     dice->gap = exponential(dice, (int64_t)rate);
     swap_float_mode(mode);
 }
@@ -67,7 +61,7 @@ struct weight dice_weigh(struct dice *dice, uint64_t rate, size_t size)
 {
     if (size > CERTAIN * rate)
         return (struct weight){(int64_t)size, 1};
-    unsigned mode = swap_float_mode(USUAL_FLOAT_MODE);
+    float_mode mode = swap_float_mode(USUAL_FLOAT_MODE);
     struct weight weight = weigh(dice, (int64_t)rate, (int64_t)size);
     swap_float_mode(mode);
     return weight;

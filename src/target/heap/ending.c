@@ -49,6 +49,19 @@ __attribute__((used)) void ending_wait_at(uintptr_t stack)
 }
 
 /* Puts the registers that callers keep on the stack. A compiler would leave stale words between. */
+#ifdef __aarch64__
+/* gcc has no naked functions here. */
+__asm__(".pushsection .text; .balign 4; .globl ending_await_scan; .hidden ending_await_scan;"
+        ".type ending_await_scan, %function; ending_await_scan: .cfi_startproc;"
+        "stp x29, x30, [sp, -160]!; .cfi_def_cfa_offset 160;"
+        ".cfi_offset x29, -160; .cfi_offset x30, -152;"
+        "stp x19, x20, [sp, 16]; stp x21, x22, [sp, 32]; stp x23, x24, [sp, 48];"
+        "stp x25, x26, [sp, 64]; stp x27, x28, [sp, 80]; stp d8, d9, [sp, 96];"
+        "stp d10, d11, [sp, 112]; stp d12, d13, [sp, 128]; stp d14, d15, [sp, 144];"
+        "mov x0, sp; bl ending_wait_at; ldp x29, x30, [sp], 160;"
+        ".cfi_def_cfa_offset 0; .cfi_restore x29; .cfi_restore x30;"
+        "ret; .cfi_endproc; .size ending_await_scan, . - ending_await_scan; .popsection");
+#else
 __attribute__((naked, noinline)) void ending_await_scan(void)
 {
     __asm__("push %rbx; push %rbp; push %r12; push %r13; push %r14; push %r15; push $0;"
@@ -57,6 +70,7 @@ __attribute__((naked, noinline)) void ending_await_scan(void)
             ".cfi_adjust_cfa_offset -56;"
             "ret");
 }
+#endif
 
 int ending_call_off(int status)
 {

@@ -8,7 +8,6 @@
 #include "unwind/generated.h"
 
 #define FIRST_SIZE 512
-#define SMALLEST_PAGE 4096
 /* Marks the entries of unloaded code, which come back if the same file is loaded there again. */
 #define UNLOADED ((uintptr_t)1 << 63)
 
@@ -77,7 +76,7 @@ RARE struct unwind_rule location_rule_for(uintptr_t pc, unsigned saved)
 /* Eight bytes around `pc`, which may be near an edge of its mapping. Those beyond that are 0. */
 static uint64_t read_code(uintptr_t address, uintptr_t pc)
 {
-    uintptr_t page = (pc - 1) & -(uintptr_t)SMALLEST_PAGE;
+    uintptr_t page = (pc - 1) & -SMALLEST_PAGE;
     uint8_t bytes[sizeof(uint64_t)] = {0};
     if (system_can_read(address))
         memcpy(bytes, (const void *)address, sizeof bytes);
@@ -89,6 +88,25 @@ static uint64_t read_code(uintptr_t address, uintptr_t pc)
     return word;
 }
 
+#ifdef __aarch64__
+static bool follows_call(uintptr_t pc)
+{
+    return pc % 4 == 0 && arm64_is_call(read_code(pc - 8, pc) >> 32);
+}
+
+/* The `pc` of an interrupted frame is one past a multiple of 4. */
+static struct unwind_rule or_by_instructions(struct unwind_rule rule, uintptr_t pc)
+{
+    if (pc % 4 == 1)
+        return rule.kind == UNWIND_NO_DATA && arm64_is_in_stub(read_code(pc - 5, pc) >> 32)
+                   ? UNWIND_BY_LINK
+                   : rule;
+    uint64_t code = 0;
+    if (system_can_read(pc))
+        memcpy(&code, (const void *)pc, sizeof code);
+    return arm64_is_signal_return(code) ? UNWIND_BY_SIGNAL_FRAME : rule;
+}
+#else
 static bool follows_call(uintptr_t pc)
 {
     enum {
@@ -101,6 +119,13 @@ static bool follows_call(uintptr_t pc)
         found |= end[-length] == 0xff && (end[1 - length] & 0x38) == 0x10;
     return found;
 }
+
+static struct unwind_rule or_by_instructions(struct unwind_rule rule, uintptr_t pc)
+{
+    (void)pc;
+    return rule;
+}
+#endif
 
 const struct location *location_after_call(uintptr_t pc)
 {
@@ -132,9 +157,10 @@ static struct location location_of(struct unwind_rule rule, uint32_t index)
     int fp_offset = rule.saved_base == UNWIND_AT_CFA ? rule.saved_offset - rule.return_offset : 0;
     return (struct location){
         .index = index,
-        .return_offset = rule.cfa_offset - (int)sizeof(uintptr_t),
+        .return_offset = rule.cfa_offset + rule.return_offset,
         .fp_offset = (int16_t)fp_offset,
-        .is_usual = rule.kind == UNWIND_PLAIN && rule.return_offset == -(int)sizeof(uintptr_t) &&
+        .is_usual = rule.kind == UNWIND_PLAIN &&
+                    (UNWIND_HAS_LINK || rule.return_offset == -(int)sizeof(uintptr_t)) &&
                     fp_offset <= 0 && fp_offset >= -FARTHEST_SAVED_FP,
         .uses_fp = rule.cfa_register == UNWIND_FP,
         .rule = rule,
@@ -152,7 +178,7 @@ static const struct location *share_location(void)
 RARE const struct location *location_add(uintptr_t pc)
 {
     struct loaded_module *module = module_find(pc - 1);
-    struct unwind_rule rule = rule_in(module, pc, UNWIND_FP);
+    struct unwind_rule rule = or_by_instructions(rule_in(module, pc, UNWIND_FP), pc);
     if (rule.kind == UNWIND_NO_DATA && !follows_call(pc))
         rule.kind = UNWIND_UNREADABLE;
     if (!module && follows_call(pc))

@@ -10,8 +10,8 @@
 struct location {
     uintptr_t pc; /* one past the address that it describes; written last */
     uint32_t index;
-    /* The usual rule, worked out: the return address is just below the CFA, and a saved FP near it.
-     */
+    /* The usual rule, worked out: a saved FP is near the return address, which on x86-64 is just
+       below the CFA. */
     int32_t return_offset; /* from SP or FP */
     int16_t fp_offset;     /* from the return address; 0 if FP is not saved */
     bool is_usual, uses_fp;

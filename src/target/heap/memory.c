@@ -7,7 +7,6 @@
 
 #include "probe/huge_pages.h"
 
-#define PAGE ((size_t)4096)
 #define CHUNK ((size_t)1 << CHUNK_BITS)
 
 bool tracking_stopped;

@@ -96,7 +96,7 @@ static RARE uint32_t start_again_deeper(struct stack_memory *memory, const uintp
 
 HOT struct registers registers_of(const uintptr_t *caller)
 {
-    return (struct registers){caller[1], (uintptr_t)(caller + 2), caller[0]};
+    return (struct registers){caller_address(caller), caller_stack(caller), caller[0]};
 }
 
 static __attribute__((noinline)) uint32_t walk(struct stack_memory *memory, const uintptr_t *caller,

@@ -21,14 +21,6 @@ struct stack_memory {
     struct readable readable;
 };
 
-/* The registers of the caller of the function that has this line. */
-#define CALLER_FRAME ((const uintptr_t *)__builtin_frame_address(0))
-
-HOT uintptr_t caller_address(const uintptr_t *frame)
-{
-    return frame[1];
-}
-
 bool stack_memory_start(struct stack_memory *memory);
 
 /* `frame` is a CALLER_FRAME. Returns 0 if there is no room. */

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "unwind/arm64.h"
 #include "unwind/generated.h"
 
-#define PAGE ((uintptr_t)4096)
 #define TAIL (FARTHEST_SAVED_FP + sizeof(uintptr_t))
 /* The largest frame that a frame pointer is believed for, where there is no unwind data. */
 #define LARGEST_GUESSED_FRAME ((uintptr_t)1 << 20)
@@ -13,15 +13,17 @@ static bool readable_holds(struct readable *readable, uintptr_t address)
 {
     if (readable->size && address - readable->start <= readable->size + FARTHEST_SAVED_FP)
         return true;
-    uintptr_t page = address & -PAGE;
-    uintptr_t *known = &readable->pages[page / PAGE % (sizeof readable->pages / sizeof page)];
+    uintptr_t page = address & -SMALLEST_PAGE;
+    uintptr_t *known =
+        &readable->pages[page / SMALLEST_PAGE % (sizeof readable->pages / sizeof page)];
     if (!page || address % sizeof address || (*known != page && !system_can_read(page)))
         return false;
     *known = page;
     if (page == readable->start + readable->size + TAIL) {
-        readable->size += PAGE;
+        readable->size += SMALLEST_PAGE;
     } else {
-        readable->size = page + PAGE == readable->start ? readable->size + PAGE : PAGE - TAIL;
+        readable->size = page + SMALLEST_PAGE == readable->start ? readable->size + SMALLEST_PAGE
+                                                                 : SMALLEST_PAGE - TAIL;
         readable->start = page;
     }
     return true;
@@ -93,7 +95,8 @@ static struct unwind_rule current_rule(const struct readable *readable, struct u
 {
     uintptr_t address = step->at.pc - GENERATED_LEAD;
     uint64_t word;
-    if (kept.kind < UNWIND_GUESSED || readable->has_guessed || address % PAGE > PAGE - sizeof word)
+    if (kept.kind < UNWIND_GUESSED || readable->has_guessed ||
+        address % SMALLEST_PAGE > SMALLEST_PAGE - sizeof word)
         return or_guess(kept);
     step->sp_slot = (const uintptr_t *)address;
     memcpy(&word, (const void *)address, sizeof word);
@@ -109,9 +112,30 @@ static bool is_guess(const struct location *location)
 static bool is_believable(struct unwind_rule rule, const struct step *inner,
                           const struct step *step)
 {
-    const struct location *caller = location_after_call(*step->pc_slot);
+    const struct location *caller = location_after_call(without_signature(*step->pc_slot));
     return caller && (rule.kind != UNWIND_GENERATED || is_guess(caller) ||
                       (step > inner && is_guess(location_find(step[-1].at.pc))));
+}
+
+/* Where SP is not known, a function that has saved a frame record is taken to point FP at it. */
+static struct unwind_rule rebase_on_fp(struct unwind_rule rule)
+{
+    if (rule.kind == UNWIND_GENERAL || rule.saved_base != UNWIND_AT_CFA ||
+        rule.return_offset != rule.saved_offset + (int)sizeof(uintptr_t))
+        return (struct unwind_rule){.kind = UNWIND_UNREADABLE};
+    rule.kind = UNWIND_GUESSED;
+    rule.cfa_register = UNWIND_FP;
+    rule.cfa_offset = -rule.saved_offset;
+    return rule;
+}
+
+/* Only a function that a signal has interrupted can have its return address in the register. */
+static const uintptr_t *link_slot(struct readable *readable, const struct step *inner,
+                                  const struct step *step)
+{
+    if (step == inner || step->at.pc % 4 != 1)
+        return NULL;
+    return slot_at(readable, (uintptr_t)step[-1].pc_slot - (SIGNAL_FRAME_PC - SIGNAL_FRAME_LINK));
 }
 
 __attribute__((noinline)) bool step_general(struct readable *readable,
@@ -121,6 +145,9 @@ __attribute__((noinline)) bool step_general(struct readable *readable,
 {
     step->pc_slot = step->fp_slot = step->sp_slot = NULL;
     struct unwind_rule rule = current_rule(readable, *found, step);
+    bool is_rebased = step->at.sp & SP_IS_BOUND && rule.cfa_register == UNWIND_SP;
+    if (is_rebased)
+        rule = rebase_on_fp(rule);
     bool guessed = unwind_assumes_frame_pointer(rule);
     readable->has_guessed |= guessed;
     if (guessed && step->at.fp - step->at.sp >= LARGEST_GUESSED_FRAME)
@@ -132,12 +159,21 @@ __attribute__((noinline)) bool step_general(struct readable *readable,
     uintptr_t cfa;
     if (rule.kind < UNWIND_GENERAL || !find_cfa(readable, rule, inner, step, &cfa))
         return false;
-    step->pc_slot = saved_slot(readable, rule.return_base, rule.return_offset, step->at, cfa);
+    bool is_in_link = UNWIND_HAS_LINK && rule.return_base == UNWIND_UNCHANGED;
+    step->pc_slot = is_in_link
+                        ? link_slot(readable, inner, step)
+                        : saved_slot(readable, rule.return_base, rule.return_offset, step->at, cfa);
     if (!step->pc_slot || (guessed && !is_believable(rule, inner, step)))
         return false;
     step->fp_slot = saved_slot(readable, rule.saved_base, rule.saved_offset, step->at, cfa);
     uintptr_t kept_fp = rule.saved_base == UNWIND_UNCHANGED ? step->at.fp : 0;
-    *caller = (struct registers){*step->pc_slot + rule.signal, cfa,
+    *caller = (struct registers){without_signature(*step->pc_slot) + rule.signal,
+                                 guessed && !is_rebased ? cfa - SP_IS_BOUND : cfa,
                                  step->fp_slot ? *step->fp_slot : kept_fp};
+    /* The next signal's frame may be elsewhere, so no later walk may recognise this one. */
+    if (is_in_link) {
+        step->uses_fp = true;
+        step->at.fp = ~step->at.fp;
+    }
     return true;
 }

@@ -9,6 +9,12 @@ struct registers {
     uintptr_t pc, sp, fp;
 };
 
+/*
+ * On arm64 a frame pointer gives only a lower bound of the caller's SP, since the frame record may
+ * lie anywhere in the frame. Such an `sp` is lower by this, and so odd.
+ */
+#define SP_IS_BOUND ((uintptr_t)UNWIND_HAS_LINK)
+
 /* A frame, and the stack slots from which its caller's registers were read. */
 struct step {
     struct registers at;
@@ -37,7 +43,8 @@ HOT bool step_take(struct readable *readable, const struct location *location,
     const uintptr_t *pc_slot = (const uintptr_t *)(base + (uintptr_t)location->return_offset);
     const uintptr_t *fp_slot =
         (const uintptr_t *)((uintptr_t)pc_slot + (uintptr_t)location->fp_offset);
-    if (unlikely(!location->is_usual || (uintptr_t)fp_slot - readable->start >= readable->size)) {
+    if (unlikely(!location->is_usual || registers->sp & SP_IS_BOUND ||
+                 (uintptr_t)fp_slot - readable->start >= readable->size)) {
         struct registers caller;
         bool found = step_general(readable, &location->rule, inner, step, &caller);
         *registers = caller;
@@ -49,7 +56,9 @@ HOT bool step_take(struct readable *readable, const struct location *location,
     step->pc_slot = pc_slot;
     step->fp_slot = (const uintptr_t *)((uintptr_t)fp_slot & saved);
     step->sp_slot = NULL;
-    *registers = (struct registers){*pc_slot, (uintptr_t)(pc_slot + 1),
+    uintptr_t cfa =
+        UNWIND_HAS_LINK ? base + (uintptr_t)location->rule.cfa_offset : (uintptr_t)(pc_slot + 1);
+    *registers = (struct registers){without_signature(*pc_slot), cfa,
                                     (*fp_slot & saved) | (registers->fp & ~saved)};
     return true;
 }

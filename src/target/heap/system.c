@@ -9,10 +9,8 @@
 
 #include "probe/preload.h"
 
-#define PAGE 4096
-
 /* Its alignment starts .bss on a page of its own, which is anonymous memory and so can be wiped. */
-static _Alignas(PAGE) pthread_mutex_t mutex;
+static _Alignas(LARGEST_PAGE) pthread_mutex_t mutex;
 static const void *lock_holder; /* its thread pointer */
 static unsigned lock_depth, lock_users;
 static uint64_t signals_before;

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "target/common/linkage.h"
+#include "target/heap/processor.h"
 
 /* For a static that a forked child keeps. */
 #define INHERITED __attribute__((section(".data")))

@@ -68,7 +68,7 @@ EXPORT int execve(const char *path, char *const arguments[], char *const environ
 {
     environment = ENVIRONMENT_FOR(AT_FDCWD, path, environment);
     /* A shell tries each folder of its PATH, and a scan for each would be a waste. */
-    if (session_finds_leaks() && syscall(SYS_access, path, F_OK) != 0)
+    if (session_finds_leaks() && syscall(SYS_faccessat, AT_FDCWD, path, F_OK) != 0)
         return next.execve(path, arguments, environment);
     return ENDING_IN(next.execve(path, arguments, environment));
 }
