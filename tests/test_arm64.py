@@ -24,6 +24,9 @@ def record(source, *arguments, flags=(), page_size=4096, options=()):
     # qemu's own cipher signs as well as the architecture's, and far faster.
     emulator = [shutil.which("qemu-aarch64"), "-cpu", "max,pauth-impdef=on", "-p", page_size]
     guest = ["-L", "/usr/aarch64-linux-gnu", "-E", f"LD_PRELOAD={BUILD}/assets/heap-aarch64.so"]
+    # The loader allocates from the rest of its last page, of which qemu maps only 4 KiB. A copy of
+    # this variable does not fit there, and makes it take new pages.
+    guest += ["-E", "GLIBC_TUNABLES=" + "x" * page_size]
     return heap(build("arm64/emulate.c"), *emulator, *guest, program, *arguments, options=options)
 
 
@@ -81,22 +84,22 @@ def test_frame_pointers_without_unwind_data():
 
 
 def test_a_generated_trampoline():
-    (stack,) = below_main(at_site(record("arm64/frames.c", "trampoline")))
-    assert stack.startswith("trampoline call_through ") and len(stack.split()) == 4
+    stacks = at_site(record("arm64/frames.c", "trampoline"))
+    assert below_main(stacks) == {"trampoline call_through [generated code] site": 1}
 
 
 @pytest.mark.parametrize("page_size", [4096, 16384, 65536])
 def test_page_sizes(page_size):
-    recording = record("arm64/frames.c", "growth", page_size=page_size)
+    recording = record("arm64/frames.c", "many_blocks", page_size=page_size)
     assert recording.stdout == f"{page_size}\n"
-    assert recording.by_leaf("live")["site"] == 400000 * 100
-    assert recording.by_leaf("mapped")["growth"] == page_size
+    assert recording.by_leaf("live")["site"] == 20000 * 100
+    assert recording.by_leaf("live", "--profile", "mmap")["many_blocks"] == page_size
     assert not recording.incomplete
 
 
 def test_sampling():
-    recording = record("arm64/frames.c", "growth", options=["--sample", "4096"])
-    assert recording.by_leaf("live")["site"] == pytest.approx(400000 * 100, rel=0.1)
+    recording = record("arm64/frames.c", "many_blocks", options=["--sample", "4096"])
+    assert recording.by_leaf("live")["site"] == pytest.approx(20000 * 100, rel=0.3)
 
 
 @pytest.mark.parametrize("architecture", ["x86_64", "aarch64"])

@@ -1,4 +1,5 @@
-/* Usage: emulate QEMU WORD... Keeps our own heap library out of the emulator, whose guest has one. */
+/* Usage: emulate QEMU WORD... Keeps our own heap library out of the emulator, whose guest has one.
+ */
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
