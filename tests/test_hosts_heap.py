@@ -168,7 +168,7 @@ def test_a_command_is_found_by_a_snapshot_and_keeps_its_heap_when_killed(launche
     with start(*command, launcher=launcher) as process:
         pid = int(process.stdout.readline())
         assert process.stdout.readline()
-        taken = snapshot(pid, launcher=launcher)
+        taken = snapshot(pid, *HOST, launcher=launcher)
         assert taken.by_leaf("live", "--profile", "heap")["site_kept"] == 10000
         os.kill(pid, signal.SIGKILL)
         assert process.wait() == 128 + signal.SIGKILL
