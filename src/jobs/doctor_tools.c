@@ -39,7 +39,7 @@ static gboolean try_recorder(struct machine *machine, const struct collector_typ
     }
     g_autofree char *path = g_build_filename(folder, "trial.lens", NULL);
     struct command_job job = {.collector = collector,
-.machine = machine,
+.machine = machine_host(machine) ? machine : NULL,
                               .command = (char *[]){"/bin/sh", "-c", "trial=1", NULL},
                               .path = path};
     struct job_result result;
