@@ -86,7 +86,7 @@ function(add_carried architecture)
         set(fetched ${CMAKE_BINARY_DIR}/fetched-${architecture})
         add_custom_command(OUTPUT ${fetched}
             COMMAND ${CMAKE_SOURCE_DIR}/scripts/fetch-foreign ${DEBIAN_NAME_${architecture}} ${root}
-                libc6-dev linux-libc-dev musl musl-dev
+                libc6-dev libzstd-dev linux-libc-dev musl musl-dev
             COMMAND ${CMAKE_COMMAND} -E touch ${fetched})
     endif()
     if(NOT architecture STREQUAL CMAKE_SYSTEM_PROCESSOR)
@@ -104,7 +104,9 @@ function(add_carried architecture)
         OPTIONS -isystem ${root}/usr/include/${architecture}-linux-musl -pthread -ffunction-sections
             -fdata-sections -fno-asynchronous-unwind-tables
         BEFORE -static-pie -nostdlib -s -Wl,--gc-sections ${musl}/rcrt1.o ${musl}/crti.o
-        AFTER -Wl,--start-group ${musl}/libc.a -lgcc -Wl,--end-group ${musl}/crtn.o)
+        # Of its libc, that archive needs only what musl has too.
+        AFTER ${root}/usr/lib/${architecture}-linux-gnu/libzstd.a
+            -Wl,--start-group ${musl}/libc.a -lgcc -Wl,--end-group ${musl}/crtn.o)
 endfunction()
 
 add_carried(x86_64)

@@ -13,6 +13,8 @@
 
 #define AGENT_MAGIC UINT64_C(0x31736e656c636f72)
 #define AGENT_LARGEST_PIECE (64 << 10)
+#define AGENT_LARGEST_PACKED (AGENT_LARGEST_PIECE + 1024)
+#define AGENT_WINDOW_BITS 19
 #define AGENT_LARGEST_REQUEST (64 << 20)
 #define AGENT_PULSE_SECONDS 2
 
@@ -23,6 +25,9 @@ struct agent_header {
 };
 
 #define AGENT_END UINT16_MAX
+/* Added to `error` where the bytes continue one zstd stream, which all such pieces of the agent's
+   share. What forked processes have in common then travels once. */
+#define AGENT_PACKED 0x8000
 
 /* Call 0 is the agent's own. Its first piece is a struct machine_facts. Each later one is a pulse:
    one byte, which is 1 if anything is in swap. */
@@ -76,11 +81,11 @@ enum agent_request {
 enum agent_way {
     WAY_FILE = 'f',
     WAY_LINK = 'l',
-    WAY_NUMBERS = 'n',  /* the names in a folder that are numbers */
-    WAY_OPEN = 'o',     /* no bytes: only whether it opens */
-    WAY_UPTIME = 'u',   /* nanoseconds since boot, as the reading is made */
+    WAY_NUMBERS = 'n',      /* the names in a folder that are numbers */
+    WAY_OPEN = 'o',         /* no bytes: only whether it opens */
+    WAY_UPTIME = 'u',       /* nanoseconds since boot, as the reading is made */
     WAY_THREAD_MARKS = 't', /* a struct thread_marks for each thread */
-    WAY_MAPPINGS = 'm', /* maps or smaps, less the fields that do not matter */
+    WAY_MAPPINGS = 'm',     /* maps or smaps, less the fields that do not matter */
     /* Runs of pagemap's words: the gap in pages, the count, and the word's top bits. If the lowest
        of those is 1, the frame follows, as the zigzag of its distance from the last run's end. Zero
        pages that repeat are left out, and all that root can tell where the kernel cannot scan. */

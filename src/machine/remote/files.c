@@ -50,8 +50,9 @@ static bool fetch(int process_fd, const struct mapping *mapping, uint64_t wanted
 static int open_head(int process_fd, const struct mapping *mapping, struct agent_file *file)
 {
     const struct readout *readout = machine_readout(process_machine(process_fd));
-    const struct file_head *head =
-        readout && mapping->device ? readout_find_head(readout, mapping->device, mapping->inode) : NULL;
+    const struct file_head *head = readout && mapping->device
+                                       ? readout_find_head(readout, mapping->device, mapping->inode)
+                                       : NULL;
     int fd = memfd_create("head", MFD_CLOEXEC);
     if (head)
         *file = head->file;

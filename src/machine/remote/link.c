@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/socket.h>
+#include <zstd.h>
 
 #include "base/error.h"
 #include "machine/remote/transport.h"
@@ -27,6 +28,7 @@ struct link {
     struct machine_facts facts;
     gint uses_swap;
     GThread *reader;
+    ZSTD_DCtx *unpacker;
     GMutex writing;
     GMutex lock; /* of the rest */
     GCond has_room;
@@ -75,18 +77,39 @@ static bool receive(struct link *link, void *buffer, size_t size)
     return true;
 }
 
+static struct arrival *unpack(struct link *link, const struct arrival *packed)
+{
+    uint8_t bytes[AGENT_LARGEST_PIECE + 1];
+    ZSTD_inBuffer input = {packed->bytes, packed->header.size, 0};
+    ZSTD_outBuffer output = {bytes, sizeof bytes, 0};
+    if (ZSTD_isError(ZSTD_decompressStream(link->unpacker, &output, &input)) ||
+        input.pos < input.size || output.pos == output.size) {
+        link_reject(link, "a piece that does not unpack");
+        return NULL;
+    }
+    struct arrival *arrival = g_malloc(sizeof *arrival + output.pos);
+    arrival->header = packed->header;
+    arrival->header.size = (uint32_t)output.pos;
+    memcpy(arrival->bytes, bytes, output.pos);
+    return arrival;
+}
+
 static struct arrival *receive_piece(struct link *link)
 {
     struct agent_header header;
     if (!receive(link, &header, sizeof header))
         return NULL;
-    if (header.size > AGENT_LARGEST_PIECE) {
+    bool is_packed = header.error & AGENT_PACKED;
+    header.error &= ~AGENT_PACKED;
+    if (header.size > (is_packed ? AGENT_LARGEST_PACKED : AGENT_LARGEST_PIECE)) {
         link_reject(link, "a piece that is too large");
         return NULL;
     }
     g_autofree struct arrival *arrival = g_malloc(sizeof *arrival + header.size);
     arrival->header = header;
-    return receive(link, arrival->bytes, header.size) ? g_steal_pointer(&arrival) : NULL;
+    if (!receive(link, arrival->bytes, header.size))
+        return NULL;
+    return is_packed ? unpack(link, arrival) : g_steal_pointer(&arrival);
 }
 
 /* Takes over `arrival`. False if nobody asked for it. */
@@ -169,8 +192,11 @@ struct link *link_open(const char *host, GError **error)
     if (!transport)
         return NULL;
     struct link *link = g_new(struct link, 1);
-    *link = (struct link){
-        .host = g_strdup(host), .transport = transport, .pending = g_hash_table_new(NULL, NULL)};
+    *link = (struct link){.host = g_strdup(host),
+                          .transport = transport,
+                          .unpacker = ZSTD_createDCtx(),
+                          .pending = g_hash_table_new(NULL, NULL)};
+    ZSTD_DCtx_setParameter(link->unpacker, ZSTD_d_windowLogMax, AGENT_WINDOW_BITS);
     if (greet(link) ? start_reader(link, error) : link_check(link, error))
         return link;
     link_free(link);
@@ -182,6 +208,7 @@ void link_free(struct link *link)
     drop(link, g_strdup("it was closed"));
     g_clear_pointer(&link->reader, g_thread_join);
     transport_free(link->transport);
+    ZSTD_freeDCtx(link->unpacker);
     g_hash_table_unref(link->pending);
     g_mutex_clear(&link->writing);
     g_mutex_clear(&link->lock);
@@ -286,41 +313,4 @@ int link_call(struct link *link, const struct call *call)
     g_queue_clear_full(&pending.arrivals, g_free);
     g_cond_clear(&pending.changed);
     return error;
-}
-
-struct numbers {
-    uint32_t *list;
-    size_t count, wanted;
-};
-
-static bool take_numbers(void *context, const struct piece *piece)
-{
-    struct numbers *numbers = context;
-    struct cursor bytes = piece->bytes;
-    while (cursor_left(&bytes) && numbers->count < numbers->wanted)
-        numbers->list[numbers->count++] = (uint32_t)cursor_uleb(&bytes);
-    return !bytes.failed && !cursor_left(&bytes);
-}
-
-uint32_t *link_ask_numbers(struct link *link, enum agent_request request, const GByteArray *body,
-                           size_t count)
-{
-    struct numbers numbers = {g_new(uint32_t, count + 1), 0, count};
-    struct call call = {request, body, 11 * count + AGENT_LARGEST_PIECE, take_numbers, &numbers};
-    if (link_call(link, &call) != 0 || numbers.count != count) {
-        link_reject(link, "too few numbers");
-        g_clear_pointer(&numbers.list, g_free);
-    }
-    return numbers.list;
-}
-
-void body_add_number(GByteArray *body, uint64_t number)
-{
-    uint8_t bytes[LONGEST_ULEB];
-    g_byte_array_append(body, bytes, (guint)(uleb_write(bytes, number) - bytes));
-}
-
-void body_add_string(GByteArray *body, const char *text)
-{
-    g_byte_array_append(body, (const guint8 *)text, (guint)strlen(text) + 1);
 }

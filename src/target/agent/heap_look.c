@@ -141,8 +141,9 @@ static int open_state(struct look *look)
     int process_fd = process_open(asked->pid);
     if (process_fd < 0)
         return ESRCH;
-    look->state_fd = state_search(process_fd, &(struct mapped_place){asked->start, asked->end,
-                                                                     asked->device, asked->inode, ""});
+    look->state_fd =
+        state_search(process_fd, &(struct mapped_place){asked->start, asked->end, asked->device,
+                                                        asked->inode, ""});
     int error = look->state_fd < 0 ? errno : 0;
     close(process_fd);
     return error;

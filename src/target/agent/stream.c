@@ -1,8 +1,11 @@
 #include <errno.h>
 #include <pthread.h>
 #include <unistd.h>
+#include <zstd.h>
 
 #include "target/agent/agent.h"
+
+#define SMALLEST_PACKED 1024
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint8_t waiting[2 * AGENT_LARGEST_PIECE];
@@ -26,6 +29,22 @@ void pieces_flush(void)
     pthread_mutex_unlock(&lock);
 }
 
+static uint32_t pack(const void *bytes, size_t size, void *room)
+{
+    static ZSTD_CCtx *packer;
+    if (!packer) {
+        if (!(packer = ZSTD_createCCtx()))
+            agent_end();
+        ZSTD_CCtx_setParameter(packer, ZSTD_c_compressionLevel, 1);
+        ZSTD_CCtx_setParameter(packer, ZSTD_c_windowLog, AGENT_WINDOW_BITS);
+        ZSTD_CCtx_setParameter(packer, ZSTD_c_hashLog, 16);
+    }
+    ZSTD_outBuffer output = {room, AGENT_LARGEST_PACKED, 0};
+    if (ZSTD_compressStream2(packer, &output, &(ZSTD_inBuffer){bytes, size, 0}, ZSTD_e_flush) != 0)
+        agent_end();
+    return (uint32_t)output.pos;
+}
+
 static _Thread_local piece_taker *taker;
 static _Thread_local void *taker_context;
 
@@ -42,11 +61,16 @@ void piece_send(struct agent_header header, const void *bytes)
         return;
     }
     pthread_mutex_lock(&lock);
-    if (waiting_size + sizeof header + header.size > sizeof waiting)
+    if (waiting_size + sizeof header + AGENT_LARGEST_PACKED > sizeof waiting)
         write_waiting();
+    uint8_t *room = waiting + waiting_size + sizeof header;
+    if (header.size >= SMALLEST_PACKED) {
+        header.size = pack(bytes, header.size, room);
+        header.error |= AGENT_PACKED;
+    } else if (header.size) {
+        memcpy(room, bytes, header.size);
+    }
     memcpy(waiting + waiting_size, &header, sizeof header);
-    if (header.size)
-        memcpy(waiting + waiting_size + sizeof header, bytes, header.size);
     waiting_size += sizeof header + header.size;
     pthread_mutex_unlock(&lock);
 }
