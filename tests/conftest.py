@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("support", "files", "hosts", "waits", "web")
+pytest.register_assert_rewrite("support", "files", "hosts", "recipes", "waits", "web")
 
 import hosts  # noqa: E402
 import support  # noqa: E402
