@@ -76,6 +76,12 @@ add_asset(waits.bpf src/waits/tracer_programs.c)
 
 file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS src/*.c)
 list(FILTER CORE_SOURCES EXCLUDE REGEX "/src/(cli|target)/")
+# These handle x86-64's registers and system calls. Elsewhere, each unported.c refuses in their place.
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    list(FILTER CORE_SOURCES EXCLUDE REGEX
+        "/src/(waits/|heap/attach/|heap/leaks/(copy|still)|files/(collector|keeper|lanes|tracer_))")
+    list(APPEND CORE_SOURCES src/waits/unported.c src/heap/attach/library_image.c)
+endif()
 add_library(core STATIC ${CORE_SOURCES} ${GENERATED}/profile/pprof.pb-c.c)
 target_include_directories(core SYSTEM PUBLIC ${GENERATED})
 target_compile_options(core PRIVATE -Wa,-I${ASSETS})

@@ -3,7 +3,7 @@ PYTHON = /usr/bin/python3
 # Many tests sleep, so there are more workers than cores.
 PYTEST = $(PYTHON) -m pytest --numprocesses $$(($$(nproc) + 2))
 
-.PHONY: all demo test stress bench lint format clean
+.PHONY: all arm64 test-arm64 demo test stress bench lint format clean
 .NOTPARALLEL:
 
 all:
@@ -11,6 +11,19 @@ all:
 	@$(MAKE) --no-print-directory --silent node_modules/.libraries
 	@test -f build/build.ninja || cmake -GNinja -B build
 	@ninja -C build
+
+# The libraries are those of the group build, which are the packages whose names end in -dev.
+arm64:
+	@scripts/install-packages build node
+	@$(MAKE) --no-print-directory --silent node_modules/.libraries
+	@scripts/fetch-foreign arm64 build/foreign/arm64-proclens --with-dependencies \
+		$$(awk '$$1 == "build" && $$2 ~ /^(lib.*|zlib1g)-dev$$/ { print $$2 }' scripts/packages.txt)
+	@test -f build/arm64/build.ninja || cmake -GNinja -B build/arm64 --toolchain cmake/arm64.cmake
+	@ninja -C build/arm64
+
+test-arm64: all arm64
+	@scripts/install-packages test
+	$(PYTHON) -m pytest tests/cross_built.py
 
 demo:
 	@scripts/install-packages build node demo

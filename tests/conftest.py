@@ -25,6 +25,10 @@ def pytest_configure(config):
         cache = tempfile.mkdtemp(prefix="proclens-programs-")
         os.chmod(cache, 0o755)
         os.chmod(os.environ.setdefault(support.CACHE_VARIABLE, cache), 0o755)
+        # Programs from conda-forge, and what Go compiles, are kept from run to run.
+        lasting = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+        os.environ[support.LASTING_VARIABLE] = str(lasting)
+        os.environ.setdefault("GOCACHE", f"{lasting}/go-build")
         # No test reads the user's own settings, rules or recordings.
         os.environ["XDG_CONFIG_HOME"] = f"{cache}/no-config"
         os.environ["XDG_DATA_HOME"] = f"{cache}/no-data"

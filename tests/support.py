@@ -25,6 +25,7 @@ PROGRAMS = ROOT / "tests" / "programs"
 
 # Names a folder that any user can read, shared by all workers and both passes of a test run.
 CACHE_VARIABLE = "PROCLENS_TEST_CACHE"
+LASTING_VARIABLE = "PROCLENS_LASTING_CACHE"
 HANG_SECONDS = 120
 INSTALL_SECONDS = 900
 NOBODY = 65534
@@ -158,8 +159,7 @@ def build_library(source, *flags, name=None):
 
 def build_go(source):
     def make(path):
-        cache = Path(os.environ[CACHE_VARIABLE], "go-cache")
-        environment = {**os.environ, "GOCACHE": str(cache), "GOPROXY": "off"}
+        environment = {**os.environ, "GOPROXY": "off"}
         run("go", "build", "-o", path, PROGRAMS / source, env=environment)
 
     return cached(Path(source).stem, source, make)
@@ -169,7 +169,9 @@ def from_conda_forge(program, version):
     """The folder of a program that scripts/install-conda knows."""
     if not shutil.which("micromamba"):
         pytest.skip(f"micromamba is needed to install {program} {version}")
-    result = run(ROOT / "scripts/install-conda", program, version, timeout=INSTALL_SECONDS)
+    words = [ROOT / "scripts/install-conda", program, version]
+    environment = {**os.environ, "XDG_CACHE_HOME": os.environ[LASTING_VARIABLE]}
+    result = run(*words, env=environment, timeout=INSTALL_SECONDS)
     return Path(result.stdout.strip())
 
 

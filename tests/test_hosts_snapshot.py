@@ -45,8 +45,10 @@ def test_the_same_owners_as_a_local_look(tracked, launcher):
         return folded(recording.path, "--profile", "rss"), tracked and proclens(*dump).stdout
 
     with in_state(states(), "every_kind", tracked=tracked, launcher=launcher) as process:
-        look()  # reading a tracked heap brings in pages of its tables
-        there, here = look(*HOST), look()
+        # Threads may still be on their way to rest, and a reading brings in pages of our tables.
+        before, there, here = look(), look(*HOST), look()
+        while before != here:
+            before, there, here = here, look(*HOST), look()
         assert there == here
         assert sum(there[0].values()) == kernel_rss(process.subject)
     assert sum(path[0] == "stack" for path in there[0]) > 1

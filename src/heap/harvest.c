@@ -147,8 +147,8 @@ static void add_mark(struct harvest harvest, const struct heap_mark *mark)
                                        {.profile = "mmap", .metrics = OF_MARKS},
                                        {.profile = "pool", .metrics = OF_MARKS}};
     struct heap_scan scan;
-    heap_scan_start(&scan, image->state_fd, HEAP_MARKED, mark->first,
-                    MIN(mark->end, heap_read_count(image->state_fd, HEAP_MARKED)));
+    uint32_t count = heap_read_count(image->state_fd, HEAP_MARKED);
+    heap_scan_start(&scan, image->state_fd, HEAP_MARKED, mark->first, MIN(mark->end, count));
     for (const struct heap_marked *sites; (sites = heap_scan_next(&scan));)
         for (const struct heap_marked *at = sites; at < sites + scan.count; at++)
             if (profile_of(at->leaf) != IN_POOL || harvest.has_pools)

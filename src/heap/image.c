@@ -82,7 +82,8 @@ static void allocate_huge_page(int fd, uint64_t offset)
 
 void heap_image_allocate_ahead(struct heap_image *image)
 {
-    uint64_t used = MIN(__atomic_load_n(&image->head->used, __ATOMIC_ACQUIRE), HEAP_STATE_LARGEST);
+    uint64_t claimed = __atomic_load_n(&image->head->used, __ATOMIC_ACQUIRE);
+    uint64_t used = MIN(claimed, HEAP_STATE_LARGEST);
     uint64_t end = used + MIN(4 * (used - image->used_before), MOST_AHEAD);
     image->used_before = used;
     if (used < HEAP_SMALLEST_CAPACITY)

@@ -131,7 +131,8 @@ static void end_image(struct remote_images *images, uint32_t number)
 
 static bool add_to_copy(struct remote_images *images, struct state_copy *copy, struct cursor bytes)
 {
-    while ((int)images->ended_sizes.length > MAX(g_async_queue_length(images->ended), 0))
+    int waiting = g_async_queue_length(images->ended);
+    while ((int)images->ended_sizes.length > MAX(waiting, 0))
         images->in_copies -= GPOINTER_TO_SIZE(g_queue_pop_head(&images->ended_sizes));
     images->in_copies -= state_copy_size(copy);
     bool is_added = state_copy_add(copy, bytes);

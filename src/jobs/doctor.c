@@ -1,5 +1,6 @@
 #include "jobs/doctor.h"
 
+#include "base/carried.h"
 #include "base/error.h"
 #include "jobs/doctor_probes.h"
 
@@ -8,7 +9,7 @@
 /* What becomes of a capability with --host. */
 enum reach {
     ANYWHERE,
-    NO_AGENT, /* it does not work through one */
+    NO_AGENT,  /* it does not work through one, nor on any processor but x86-64 */
     OWN_FILES, /* it is about this machine's files, and is left out */
 };
 
@@ -26,21 +27,24 @@ static const struct capability {
      AS_ROOT "  # or CAP_BPF and CAP_PERFMON; needs Linux 6.1 with BTF", NO_AGENT},
     {"pagemap", "snapshot, pages and maps of your own processes", probe_pagemap,
      "# needs /proc, and a kernel with CONFIG_PROC_PAGE_MONITOR", ANYWHERE},
-    {"other-users", "the same, and pss in ps, for everyone's processes", probe_other_users,
-     AS_ROOT, ANYWHERE},
-    {"frame-numbers", "pages: pss of symbols, sharers and exclusive", probe_frame_numbers, AS_ROOT, ANYWHERE},
+    {"other-users", "the same, and pss in ps, for everyone's processes", probe_other_users, AS_ROOT,
+     ANYWHERE},
+    {"frame-numbers", "pages: pss of symbols, sharers and exclusive", probe_frame_numbers, AS_ROOT,
+     ANYWHERE},
     {"pagemap-scan", "fast on sparse memory; exact without root", probe_pagemap_scan,
      "# needs Linux 6.7 or later", ANYWHERE},
     {"smaps-rollup", "a faster ps", probe_smaps_rollup, "# needs Linux 4.14 or later", ANYWHERE},
     {"kcmp", "pages: a shared address space counts once", probe_kcmp,
      "docker run --cap-add SYS_PTRACE ...  # or a kernel with CONFIG_KCMP", ANYWHERE},
-    {"map-files", "symbols of libraries that were deleted or replaced", probe_map_files, AS_ROOT, ANYWHERE},
+    {"map-files", "symbols of libraries that were deleted or replaced", probe_map_files, AS_ROOT,
+     ANYWHERE},
     {"ptrace", "attaching to a process that is already running", probe_ptrace, AS_ROOT, NO_AGENT},
     {"libc-symbols", "inner functions and source lines of the C library", probe_libc_symbols,
      "sudo apt install libc6-dbg  # or: sudo dnf debuginfo-install glibc", OWN_FILES},
     {"debuginfod", "debug files from a server, fetched by build id", probe_debuginfod,
      "export DEBUGINFOD_URLS=https://debuginfod.elfutils.org/", ANYWHERE},
-    {"graphviz", "call graphs, with --format graph", probe_graphviz, "sudo apt install graphviz", ANYWHERE},
+    {"graphviz", "call graphs, with --format graph", probe_graphviz, "sudo apt install graphviz",
+     ANYWHERE},
 };
 
 static void finding_clear(void *item)
@@ -68,6 +72,9 @@ static struct finding examine(struct machine *machine, const struct capability *
     if (machine_host(machine) && capability->reach == NO_AGENT) {
         remedy = "# run proclens on that machine itself";
         fail(&error, ERROR_FAILED, "it does not work with --host");
+    } else if (capability->reach == NO_AGENT && !g_str_equal(OUR_ARCHITECTURE, "x86_64")) {
+        remedy = "# there is none";
+        fail(&error, ERROR_FAILED, "it works only on x86-64");
     } else if (capability->probe(machine, &remedy, &error)) {
         return finding;
     }

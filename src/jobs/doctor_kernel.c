@@ -24,17 +24,20 @@ static gboolean fail_trial(GError **error, const char *cause)
 }
 
 /* Root that is refused is root of a container. */
-static void advise_root(const struct machine *machine, const char **remedy, const char *for_container)
+static void advise_root(const struct machine *machine, const char **remedy,
+                        const char *for_container)
 {
     if (machine_facts(machine)->user == 0)
-        *remedy = machine_facts(machine)->is_android ? "# the device's SELinux policy must allow it" : for_container;
+        *remedy = machine_facts(machine)->is_android ? "# the device's SELinux policy must allow it"
+                                                     : for_container;
 }
 
 gboolean probe_pagemap(struct machine *machine, const char **remedy G_GNUC_UNUSED, GError **error)
 {
     return passes(machine, TRIAL_PAGEMAP) ||
-           (errno == ENODATA ? fail(error, ERROR_FAILED, "pagemap does not show a page that is in use")
-                             : fail_errno(error, "cannot open /proc/self/pagemap"));
+           (errno == ENODATA
+                ? fail(error, ERROR_FAILED, "pagemap does not show a page that is in use")
+                : fail_errno(error, "cannot open /proc/self/pagemap"));
 }
 
 gboolean probe_other_users(struct machine *machine, const char **remedy, GError **error)
@@ -53,25 +56,30 @@ gboolean probe_frame_numbers(struct machine *machine, const char **remedy, GErro
            fail(error, ERROR_FAILED, "the kernel hides physical pages without CAP_SYS_ADMIN");
 }
 
-gboolean probe_pagemap_scan(struct machine *machine, const char **remedy G_GNUC_UNUSED, GError **error)
+gboolean probe_pagemap_scan(struct machine *machine, const char **remedy G_GNUC_UNUSED,
+                            GError **error)
 {
-    return machine_facts(machine)->can_scan || fail(error, ERROR_FAILED, "the kernel refuses PAGEMAP_SCAN");
+    return machine_facts(machine)->can_scan ||
+           fail(error, ERROR_FAILED, "the kernel refuses PAGEMAP_SCAN");
 }
 
-gboolean probe_smaps_rollup(struct machine *machine, const char **remedy G_GNUC_UNUSED, GError **error)
+gboolean probe_smaps_rollup(struct machine *machine, const char **remedy G_GNUC_UNUSED,
+                            GError **error)
 {
     return passes(machine, TRIAL_SMAPS_ROLLUP) || fail_errno(error, "cannot open smaps_rollup");
 }
 
 gboolean probe_kcmp(struct machine *machine, const char **remedy G_GNUC_UNUSED, GError **error)
 {
-    return passes(machine, TRIAL_KCMP) || fail(error, ERROR_FAILED, "the kernel lacks or refuses kcmp");
+    return passes(machine, TRIAL_KCMP) ||
+           fail(error, ERROR_FAILED, "the kernel lacks or refuses kcmp");
 }
 
 gboolean probe_map_files(struct machine *machine, const char **remedy, GError **error)
 {
     advise_root(machine, remedy, "docker run --cap-add CHECKPOINT_RESTORE ...");
-    return passes(machine, TRIAL_MAP_FILES) || fail_errno(error, "opening them needs CAP_CHECKPOINT_RESTORE");
+    return passes(machine, TRIAL_MAP_FILES) ||
+           fail_errno(error, "opening them needs CAP_CHECKPOINT_RESTORE");
 }
 
 gboolean probe_ptrace(struct machine *machine, const char **remedy, GError **error)

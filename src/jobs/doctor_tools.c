@@ -29,8 +29,8 @@ static gboolean check_not_empty(struct recording *recording, const char *metric,
                                  : "the cause is unknown");
 }
 
-static gboolean try_recorder(struct machine *machine, const struct collector_type *collector, const char *metric,
-                             const char **remedy, GError **error)
+static gboolean try_recorder(struct machine *machine, const struct collector_type *collector,
+                             const char *metric, const char **remedy, GError **error)
 {
     g_autofree char *folder = g_dir_make_tmp("proclens-doctor-XXXXXX", error);
     if (!folder) {
@@ -39,7 +39,7 @@ static gboolean try_recorder(struct machine *machine, const struct collector_typ
     }
     g_autofree char *path = g_build_filename(folder, "trial.lens", NULL);
     struct command_job job = {.collector = collector,
-.machine = machine_host(machine) ? machine : NULL,
+                              .machine = machine_host(machine) ? machine : NULL,
                               .command = (char *[]){"/bin/sh", "-c", "trial=1", NULL},
                               .path = path};
     struct job_result result;
@@ -65,12 +65,14 @@ gboolean probe_files(struct machine *machine, const char **remedy, GError **erro
     return try_recorder(machine, &files_collector, "count", remedy, error);
 }
 
-gboolean probe_exact_waits(struct machine *machine G_GNUC_UNUSED, const char **remedy G_GNUC_UNUSED, GError **error)
+gboolean probe_exact_waits(struct machine *machine G_GNUC_UNUSED, const char **remedy G_GNUC_UNUSED,
+                           GError **error)
 {
     return waits_check_exact(error);
 }
 
-gboolean probe_graphviz(struct machine *machine G_GNUC_UNUSED, const char **remedy G_GNUC_UNUSED, GError **error)
+gboolean probe_graphviz(struct machine *machine G_GNUC_UNUSED, const char **remedy G_GNUC_UNUSED,
+                        GError **error)
 {
     g_auto(GStrv) chosen = settings_get(SETTING_DOT);
     g_autofree char *path = g_find_program_in_path(*chosen ?: "dot");
@@ -91,7 +93,8 @@ static struct elf_file *open_libc(const char **path, GError **error)
     return file;
 }
 
-gboolean probe_libc_symbols(struct machine *machine G_GNUC_UNUSED, const char **remedy G_GNUC_UNUSED, GError **error)
+gboolean probe_libc_symbols(struct machine *machine G_GNUC_UNUSED,
+                            const char **remedy G_GNUC_UNUSED, GError **error)
 {
     const char *path;
     OWNED(elf_file) libc = open_libc(&path, error);
@@ -103,7 +106,8 @@ gboolean probe_libc_symbols(struct machine *machine G_GNUC_UNUSED, const char **
            fail(error, ERROR_FAILED, "no debug file was found for %s", path);
 }
 
-gboolean probe_debuginfod(struct machine *machine G_GNUC_UNUSED, const char **remedy, GError **error)
+gboolean probe_debuginfod(struct machine *machine G_GNUC_UNUSED, const char **remedy,
+                          GError **error)
 {
     const char *servers = g_getenv(DEBUGINFOD_URLS_ENV_VAR), *path;
     if (!servers || !*servers)

@@ -40,7 +40,8 @@ static bool wait_until(const struct run *run, int64_t time, size_t taken)
     do {
         progress_report(run->job->progress, "taking snapshots (Ctrl-C ends the series)", taken,
                         run->job->count);
-        left = CLAMP(time - clock_now(), 0, 100 * MILLISECOND);
+        int64_t now = clock_now();
+        left = CLAMP(time - now, 0, 100 * MILLISECOND);
         if (!job_wait(run->job->cancel_fd, left))
             return false;
     } while (left);
@@ -52,7 +53,8 @@ static gboolean finish_without_link(const struct run *run, GError **error)
     g_autoptr(GError) cause = NULL;
     machine_check(run->machine, &cause);
     guint count = run->recording->snapshots->len;
-    recording_add_note(run->recording, NOTE_INCOMPLETE, NO_IMAGE, "the series ends at snapshot %u: %s", count, cause->message);
+    recording_add_note(run->recording, NOTE_INCOMPLETE, NO_IMAGE,
+                       "the series ends at snapshot %u: %s", count, cause->message);
     return recording_writer_finish(run->writer, run->recording, error) &&
            fail(error, ERROR_FAILED, "%s; %s has the snapshots so far", cause->message, run->path);
 }

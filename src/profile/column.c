@@ -163,7 +163,7 @@ static size_t read_short_values(struct cursor *varints, int64_t *values, size_t 
     while (done + sizeof continues < count && varints->end - at > 2 * LONGEST_ULEB) {
         uint64_t word;
         memcpy(&word, at, sizeof word);
-        uint64_t ends = ~(word = GUINT64_FROM_LE(word)) & continues;
+        uint64_t ends = ~word & continues;
         if (ends == continues) {
             for (size_t i = 0; i < sizeof word; i++)
                 values[done++] = unzigzag(*at++);

@@ -1,5 +1,6 @@
 #include "recording/load.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
@@ -29,7 +30,7 @@ struct contents {
 
 static uint32_t get_big_endian(struct cursor *cursor)
 {
-    return g_ntohl((uint32_t)cursor_unsigned(cursor, sizeof(uint32_t)));
+    return be32toh((uint32_t)cursor_unsigned(cursor, sizeof(uint32_t)));
 }
 
 static uint32_t header_word(const uint8_t *header, size_t offset)

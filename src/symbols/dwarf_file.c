@@ -58,7 +58,7 @@ static GBytes *inflate_zlib_or_recall(const char *build_id, size_t size, struct 
 {
     struct cursor trailer = packed;
     cursor_take(&trailer, cursor_left(&trailer) - 4);
-    struct section_key key = {build_id, size, GUINT32_FROM_BE(cursor_unsigned(&trailer, 4))};
+    struct section_key key = {build_id, size, be32toh((uint32_t)cursor_unsigned(&trailer, 4))};
     GBytes *bytes = section_cache_load(&key);
     if (!bytes && (bytes = inflate(inflate_zlib, size, packed)))
         section_cache_store(&key, g_bytes_get_data(bytes, NULL));

@@ -179,7 +179,8 @@ static GArray *find_active(const struct thread_census *census, GHashTable *seen)
 int thread_census_stop_active(const struct thread_census *census, struct tracees *tracees,
                               GError **error)
 {
-    g_usleep(MAX(census->time + QUIET_TIME - clock_now(), 0) / 1000);
+    int64_t left = census->time + QUIET_TIME - clock_now();
+    g_usleep(MAX(left, 0) / 1000);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) active = find_active(census, seen);
     int chosen = threads_stop_one(census->process_fd, tracees, error);

@@ -1,7 +1,7 @@
 #include "heap/attach/library_image.h"
 
 #include <gelf.h>
-#include <sys/user.h>
+#include <unistd.h>
 
 #include "base/carried.h"
 #include "base/library.h"
@@ -26,14 +26,15 @@ static void read_symbols(Elf *elf, struct library_image *image)
 
 static void read_layout(Elf *elf, struct library_image *image)
 {
+    uint64_t page = (uint64_t)getpagesize();
     GElf_Phdr segment;
     for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
         if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_W))
             continue;
-        image->data = segment.p_vaddr & PAGE_MASK;
-        image->data_offset = segment.p_offset & PAGE_MASK;
-        image->zeros = (segment.p_vaddr + segment.p_filesz + PAGE_SIZE - 1) & PAGE_MASK;
-        image->end = (segment.p_vaddr + segment.p_memsz + PAGE_SIZE - 1) & PAGE_MASK;
+        image->data = segment.p_vaddr & -page;
+        image->data_offset = segment.p_offset & -page;
+        image->zeros = (segment.p_vaddr + segment.p_filesz + page - 1) & -page;
+        image->end = (segment.p_vaddr + segment.p_memsz + page - 1) & -page;
     }
 }
 

@@ -50,7 +50,8 @@ gboolean gadgets_find(int memory_fd, uint64_t start, uint64_t end, struct gadget
     static const char signal_return[] =
         "\x48\xc7\xc0\x0f\0\0\0\x0f\x05"; /* mov $15, %rax; syscall */
     g_autofree char *code = g_malloc(MIN(end - start, LARGEST_CODE));
-    ssize_t size = MAX(pread(memory_fd, code, MIN(end - start, LARGEST_CODE), (off_t)start), 0);
+    ssize_t size = pread(memory_fd, code, MIN(end - start, LARGEST_CODE), (off_t)start);
+    size = MAX(size, 0);
     const char *first = memmem(code, size, call_and_return, sizeof call_and_return - 1);
     const char *second = memmem(code, size, signal_return, sizeof signal_return - 1);
     if (first && second)
