@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/compare.h"
 #include "base/text.h"
 #include "heap/harvest.h"
 #include "heap/stacks.h"
@@ -50,8 +51,9 @@ struct heap_tap *heap_tap_new(struct heap_image *image, struct namer *namer)
 static struct heap_tap *open_here(int pid, int process_fd, const struct mapping *state,
                                   struct namer *namer)
 {
-    int fd = state_search(process_fd, &(struct mapped_place){state->start, state->end, state->device,
-                                                             state->inode, state->name});
+    int fd =
+        state_search(process_fd, &(struct mapped_place){state->start, state->end, state->device,
+                                                        state->inode, state->name});
     struct heap_image *image = fd < 0 ? NULL : heap_image_of(pid, fd);
     if (!image)
         return NULL;
@@ -67,7 +69,9 @@ static struct heap_tap *open_remote(int pid, int process_fd, const struct mappin
     if (!look)
         return NULL;
     int own_fd = remote_process_with(process_fd, (const char *[]){NULL});
-    struct heap_image *image = own_fd < 0 ? NULL : heap_image_of_copy(process_describe(pid, process_fd), state_copy_open(look->copy));
+    struct heap_image *image = own_fd < 0 ? NULL
+                                          : heap_image_of_copy(process_describe(pid, process_fd),
+                                                               state_copy_open(look->copy));
     if (!image) {
         process_close(own_fd);
         remote_look_free(look);
@@ -105,13 +109,6 @@ void heap_tap_free(struct heap_tap *tap)
     g_array_unref(tap->own_ranges);
     g_free(tap->site_nodes);
     g_free(tap);
-}
-
-/* Samples and both kinds of range start with their first address. */
-static int compare_starts(const void *a, const void *b)
-{
-    uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
-    return (first > second) - (first < second);
 }
 
 static void copy_ranges(struct heap_tap *tap)
@@ -221,7 +218,8 @@ static void walk_state(struct heap_tap *tap, struct checked_walk *checked)
 static void walk_copy(struct heap_tap *tap, struct checked_walk *checked)
 {
     if (!remote_look_walk(tap->look, check_blocks, checked))
-        link_reject(machine_link(process_machine(tap->image->process_fd)), "blocks that are malformed");
+        link_reject(machine_link(process_machine(tap->image->process_fd)),
+                    "blocks that are malformed");
 }
 
 bool heap_tap_walk(struct heap_tap *tap, block_visitor *visit, void *context)
@@ -233,14 +231,14 @@ bool heap_tap_walk(struct heap_tap *tap, block_visitor *visit, void *context)
         walk_state(tap, &walk);
     heap_gate_open(&tap->gate);
 
-    g_array_sort(tap->samples, compare_starts);
+    g_array_sort(tap->samples, compare_first_words);
     for (size_t i = 0; i < tap->samples->len; i++) {
         const struct heap_sample *sample = &g_array_index(tap->samples, struct heap_sample, i);
         walk.balance -= weigh(&tap->sites[sample->site], sample->bytes, sample->count);
         visit(context, &(struct live_block){sample->address, sample->size, sample->site}, 1);
     }
-    g_array_sort(tap->ranges, compare_starts);
-    g_array_sort(tap->own_ranges, compare_starts);
+    g_array_sort(tap->ranges, compare_first_words);
+    g_array_sort(tap->own_ranges, compare_first_words);
     for (const struct heap_site *site = tap->sites; site < tap->sites + tap->site_count; site++)
         if (site->leaf != HEAP_LEAF_POOL)
             walk.balance += weigh(site, site->live, site->live_count);

@@ -1,10 +1,6 @@
+#include "base/compare.h"
 #include "import/strace/strace.h"
 #include "jobs/open.h"
-
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
 
 /* A folder of strace's logs stays that, though a recording may have been saved beside them. */
 static GPtrArray *list_recordings(const char *folder)
@@ -20,7 +16,7 @@ static GPtrArray *list_recordings(const char *folder)
         if (*name != '.' && g_str_has_suffix(lower, ".lens"))
             g_ptr_array_add(paths, g_steal_pointer(&path));
     }
-    g_ptr_array_sort(paths, compare_paths);
+    g_ptr_array_sort(paths, compare_texts);
     return paths;
 }
 

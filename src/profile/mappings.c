@@ -1,5 +1,6 @@
 #include "profile/mappings.h"
 
+#include "base/compare.h"
 #include "base/error.h"
 
 static void mapping_clear(void *item)
@@ -63,15 +64,9 @@ GArray *page_runs_unpack(const struct column *packed, uint32_t page_size, GError
     return g_steal_pointer(&runs);
 }
 
-static int compare_starts(const void *left, const void *right)
-{
-    const struct mapping *a = left, *b = right;
-    return (a->start > b->start) - (a->start < b->start);
-}
-
 void mappings_sort(GArray *mappings)
 {
-    g_array_sort(mappings, compare_starts);
+    g_array_sort(mappings, compare_first_words);
 }
 
 size_t page_runs_after(const GArray *runs, uint64_t address)
@@ -87,15 +82,9 @@ size_t page_runs_after(const GArray *runs, uint64_t address)
     return low;
 }
 
-static int compare_runs(const void *a, const void *b)
-{
-    const struct page_run *first = a, *second = b;
-    return (first->start > second->start) - (first->start < second->start);
-}
-
 void page_runs_sort(GArray *runs)
 {
-    g_array_sort(runs, compare_runs);
+    g_array_sort(runs, compare_first_words);
 }
 
 const struct mapping *mappings_carry_flags(const GArray *earlier, struct mapping *mapping)

@@ -2,11 +2,12 @@
 
 #include <fcntl.h>
 
+#include "base/compare.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "machine/process.h"
-#include "probe/maps_line.h"
 #include "machine/remote/files.h"
+#include "probe/maps_line.h"
 #include "snapshot/large_block_search.h"
 #include "symbols/remote_binary.h"
 #include "symbols/symbol_table.h"
@@ -50,9 +51,11 @@ static struct elf_file *open_executable(int process_fd, const GArray *mappings)
 {
     struct stat status;
     if (!process_is_remote(process_fd))
-        return elf_file_new(file_open_located(openat(process_fd, "exe", O_PATH | O_CLOEXEC), &status));
+        return elf_file_new(
+            file_open_located(openat(process_fd, "exe", O_PATH | O_CLOEXEC), &status));
     const struct mapping *mapping = find_executable(process_fd, mappings);
-    struct elf_file *head = mapping ? elf_file_new(remote_file_open_head(process_fd, mapping)) : NULL;
+    struct elf_file *head =
+        mapping ? elf_file_new(remote_file_open_head(process_fd, mapping)) : NULL;
     struct foreign_root root = foreign_root_make(-1);
     struct elf_file *file =
         head ? remote_binary_complete(head, process_fd, mapping, NEED_SYMBOLS, &root) : NULL;
@@ -133,12 +136,6 @@ static const char *break_label(struct allocators allocators)
                                                       : "program break";
 }
 
-static int compare_starts(const void *a, const void *b)
-{
-    const struct claim *first = a, *second = b;
-    return (first->start > second->start) - (first->start < second->start);
-}
-
 GArray *allocators_find_regions(struct allocators allocators, int process_fd,
                                 const GArray *mappings, const GArray *resident, bool guess)
 {
@@ -169,6 +166,6 @@ GArray *allocators_find_regions(struct allocators allocators, int process_fd,
         struct page_run block = g_array_index(blocks, struct page_run, i);
         claims_add(claims, block.start, block.end, "glibc large blocks", REGION_OTHER);
     }
-    g_array_sort(claims, compare_starts);
+    g_array_sort(claims, compare_first_words);
     return claims;
 }

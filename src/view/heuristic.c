@@ -4,6 +4,7 @@
  */
 #include <string.h>
 
+#include "base/compare.h"
 #include "profile/roles.h"
 #include "view/classifier.h"
 
@@ -105,11 +106,6 @@ static void mark_large(const struct view *placed, const int64_t *values, double 
         large[node] |= (double)view_magnitude(values[node]) / whole >= share;
 }
 
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 /* Those that are large in the view or at any snapshot of its series, in order. */
 static GPtrArray *choose_directories(const struct view *placed, double share)
 {
@@ -121,7 +117,7 @@ static GPtrArray *choose_directories(const struct view *placed, double share)
     for (uint32_t node = 1; node < placed->node_count; node++)
         if (large[node] && is_directory(placed, node))
             g_ptr_array_add(directories, (void *)view_frame_of(placed, node)->name);
-    g_ptr_array_sort(directories, compare_names);
+    g_ptr_array_sort(directories, compare_texts);
     return directories;
 }
 

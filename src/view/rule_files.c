@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/compare.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/settings.h"
@@ -40,11 +41,6 @@ bool rule_file_exists(const char *name)
     return path != NULL;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 GPtrArray *rule_files_list(void)
 {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
@@ -57,7 +53,7 @@ GPtrArray *rule_files_list(void)
         if (rule_file_exists(name))
             g_ptr_array_add(names, g_steal_pointer(&name));
     }
-    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_sort(names, compare_texts);
     return names;
 }
 

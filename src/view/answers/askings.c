@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "base/compare.h"
 #include "view/answers/cache.h"
 #include "view/catalogue.h"
 
@@ -29,11 +30,6 @@ static char *encode(const char *name, const char *value)
     return g_string_free(text, FALSE);
 }
 
-static int compare_pairs(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 static void add_pair(struct asking *asking, GPtrArray *pairs, const char *name, const char *value)
 {
     if (!value)
@@ -53,7 +49,7 @@ void askings_add(struct askings *askings, ...)
     for (const char *name; (name = va_arg(words, const char *));)
         add_pair(&asking, pairs, name, va_arg(words, const char *));
     va_end(words);
-    g_ptr_array_sort(pairs, compare_pairs);
+    g_ptr_array_sort(pairs, compare_texts);
     GString *address = g_string_new(NULL);
     if (asking.answer != &answers[0])
         g_string_printf(address, "/%s", asking.answer->name);
