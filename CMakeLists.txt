@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(proclens VERSION 0.1.0 LANGUAGES C)
+project(proclens VERSION 1.0.0 LANGUAGES C)
 
 option(SANITIZE "Build proclens with ASan and UBSan" OFF)
 
@@ -102,6 +102,8 @@ if(CLI_SOURCES)
     add_executable(proclens ${CLI_SOURCES})
     target_link_libraries(proclens PRIVATE core)
 endif()
+
+include(cmake/install.cmake)
 
 # Each file in tests/unit is a GLib test program, which tests/test_unit.py runs.
 add_custom_target(unit-tests)

@@ -4,6 +4,7 @@ PYTHON = /usr/bin/python3
 PYTEST = $(PYTHON) -m pytest --numprocesses $$(($$(nproc) + 2))
 
 .PHONY: all arm64 test-arm64 demo test stress bench lint format clean
+.PHONY: built install uninstall package prove
 .NOTPARALLEL:
 
 all:
@@ -29,6 +30,34 @@ demo:
 	@scripts/install-packages build node demo
 	@$(MAKE) --no-print-directory all
 	@scripts/demo
+
+PREFIX ?= /usr/local
+# Only bash expands the tilde of PREFIX=~/.local.
+prefix = $(PREFIX:~/%=$(HOME)/%)
+# Under sudo the owner does the building, so that the checkout gains no file of root's.
+OWNER = $(shell stat --format %U $(firstword $(wildcard build/build.ninja) .))
+AS_OWNER = $(if $(filter 0,$(shell id -u)),$(if $(filter-out root UNKNOWN,$(OWNER)),runuser -u $(OWNER) --))
+
+built:
+	@test -f build/proclens || $(AS_OWNER) $(MAKE) --no-print-directory all
+	@$(AS_OWNER) ninja -C build
+
+install: built
+	@umask 022 && DESTDIR="$(DESTDIR)" cmake --install build --prefix "$(prefix)"
+	@rm build/install_manifest.txt
+
+uninstall:
+	cd "$(DESTDIR)$(prefix)" && rm -rf bin/proclens include/proclens.h share/doc/proclens \
+		share/man/man1/proclens.1 share/bash-completion/completions/proclens \
+		share/zsh/site-functions/_proclens share/fish/vendor_completions.d/proclens.fish
+
+package: built
+	@scripts/install-packages package
+	@scripts/package build build
+
+prove: package
+	@scripts/install-packages prove
+	scripts/prove $(or $(FOLDER),/var/tmp/proclens-prove) $(STEPS)
 
 test:
 	@scripts/install-packages build demo test node

@@ -1,7 +1,7 @@
 /* cli/ has one file for each command, which reads its options, calls down, and prints. */
 #pragma once
 
-#include "cli/options.h"
+#include "cli/arguments.h"
 
 enum status {
     STATUS_FAILED = 1,
@@ -27,6 +27,7 @@ struct command {
     bool attaches;     /* it takes running processes too, and is then as if it ran no program */
     const char *operands, *summary, *description;
     struct example examples[5];
+    const struct action *actions; /* what its first operand may be, or NULL */
 };
 
 extern const struct command heap_command, waits_command, files_command, report_command;
@@ -37,6 +38,8 @@ extern const struct command devices_command;
 /* It ends with NULL. */
 extern const struct command *const commands[];
 
-/* The help for one command, or with NULL for all, on stdout. */
-gboolean help_print(const struct command *command, GError **error);
-gboolean version_print(GError **error);
+/* Fails with ERROR_USAGE. */
+const struct command *command_find(const char *name, GError **error);
+
+/* The values of --mode, by enum wait_mode. It ends with NULL. */
+extern const char *const wait_mode_names[];

@@ -78,15 +78,16 @@ static gboolean change_setting(const struct tabling *tabling G_GNUC_UNUSED, cons
     return settings_change(host, changes, error);
 }
 
+static const struct action actions[] = {
+    {"list", "no operand", 0, 0, list_settings},
+    {"get", "a setting's name", 1, 1, get_setting},
+    {"set", "a setting's name and its value", 2, UINT_MAX, change_setting},
+    {"unset", "a setting's name", 1, 1, change_setting},
+    {0},
+};
+
 static int run_config(const struct arguments *arguments, GError **error)
 {
-    static const struct action actions[] = {
-        {"list", "no operand", 0, 0, list_settings},
-        {"get", "a setting's name", 1, 1, get_setting},
-        {"set", "a setting's name and its value", 2, UINT_MAX, change_setting},
-        {"unset", "a setting's name", 1, 1, change_setting},
-        {0},
-    };
     return actions_run("config", actions, settings_columns, arguments, error);
 }
 
@@ -94,6 +95,7 @@ const struct command config_command = {
     .name = "config",
     .id = COMMAND_CONFIG,
     .run = run_config,
+    .actions = actions,
     .operands = "[list | get|set|unset NAME [VALUE...]]",
     .summary = "show and change the settings",
     .description = "The settings hold for every command, and are kept in\n"

@@ -52,14 +52,15 @@ static gboolean forget_host(const struct tabling *tabling G_GNUC_UNUSED,
     return settings_change(words[0], changes, error);
 }
 
+static const struct action actions[] = {
+    {"list", "no operand", 0, 0, list_devices},
+    {"save", "a name and an address, such as ssh://box", 2, 2, save_host},
+    {"forget", "a saved host's name", 1, 1, forget_host},
+    {0},
+};
+
 static int run_devices(const struct arguments *arguments, GError **error)
 {
-    static const struct action actions[] = {
-        {"list", "no operand", 0, 0, list_devices},
-        {"save", "a name and an address, such as ssh://box", 2, 2, save_host},
-        {"forget", "a saved host's name", 1, 1, forget_host},
-        {0},
-    };
     return actions_run("devices", actions, device_columns, arguments, error);
 }
 
@@ -67,6 +68,7 @@ const struct command devices_command = {
     .name = "devices",
     .id = COMMAND_DEVICES,
     .run = run_devices,
+    .actions = actions,
     .operands = "[list | save NAME ADDRESS | forget NAME]",
     .summary = "list and save the machines that --host can reach",
     .description = "Lists this machine, the saved hosts and what adb sees, and connects to none.\n"

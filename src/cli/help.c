@@ -1,4 +1,5 @@
-#include "cli/commands.h"
+#include "cli/help.h"
+
 #include "cli/destination.h"
 #include "view/format.h"
 #include "view/style.h"
@@ -60,8 +61,7 @@ static void print_command(struct output *output, const struct command *command)
 
 static void print_commands(struct output *output)
 {
-    g_string_append(output->text, "Usage: proclens COMMAND [OPTION...]\n\n"
-                                  "Shows where a program's memory is, without rebuilding it.\n");
+    g_string_append(output->text, "Usage: proclens COMMAND [OPTION...]\n\n" HELP_PURPOSE "\n");
     style_title(output, "Commands");
     for (size_t i = 0; commands[i]; i++)
         print_term(output, 10, commands[i]->name, commands[i]->summary);

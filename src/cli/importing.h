@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/progress.h"
-#include "cli/options.h"
+#include "cli/arguments.h"
 #include "import/options.h"
 #include "profile/recording.h"
 

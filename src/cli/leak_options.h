@@ -1,7 +1,7 @@
 /* --leaks and --suppressions, for the commands that take them. */
 #pragma once
 
-#include "cli/options.h"
+#include "cli/arguments.h"
 #include "heap/leaks/suppressions.h"
 #include "view/query.h"
 

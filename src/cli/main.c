@@ -1,31 +1,9 @@
 #include "base/error.h"
 #include "base/settings.h"
-#include "base/suggest.h"
 #include "cli/commands.h"
+#include "cli/completion.h"
+#include "cli/help.h"
 #include "cli/terminal.h"
-
-const struct command *const commands[] = {&heap_command,   &snapshot_command,
-                                          &waits_command,  &files_command,
-                                          &pages_command,  &ps_command,
-                                          &stats_command,  &maps_command,
-                                          &report_command, &serve_command,
-                                          &config_command, &devices_command,
-                                          &doctor_command, NULL};
-
-static const struct command *find_command(const char *name, GError **error)
-{
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (size_t i = 0; commands[i]; i++) {
-        if (g_str_equal(commands[i]->name, name))
-            return commands[i];
-        g_ptr_array_add(names, (void *)commands[i]->name);
-    }
-    if (*name == '-')
-        fail(error, ERROR_USAGE, "a command has to come before '%s'; see 'proclens --help'", name);
-    else
-        fail_unknown(error, "command", name, names);
-    return NULL;
-}
 
 static int status_of(const GError *error, const struct command *command)
 {
@@ -58,11 +36,15 @@ static int run(char **words, const struct command **command, GError **error)
                      "no command was given; try 'proclens heap -- CMD' or 'proclens --help'");
     if (g_strv_contains((const char *[]){"--version", "-V", NULL}, words[0]))
         return !version_print(error);
+    if (g_str_equal(words[0], "--manual"))
+        return !manual_print(error);
+    if (g_str_equal(words[0], "--complete"))
+        return !completion_print(words + 1, error);
     if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, words[0])) {
-        const struct command *topic = words[1] ? find_command(words[1], error) : NULL;
+        const struct command *topic = words[1] ? command_find(words[1], error) : NULL;
         return *error || !help_print(topic, error);
     }
-    *command = find_command(words[0], error);
+    *command = command_find(words[0], error);
     if (!*command)
         return STATUS_USAGE;
     static struct command attaching;

@@ -7,9 +7,9 @@
  */
 #pragma once
 
+#include "cli/arguments.h"
 #include "cli/destination.h"
 #include "cli/importing.h"
-#include "cli/options.h"
 #include "view/format.h"
 #include "view/options.h"
 #include "view/rules.h"

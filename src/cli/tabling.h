@@ -1,8 +1,8 @@
 /* The options of the commands that print a plain table: reading them, and acting on them. */
 #pragma once
 
+#include "cli/arguments.h"
 #include "cli/destination.h"
-#include "cli/options.h"
 #include "view/table.h"
 
 struct tabling {

@@ -3,12 +3,13 @@
 #include "cli/recorder.h"
 #include "waits/collector.h"
 
+const char *const wait_mode_names[] = {
+    [WAIT_MODE_AUTO] = "auto", [WAIT_MODE_EXACT] = "exact", [WAIT_MODE_SAMPLE] = "sample", NULL};
+
 static gboolean read_mode(const char *name, enum wait_mode *mode, GError **error)
 {
-    static const char *const names[] = {
-        [WAIT_MODE_AUTO] = "auto", [WAIT_MODE_EXACT] = "exact", [WAIT_MODE_SAMPLE] = "sample"};
-    for (*mode = 0; *mode < G_N_ELEMENTS(names); ++*mode)
-        if (g_ascii_strcasecmp(names[*mode], name) == 0)
+    for (*mode = 0; wait_mode_names[*mode]; ++*mode)
+        if (g_ascii_strcasecmp(wait_mode_names[*mode], name) == 0)
             return TRUE;
     return fail(error, ERROR_USAGE, "--mode: '%s' is not auto, exact or sample", name);
 }

@@ -21,6 +21,11 @@ static const struct folded_unit {
     {"s", {"time", UNIT_NANOSECONDS, MERGE_SUM, ""}, 1000000000},
 };
 
+const char *import_folded_unit_name(size_t index)
+{
+    return index < G_N_ELEMENTS(units) ? units[index].name : NULL;
+}
+
 struct reading {
     struct frames *frames;
     struct stack_tree *stacks;

@@ -5,6 +5,9 @@
 #include "import/options.h"
 #include "profile/recording.h"
 
+/* The values of --unit, and NULL after the last. */
+const char *import_folded_unit_name(size_t index);
+
 bool import_folded_recognise(struct span head);
 
 /* Gives the profile `stacks`, with one metric that is named for the unit. */

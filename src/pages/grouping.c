@@ -20,6 +20,11 @@ static const struct {
     [BY_SHARERS] = {"sharers", FRAME_LABEL, LAYOUT_FILES},
 };
 
+const char *dimension_name(enum dimension dimension)
+{
+    return dimensions[dimension].name;
+}
+
 static gboolean add_level(struct grouping *grouping, const char *name, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();

@@ -23,6 +23,8 @@ struct grouping {
     size_t count;
 };
 
+const char *dimension_name(enum dimension dimension);
+
 /* Reads a list such as "process, File". Fails with ERROR_USAGE. */
 gboolean grouping_parse(const char *text, struct grouping *grouping, GError **error);
 

@@ -75,6 +75,9 @@ enum table_format {
     TABLE_CSV,
 };
 
+/* It ends with NULL. */
+extern const char *const table_format_names[];
+
 /* Fails with ERROR_USAGE. */
 gboolean table_format_parse(const char *name, enum table_format *format, GError **error);
 

@@ -6,15 +6,16 @@
 #include "view/style.h"
 #include "view/table_text.h"
 
+const char *const table_format_names[] = {
+    [TABLE_TEXT] = "text", [TABLE_JSON] = "json", [TABLE_CSV] = "csv", NULL};
+
 gboolean table_format_parse(const char *name, enum table_format *format, GError **error)
 {
-    static const char *const known[] = {
-        [TABLE_TEXT] = "text", [TABLE_JSON] = "json", [TABLE_CSV] = "csv"};
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (*format = 0; *format < G_N_ELEMENTS(known); ++*format) {
-        if (g_ascii_strcasecmp(known[*format], name) == 0)
+    for (*format = 0; table_format_names[*format]; ++*format) {
+        if (g_ascii_strcasecmp(table_format_names[*format], name) == 0)
             return TRUE;
-        g_ptr_array_add(names, (void *)known[*format]);
+        g_ptr_array_add(names, (void *)table_format_names[*format]);
     }
     return fail_unknown(error, "format", name, names);
 }

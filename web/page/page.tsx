@@ -1,4 +1,6 @@
 // The frame around every view. A section is one row of the table here.
+
+/*! Has Preact, (c) 2015-present Jason Miller, and uPlot, (c) 2022 Leon Sorokin: MIT licence. */
 import "./page.css";
 import { type JSX, render } from "preact";
 import { useEffect, useRef } from "preact/hooks";
