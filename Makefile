@@ -43,11 +43,10 @@ built:
 	@$(AS_OWNER) ninja -C build
 
 install: built
-	@umask 022 && DESTDIR="$(DESTDIR)" cmake --install build --prefix "$(prefix)"
-	@rm build/install_manifest.txt
+	@umask 022 && DESTDIR="$(DESTDIR)" cmake --install build --prefix "$(prefix)/"
 
 uninstall:
-	cd "$(DESTDIR)$(prefix)" && rm -rf bin/proclens include/proclens.h share/doc/proclens \
+	cd "$(DESTDIR)$(prefix)/" && rm -rf bin/proclens include/proclens.h share/doc/proclens \
 		share/man/man1/proclens.1 share/bash-completion/completions/proclens \
 		share/zsh/site-functions/_proclens share/fish/vendor_completions.d/proclens.fish
 

@@ -36,3 +36,5 @@ install(DIRECTORY docs DESTINATION share/doc/proclens)
 install(FILES packaging/proclens.bash DESTINATION share/bash-completion/completions RENAME proclens)
 install(FILES packaging/proclens.zsh DESTINATION share/zsh/site-functions RENAME _proclens)
 install(FILES packaging/proclens.fish DESTINATION share/fish/vendor_completions.d)
+# Next, CMake would write a manifest into the build folder, as root under sudo.
+install(CODE "return()")
