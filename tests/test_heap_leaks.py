@@ -95,8 +95,8 @@ def test_the_page_leads_with_leaks():
 
 
 def test_suppressions():
-    text = "\ufeff# known\r\n\r\nleak:^lost_par*t$\r\n leak:lost_plain(int)\r\nleak:^cycle\r\n"
-    Path("some").write_text(text, encoding="utf-8")
+    text = "\ufeff# known\r\n\r\nleak:^lost_par*t # why\r\n leak:lost_plain(int)\rleak:^cycle\r\n"
+    Path("some").write_text(text, encoding="utf-16-le")
     recording = heap(program(), "_exit", options=[*LEAKS, "--suppressions", "some"])
     assert set(recording.by_leaf("suppressed")) == {"lost_parent", "lost_child", "lost_plain"}
     assert "lost_cycle" in recording.by_leaf("leaked")

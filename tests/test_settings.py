@@ -49,8 +49,10 @@ def test_set_get_list_and_unset(folder):
         assert message in proclens("config", *words, status=2).stderr
 
 
-def test_a_file_as_an_editor_saves_it_keeps_its_comments_and_its_link():
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
+def test_a_file_as_an_editor_saves_it_keeps_its_comments_and_its_link(encoding):
     write_config(b"\xef\xbb\xbf# mine\r\n\r\n[Symbols]\r\n# why\r\nPaths = /a; ~/b \r\n")
+    CONFIG.write_bytes(CONFIG.read_bytes().decode().encode(encoding))
     CONFIG.rename("dotfile")
     CONFIG.symlink_to(Path("dotfile").resolve())
     assert value_of("symbols.paths") == ["/a", os.path.expanduser("~/b")]
@@ -67,6 +69,7 @@ def test_a_file_as_an_editor_saves_it_keeps_its_comments_and_its_link():
         (b"foldr=/a", "unknown setting 'recordings.foldr'"),
         (b"folder=here", "not an absolute path"),
         (b"folder=/\xff", "UTF-8"),
+        (b"folder=/a # why", "a line of its own"),
         (b"folder=/a\\q", "not doubled"),
     ],
 )

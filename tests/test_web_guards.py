@@ -229,7 +229,7 @@ def test_listen_allow_host_and_token_file():
         taken = proclens("serve", "--listen", first.authority, status=1, env=own_places())
         assert f"cannot listen on {first.authority}: Address already in use" in taken.stderr
     assert stat.S_IMODE(os.stat("token").st_mode) == 0o600
-    Path("token").write_bytes(b"\xef\xbb\xbf" + first.token.encode() + b"\r\n")
+    Path("token").write_text(first.token + "\r\n", encoding="utf-16")
     options = ["--token-file", "token", "--listen", "127.0.0.2:0", "--allow-host", "Box.example"]
     with serving(*options) as server:
         assert server.token == first.token and server.authority.startswith("127.0.0.2:")

@@ -1,9 +1,7 @@
 #include "base/settings_document.h"
 
-#include "base/error.h"
-#include "base/file.h"
+#include "base/encoding.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define LONGEST_HOST_NAME 64
 
 char **setting_clean_values(const struct setting *setting, char *const *typed, GError **error)
@@ -17,6 +15,8 @@ char **setting_clean_values(const struct setting *setting, char *const *typed, G
                                     ? g_build_filename(g_get_home_dir(), text + 1, NULL)
                                     : g_strdup(text);
         const char *fault = !g_utf8_validate(path, -1, NULL) ? "is not in UTF-8"
+                            : strstr(text, " # ") || strstr(text, "\t#") || strstr(text, "  #")
+                                ? "has a comment, which needs a line of its own"
                             : *path != '/' && setting->kind != SETTING_TEXT
                                 ? "is not an absolute path"
                             : count++ && setting->kind != SETTING_FOLDERS ? "is one too many"
@@ -114,8 +114,7 @@ static struct document *parse(const char *text, size_t size, GError **error)
     OWNED(document) document = g_new0(struct document, 1);
     document->file = g_key_file_new();
     document->settings = settings_new(NULL);
-    if (memchr(text, 0, size) ||
-        !g_key_file_load_from_data(document->file, text, size, G_KEY_FILE_KEEP_COMMENTS, NULL)) {
+    if (!g_key_file_load_from_data(document->file, text, size, G_KEY_FILE_KEEP_COMMENTS, NULL)) {
         fail(error, ERROR_FAILED,
              "expected [GROUP], KEY=VALUE below one, or a # comment, in UTF-8");
         return NULL;
@@ -150,13 +149,12 @@ static void fail_at_line(const char *path, const char *text, size_t size, GError
 struct document *document_read(const char *path, GError **error)
 {
     /* After su, HOME may name a folder that is closed to us. */
-    g_autoptr(GString) content = g_file_test(path, G_FILE_TEST_EXISTS)
-                                     ? file_read_small(path, LARGEST_SETTINGS, error)
-                                     : g_string_new(NULL);
+    g_autoptr(GString) content =
+        g_file_test(path, G_FILE_TEST_EXISTS)
+            ? encoding_read_file(path, LARGEST_SETTINGS, ERROR_FAILED, error)
+            : g_string_new(NULL);
     if (!content)
         return NULL;
-    if (g_str_has_prefix(content->str, BYTE_ORDER_MARK))
-        g_string_erase(content, 0, strlen(BYTE_ORDER_MARK));
     OWNED(document) document = parse(content->str, content->len, NULL);
     if (!document)
         fail_at_line(path, content->str, content->len, error);

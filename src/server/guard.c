@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/error.h"
+#include "base/encoding.h"
 
 #define TOKEN_BYTES 16
 #define SHORTEST_TOKEN 16
@@ -60,24 +60,26 @@ static char *token_from_file(const char *path, bool is_for_scrapers, GError **er
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (fd >= 0)
         return token_create_file(path, fd, error);
-    char text[2 * LONGEST_TOKEN] = "";
+    char bytes[4 * LONGEST_TOKEN];
     FILE *file = errno == EEXIST ? fopen(path, "re") : NULL;
     if (!file) {
         fail_errno(error, "cannot open %s", path);
         return NULL;
     }
-    size_t size = fread(text, 1, sizeof text - 1, file);
+    size_t size = fread(bytes, 1, sizeof bytes, file);
     struct stat status;
     bool has_status = fstat(fileno(file), &status) == 0;
     fclose(file);
-    bool is_text = has_status && strlen(text) == size;
-    char *token = g_strstrip(text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0));
+    g_autoptr(GString) text = encoding_decode(path, bytes, size, ERROR_FAILED, error);
+    if (!text)
+        return NULL;
+    const char *token = g_strstrip(text->str);
     size_t length = strlen(token);
-    if (is_text && length >= SHORTEST_TOKEN && length <= LONGEST_TOKEN &&
+    if (has_status && length >= SHORTEST_TOKEN && length <= LONGEST_TOKEN &&
         strspn(token, TOKEN_LETTERS) == length)
         return check_private(path, &status, is_for_scrapers, error) ? g_strdup(token) : NULL;
     fail(error, ERROR_FAILED,
-         "%s holds no token: one line in UTF-8, of %d to %d letters, digits and -._~+/=", path,
+         "%s holds no token: one line of %d to %d letters, digits and -._~+/=", path,
          SHORTEST_TOKEN, LONGEST_TOKEN);
     return NULL;
 }

@@ -2,10 +2,8 @@
 
 #include <string.h>
 
-#include "base/error.h"
+#include "base/encoding.h"
 #include "view/literal_scanner.h"
-
-#define UTF8_MARK "\xef\xbb\xbf"
 
 enum {
     LONGEST_WORD_SHOWN = 30
@@ -119,27 +117,12 @@ static struct literal *read_value(struct scanner *scanner, unsigned depth, GErro
                                               : g_steal_pointer(&literal);
 }
 
-static char *decode(const char *source, const char *bytes, size_t size, GError **error)
-{
-    bool is_wide = size >= 2 && (!memcmp(bytes, "\xff\xfe", 2) || !memcmp(bytes, "\xfe\xff", 2));
-    gsize length = size;
-    g_autofree char *text =
-        is_wide ? g_convert(bytes, (gssize)size, "UTF-8", "UTF-16", NULL, &length, NULL)
-                : g_strndup(size ? bytes : "", size);
-    if (text && strlen(text) == length)
-        return g_steal_pointer(&text);
-    fail(error, ERROR_USAGE, "%s is neither UTF-8 nor UTF-16 with a byte order mark", source);
-    return NULL;
-}
-
 struct literal *literal_parse(const char *source, const char *bytes, size_t size, GError **error)
 {
-    g_autofree char *text = decode(source, bytes, size, error);
+    g_autoptr(GString) text = encoding_decode(source, bytes, size, ERROR_USAGE, error);
     if (!text)
         return NULL;
-    struct scanner scanner = {text, {source, 1, 1}};
-    if (g_str_has_prefix(text, UTF8_MARK))
-        scanner.at += strlen(UTF8_MARK);
+    struct scanner scanner = {text->str, {source, 1, 1}};
     OWNED(literal) literal = read_value(&scanner, 0, error);
     if (literal && scanner_peek(&scanner)) {
         fail_expecting(&scanner, "the end of the file", error);

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/compare.h"
-#include "base/error.h"
+#include "base/encoding.h"
 #include "base/file.h"
 #include "base/settings.h"
 #include "view/rules.h"
@@ -60,7 +60,7 @@ GPtrArray *rule_files_list(void)
 GString *rule_file_read(const char *name, GError **error)
 {
     g_autofree char *path = existing_path_of(name, error);
-    return path ? file_read_small(path, RULES_LARGEST_FILE, error) : NULL;
+    return path ? encoding_read_file(path, RULES_LARGEST_FILE, ERROR_USAGE, error) : NULL;
 }
 
 gboolean rule_file_delete(const char *name, GError **error)

@@ -2,12 +2,10 @@
 
 #include <fnmatch.h>
 
-#include "base/error.h"
-#include "base/file.h"
+#include "base/encoding.h"
 
 #define LARGEST_FILE (4 << 20)
 #define PREFIX "leak:"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct suppressions {
     GPtrArray *patterns; /* for fnmatch */
@@ -38,7 +36,11 @@ static const char *find_parameters(const char *text)
 
 static gboolean add_line(struct suppressions *suppressions, char *line)
 {
-    if (!*g_strstrip(line) || *line == '#')
+    /* A name can have a # too, as in {lambda()#1}, but not after a space. */
+    for (char *at = line; (at = strchr(at, '#')); at += *at != '\0')
+        if (at == line || g_ascii_isspace(at[-1]))
+            *at = '\0';
+    if (!*g_strstrip(line))
         return TRUE;
     if (g_ascii_strncasecmp(line, PREFIX, strlen(PREFIX)) != 0)
         return FALSE;
@@ -51,13 +53,10 @@ static gboolean add_line(struct suppressions *suppressions, char *line)
 
 static gboolean add_file(struct suppressions *suppressions, const char *path, GError **error)
 {
-    g_autoptr(GString) text = file_read_small(path, LARGEST_FILE, error);
+    g_autoptr(GString) text = encoding_read_file(path, LARGEST_FILE, ERROR_FAILED, error);
     if (!text)
         return FALSE;
-    if (strlen(text->str) != text->len)
-        return fail(error, ERROR_FAILED, "%s is not text in UTF-8", path);
-    size_t mark = g_str_has_prefix(text->str, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-    char *rest = text->str + mark;
+    char *rest = text->str;
     for (size_t number = 1; rest; number++)
         if (!add_line(suppressions, strsep(&rest, "\n")))
             return fail(error, ERROR_FAILED, "%s:%zu: expected " PREFIX "PATTERN, or a # comment",
