@@ -35,7 +35,7 @@ static const struct scale sizes[] = {
 
 static const struct scale times[] = {
     {1, "ns", {"ns"}},
-    {1000, "us", {"us", "µs", "μs"}},
+    {1000, "µs", {"us", "µs", "μs"}},
     {MILLION, "ms", {"ms", "msec"}},
     {BILLION, "s", {"", "s", "sec", "secs", "second", "seconds"}},
     {60 * BILLION, "min", {"m", "min", "mins", "minute", "minutes"}},

@@ -98,13 +98,12 @@ static void print_line(const struct table *table, struct line line)
     g_autofree char *name = style_name(view_frame_of(view, line.node)->label, room);
     style_print(output, line.depth < 2 ? STYLE_STRONG : STYLE_PLAIN, "%*s%s%*s", (int)indent, "",
                 name, (int)(room - MIN(room, text_width(name))), "");
-    style_print(output, STYLE_ACCENT, "%*s", (int)table->cell_width,
-                amount_at(view, 0, line.node).text);
+    style_right(output, STYLE_ACCENT, table->cell_width, amount_at(view, 0, line.node).text);
     style_print(output, STYLE_FAINT, "%*s", SHARE_WIDTH,
                 style_share(totals[line.node], view->compared ? 0 : totals[0]).text);
     for (size_t i = 0; i < view->snapshot_count; i++) {
         if (has_column(table, i))
-            style_print(output, STYLE_PLAIN, "%*s", (int)table->cell_width,
+            style_right(output, STYLE_PLAIN, table->cell_width,
                         amount_at(view, view->metric_count + i, line.node).text);
         if (i == 0 && table->chart_width) {
             style_print(output, STYLE_PLAIN, "%*s", GAP, "");

@@ -144,10 +144,15 @@ void style_title(struct output *output, const char *title)
     g_string_append_c(output->text, '\n');
 }
 
+void style_right(struct output *output, enum style style, size_t width, const char *text)
+{
+    style_print(output, style, "%*s%s", (int)(width - MIN(text_width(text), width)), "", text);
+}
+
 void style_figures(struct output *output, enum unit unit, int64_t value, int64_t whole)
 {
     struct unit_text amount = style_amount(unit, value, false);
-    style_print(output, STYLE_ACCENT, "%11s", amount.text);
+    style_right(output, STYLE_ACCENT, 11, amount.text);
     /* A count above 999,999,999 takes its extra columns from the share. */
     if (text_width(amount.text) > 11)
         style_print(output, STYLE_PLAIN, "%*s", 18 - MIN((int)text_width(amount.text), 18), "");
@@ -221,6 +226,6 @@ void style_heading(struct output *output, const struct view *view)
 void style_figure(struct output *output, const char *amount, const char *meaning)
 {
     g_autofree char *shown = style_name(meaning, style_room(output, 13));
-    style_print(output, STYLE_STRONG, "%11s", amount);
+    style_right(output, STYLE_STRONG, 11, amount);
     style_print(output, STYLE_PLAIN, "  %s\n", shown);
 }

@@ -15,6 +15,8 @@ enum style {
 /* The text has to be safe for a terminal already. */
 void style_print(struct output *output, enum style style, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
+/* At the right of `width` columns. printf counts bytes, of which µ has two. */
+void style_right(struct output *output, enum style style, size_t width, const char *text);
 
 /* The columns that a line has left after `used`: never so few that nothing can be read. */
 size_t style_room(const struct output *output, size_t used);

@@ -29,8 +29,7 @@ static struct unit_text amount_of(const struct table *table, int64_t value)
 static void print_cell(const struct table *table, enum style style, const char *amount,
                        const char *share)
 {
-    int padding = table->amount_width - (int)text_width(amount);
-    style_print(table->output, style, "%*s%s", padding, "", amount);
+    style_right(table->output, style, (size_t)table->amount_width, amount);
     if (table->has_shares)
         style_print(table->output, STYLE_FAINT, "%*s", SHARE_WIDTH, share);
     g_string_append(table->output->text, "  ");
