@@ -66,6 +66,13 @@ MAKE_CASES = {
         ".PHONY: test\nall: mid test\ntest:; cat mid\nmid:; touch mid",
         {("test", "mid"): RACE},
     ),
+    "directory": ("all: d d/out\nd:; mkdir d\nd/out:; echo >$@", {("d/out", "d"): RACE}),
+    "awaited directory": ("d/2: d/1; echo >$@\nd/1: | d; echo >$@\nd:; mkdir d", {}),
+    "directory of each": ("all: d/1 d/2\nd/%:; mkdir -p d; echo >$@", {}),
+    "directory in the line": ("all: d/1 d/2\nd/%:; mkdir -p d && echo >$@", {}),
+    "made link": ("all: l out\nl:; ln -s a l\nout: a; cat l >out", {("out", "l"): RACE}),
+    "awaited link": ("out: l; cat l >out\nl: a; ln -s a l", {}),
+    "look in vain": ("all: out mid\nout:; test -e mid || touch out\nmid:; touch mid", {}),
     "vpath": ("VPATH = src\nout: c; cat $< >out", {}),
     "spaces": ("out: with\\ space a; cat 'with space' a >out", {}),
     "symbolic link": ("out: link; cat link >out", {}),
@@ -217,6 +224,7 @@ def test_formats():
     assert json.loads(report("--format", "json").stdout)["findings"][0] == {
         "race": True,
         "path": f"{here}/mid",
+        "use": "read",
         "rule": "out",
         "directory": here,
         "command": "cat mid b? >out",
@@ -296,3 +304,20 @@ def test_report_takes_make_from_the_path_and_only_a_makefile():
     assert report().stdout.startswith("0 undeclared")
     files("make", "-B", "-f", "notes.txt")
     assert "not named like a build file" in report(status=1).stderr
+
+
+@pytest.mark.once
+@pytest.mark.parametrize(
+    "text, expected",
+    [
+        ("all: out mid\nout:; cat mid >out\nmid:; touch mid", {("out", "mid"): RACE}),
+        ("all: d/out d\nd/out:; echo >$@\nd:; mkdir d", {("d/out", "d"): RACE}),
+        ("out:; cat absent >out", {}),
+    ],
+)
+def test_a_build_that_lost_its_race(text, expected):
+    makefile(text)
+    files("make", status=2)
+    answer = json.loads(report("--format", "json").stdout)
+    assert summary(answer) == expected
+    assert "the build failed" in answer["notes"][0]["text"]

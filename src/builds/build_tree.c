@@ -6,6 +6,7 @@ struct process {
     const struct image *image; /* its latest */
     struct step *step;         /* that it is part of, or NULL */
     struct build *build;       /* that it is, or NULL */
+    bool leads_step;
 };
 
 static void step_free(void *item)
@@ -30,7 +31,7 @@ static void build_free(void *item)
 static struct step *add_step(struct build *build)
 {
     struct step *step = g_new(struct step, 1);
-    *step = (struct step){build, NULL, g_hash_table_new(NULL, NULL), g_ptr_array_new()};
+    *step = (struct step){build, NULL, g_hash_table_new(NULL, NULL), g_ptr_array_new(), false};
     g_ptr_array_add(build->steps, step);
     return step;
 }
@@ -62,6 +63,7 @@ static struct process *process_of(GHashTable *processes, const struct image *ima
     process = g_new0(struct process, 1);
     if (parent) {
         process->image = parent->image;
+        process->leads_step = parent->build != NULL;
         process->step = parent->build ? add_step(parent->build) : parent->step;
     }
     g_hash_table_insert(processes, GINT_TO_POINTER(image->pid), process);
@@ -103,6 +105,11 @@ GPtrArray *build_tree_new(const struct path_table *table, bool is_trusted)
                 g_ptr_array_add(builds, process->build);
         }
         process->image = image;
+        bool has_failed = image->ending == ENDING_STATUS && image->wait_status;
+        if (process->leads_step)
+            process->step->has_failed = has_failed;
+        if (process->build)
+            process->build->has_failed = has_failed;
         if (process->build || process->step)
             add_accesses(process->build ? process->build->touched : process->step->touched, table,
                          i);

@@ -13,7 +13,8 @@ struct build {
     GHashTable *touched; /* by the tool itself: from node to enum access_way */
     GPtrArray *steps;
     struct graph *graph; /* NULL unless the tool has answered */
-    char **exports;      /* the environment of its steps, once that is needed */
+    bool has_failed;
+    char **exports; /* the environment of its steps, once that is needed */
 };
 
 /* A child of a build, with its descendants down to the next build. */
@@ -23,6 +24,7 @@ struct step {
     GHashTable *touched;
     /* The rule that it belongs to, as the targets that it makes. Empty if none is known. */
     GPtrArray *targets;
+    bool has_failed;
 };
 
 /* Of struct build, each after the one above it. They borrow the table's recording. */

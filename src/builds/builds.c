@@ -48,6 +48,9 @@ static gboolean attribute_all(const GPtrArray *builds, const struct path_table *
 static void judge_build(const struct judge *judge, const struct build *build,
                         struct undeclared *result)
 {
+    if (build->has_failed && !build->above)
+        undeclared_doubt(result,
+                         "the build failed, and the rules that did not run are not checked");
     for (size_t i = 0; build->graph && i < build->steps->len; i++) {
         const struct step *step = build->steps->pdata[i];
         if (step->targets->len) {

@@ -1,6 +1,9 @@
 #include "view/output.h"
 
 #include <errno.h>
+#include <string.h>
+
+#include "base/text.h"
 
 bool output_flush(struct output *output)
 {
@@ -24,4 +27,16 @@ void output_warn(struct output *output, const char *format, ...)
     va_start(arguments, format);
     g_ptr_array_add(output->warnings, g_strdup_vprintf(format, arguments));
     va_end(arguments);
+}
+
+void output_append_path(struct output *output, const char *path, char ending)
+{
+    bool would_split = ending && strchr(path, ending);
+    if (would_split)
+        output_warn(output, "%s has a newline in its name, and is escaped: -0 keeps it", path);
+    if (would_split || output->is_terminal)
+        text_append_terminal(output->text, path);
+    else
+        g_string_append(output->text, path);
+    g_string_append_c(output->text, ending);
 }

@@ -30,6 +30,10 @@ bool output_flush(struct output *output);
 /* For what the user has to know, and the format has no room for. */
 void output_warn(struct output *output, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* A path with its own bytes, and `ending`. It is escaped for a terminal, or if it has the ending.
+ */
+void output_append_path(struct output *output, const char *path, char ending);
+
 /* Like output_flush, but only when enough has gathered. */
 static inline bool output_drain(struct output *output)
 {

@@ -7,6 +7,7 @@
 /* All its strings are untrusted. */
 struct finding {
     const char *path;
+    const char *use;                        /* a constant, such as "read" */
     const char *rule, *directory, *command; /* of the reader. `rule` is relative to `directory` */
     const char *maker;                      /* the rule that makes the file, or NULL */
     bool is_race;                           /* nothing makes the reader wait for that rule */

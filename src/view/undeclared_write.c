@@ -26,7 +26,7 @@ static void write_file(const struct finding *finding, struct output *output)
     size_t length = strlen(finding->directory);
     bool is_below =
         g_str_has_prefix(finding->path, finding->directory) && finding->path[length] == '/';
-    g_string_append(output->text, "    read ");
+    g_string_append_printf(output->text, "    %s ", finding->use);
     text_append_terminal(output->text, finding->path + (is_below ? length + 1 : 0));
     if (finding->maker) {
         g_string_append(output->text, ", made by the rule for ");
@@ -98,6 +98,7 @@ void undeclared_write_json(const struct undeclared *undeclared, struct output *o
         g_string_append_printf(text, "%s{\"race\":%s", i ? "," : "",
                                finding->is_race ? "true" : "false");
         append_member(text, "path", finding->path);
+        append_member(text, "use", finding->use);
         append_member(text, "rule", finding->rule);
         append_member(text, "directory", finding->directory);
         append_member(text, "command", finding->command);
@@ -117,13 +118,7 @@ void undeclared_write_paths(const struct undeclared *undeclared, char ending, st
     g_autoptr(GArray) sorted = g_array_copy(undeclared->findings);
     g_array_sort(sorted, compare_paths);
     const struct finding *findings = (void *)sorted->data;
-    for (size_t i = 0; i < sorted->len && output_drain(output); i++) {
-        if (i && findings[i].path == findings[i - 1].path)
-            continue;
-        if (output->is_terminal || (ending && strchr(findings[i].path, ending)))
-            text_append_terminal(output->text, findings[i].path);
-        else
-            g_string_append(output->text, findings[i].path);
-        g_string_append_c(output->text, ending);
-    }
+    for (size_t i = 0; i < sorted->len && output_drain(output); i++)
+        if (!i || findings[i].path != findings[i - 1].path)
+            output_append_path(output, findings[i].path, ending);
 }

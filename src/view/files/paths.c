@@ -8,20 +8,11 @@
 
 gboolean paths_write(const struct view *view, struct output *output, GError **error G_GNUC_UNUSED)
 {
-    bool ends_with_null = view->query->paths.ends_with_null;
+    char ending = view->query->paths.ends_with_null ? '\0' : '\n';
     g_autoptr(GStringChunk) text = g_string_chunk_new(1 << 16);
     g_autoptr(GArray) list = file_set_list(view->files, text);
-    for (size_t i = 0; i < list->len && output_drain(output); i++) {
-        const char *path = g_array_index(list, struct labelled_entry, i).label;
-        bool would_split = !ends_with_null && strchr(path, '\n');
-        if (would_split)
-            output_warn(output, "%s has a newline in its name, and is escaped: -0 keeps it", path);
-        if (would_split || output->is_terminal)
-            text_append_terminal(output->text, path);
-        else
-            g_string_append(output->text, path);
-        g_string_append_c(output->text, ends_with_null ? '\0' : '\n');
-    }
+    for (size_t i = 0; i < list->len && output_drain(output); i++)
+        output_append_path(output, g_array_index(list, struct labelled_entry, i).label, ending);
     return TRUE;
 }
 
