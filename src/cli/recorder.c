@@ -189,6 +189,6 @@ int recorder_run(const struct collector_type *collector, const void *options,
         .warn = warn,
     };
     bool has_format =
-        arguments_get(arguments, OPTION_FORMAT) || (showing->format && showing->format->is_page);
+        arguments_get(arguments, OPTION_FORMAT) || format_claims_output(showing->format);
     return record(&job, showing, has_format ? showing->destination : NULL, error);
 }

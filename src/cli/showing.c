@@ -171,10 +171,10 @@ struct showing *showing_for_recorder(const struct arguments *arguments, const ch
 {
     const char *path = arguments_get(arguments, OPTION_OUTPUT);
     const struct format *named = path ? format_for_path(path) : NULL;
-    const struct format *page = named && named->is_page ? named : NULL;
-    bool names_view = page || arguments_get(arguments, OPTION_FORMAT);
+    const struct format *implied = format_claims_output(named) ? named : NULL;
+    bool names_view = implied || arguments_get(arguments, OPTION_FORMAT);
     enum unit unit;
-    OWNED(showing) showing = showing_new(arguments, page, error);
+    OWNED(showing) showing = showing_new(arguments, implied, error);
     if (!showing || !query_check(&showing->query, recorder, &unit, error) ||
         !read_budget(showing, unit, error) ||
         !open_base_and_destination(showing, arguments_get(arguments, OPTION_BASE),

@@ -39,6 +39,8 @@ const struct format formats[] = {
      .only_files = true, .path_shape = PATHS_TOTAL},
     {"tar", "files: what the command needs, to run it elsewhere", tar_write, .suffixes = {".tar"},
      .binary = true, .all_profiles = true, .only_files = true, .path_shape = PATHS_TOTAL},
+    {"tar.gz", "files: the same, compressed", tar_gzip_write, .suffixes = {".tar.gz", ".tgz"},
+     .binary = true, .all_profiles = true, .only_files = true, .path_shape = PATHS_TOTAL},
     {"trace", "files: a timeline of the processes, for Perfetto", trace_write,
      .suffixes = {".trace"}, .only_files = true, .path_shape = PATHS_TOTAL},
     {"trace_inputs", "files: the process tree in JSON, with each one's files", trace_inputs_write,

@@ -34,6 +34,12 @@ const struct format *format_find(const char *name, GError **error);
 /* The format that a file's name implies, or NULL. */
 const struct format *format_for_path(const char *path);
 
+/* Whether a recorder takes such a name for that of its view: nobody wants a recording there. */
+static inline bool format_claims_output(const struct format *format)
+{
+    return format && (format->is_page || (format->only_files && format->binary));
+}
+
 /* A heap with all its metrics, under the sample types of Go's heap profile. One is `first_shown`.
  */
 void pprof_write_as_go_heap(const struct view *view, const char *first_shown,
@@ -47,7 +53,8 @@ view_writer buckets_write;
 
 /* What `top` and `csv` become for a file profile, and the formats that only those have. */
 view_writer file_top_write, file_csv_write;
-view_writer paths_write, accesses_write, depfile_write, tar_write, trace_write, trace_inputs_write;
+view_writer paths_write, accesses_write, depfile_write, tar_write, tar_gzip_write, trace_write,
+    trace_inputs_write;
 
 /* A comma and a number, which is left out if it is unknown. */
 void csv_append_number(GString *text, int64_t value);

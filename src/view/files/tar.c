@@ -51,10 +51,9 @@ static bool *choose_members(const struct file_set *set)
     g_autofree bool *is_virtual = file_set_mark_virtual(set);
     g_autofree bool *holds = g_new0(bool, set->count);
     bool *chosen = g_new0(bool, set->count);
-    uint32_t start = file_set_find_start(set);
     for (uint32_t i = set->count - 1; i > 0; i--) {
         const struct file_entry *entry = &set->entries[i];
-        bool is_container = holds[i] || i == start;
+        bool is_container = holds[i];
         holds[entry->parent] |= is_container || (file_set_has(set, i) && (entry->kept & present));
         chosen[i] = is_virtual[i]
                         ? is_portable(set, entry) && (is_container || file_set_has(set, i))
@@ -100,6 +99,10 @@ static gboolean pack(const struct packing *packing, uint32_t index, const char *
     }
     if (S_ISSOCK(member.status.st_mode) || S_ISBLK(member.status.st_mode))
         return TRUE;
+    if (S_ISCHR(member.status.st_mode) && geteuid() != 0)
+        output_warn(packing->output,
+                    "%s is a device: without root, unpack with --exclude=%s and bind /dev", path,
+                    path + 1);
     g_autofree char *target = S_ISLNK(member.status.st_mode) ? g_file_read_link(path, NULL) : NULL;
     member.target = target ?: "";
     if (has_changed(packing, &entry->facts, &member.status) ||
@@ -143,10 +146,34 @@ static GArray *list_members(const struct file_set *set, GStringChunk *paths)
     return list;
 }
 
-gboolean tar_write(const struct view *view, struct output *output, GError **error)
+/* A command that uses no relative path leaves its first directory out of the recording's tree. */
+static gboolean pack_start(const struct packing *packing, const bool *is_directory, GError **error)
+{
+    const GArray *images = packing->set->sources[0].table->recording->images;
+    const char *start = images->len ? g_array_index(images, struct image, 0).directory : NULL;
+    if (!start || *start != '/')
+        return TRUE;
+    g_auto(GStrv) names = g_strsplit(start + 1, "/", -1);
+    g_autoptr(GString) path = g_string_new(NULL);
+    for (char **name = names; *name && is_component(*name); name++) {
+        g_string_append_printf(path, "/%s", *name);
+        uint32_t entry = file_set_find(packing->set, path->str);
+        struct tar_member member = {.name = path->str + 1, .content = -1};
+        if (entry != NO_ENTRY && is_directory[entry])
+            continue;
+        if (lstat(path->str, &member.status) != 0 || !S_ISDIR(member.status.st_mode))
+            break;
+        if (!tar_stream_add(packing->stream, &member, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean write_archive(const struct view *view, bool compresses, struct output *output,
+                              GError **error)
 {
     const struct file_set *set = view->files;
-    OWNED(tar_stream) stream = tar_stream_new(output, error);
+    OWNED(tar_stream) stream = tar_stream_new(output, compresses, error);
     if (!stream)
         return FALSE;
     struct packing packing = {set, output, stream, find_end(set)};
@@ -161,5 +188,15 @@ gboolean tar_write(const struct view *view, struct output *output, GError **erro
         else if (!pack(&packing, member->entry, member->label, &is_directory[member->entry], error))
             return FALSE;
     }
-    return tar_stream_finish(stream, error);
+    return pack_start(&packing, is_directory, error) && tar_stream_finish(stream, error);
+}
+
+gboolean tar_write(const struct view *view, struct output *output, GError **error)
+{
+    return write_archive(view, false, output, error);
+}
+
+gboolean tar_gzip_write(const struct view *view, struct output *output, GError **error)
+{
+    return write_archive(view, true, output, error);
 }

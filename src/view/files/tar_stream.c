@@ -30,7 +30,7 @@ static gboolean fail_packing(const struct tar_stream *stream, const char *what, 
                 CALL(stream, error_string, stream->archive) ?: "libarchive gives no reason");
 }
 
-struct tar_stream *tar_stream_new(struct output *output, GError **error)
+struct tar_stream *tar_stream_new(struct output *output, bool compresses, GError **error)
 {
     void *library = dlopen(LIBARCHIVE_SONAME, RTLD_LAZY);
     if (!library) {
@@ -40,6 +40,9 @@ struct tar_stream *tar_stream_new(struct output *output, GError **error)
     OWNED(tar_stream) stream = g_new(struct tar_stream, 1);
     *stream = (struct tar_stream){library, LOOK_UP(library, archive_write_new)()};
     if (CALL(stream, write_set_format_gnutar, stream->archive) == ARCHIVE_OK &&
+        (!compresses ||
+         (CALL(stream, write_add_filter_gzip, stream->archive) == ARCHIVE_OK &&
+          CALL(stream, write_set_bytes_in_last_block, stream->archive, 1) == ARCHIVE_OK)) &&
         CALL(stream, write_open, stream->archive, output, NULL, write_block, NULL) == ARCHIVE_OK)
         return g_steal_pointer(&stream);
     fail_packing(stream, "an archive", error);

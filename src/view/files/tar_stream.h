@@ -8,7 +8,7 @@
 
 struct tar_stream;
 
-struct tar_stream *tar_stream_new(struct output *output, GError **error);
+struct tar_stream *tar_stream_new(struct output *output, bool compresses, GError **error);
 void tar_stream_free(struct tar_stream *stream);
 DEFINE_OWNED(tar_stream)
 
