@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 import sys
 from collections import defaultdict
 from pathlib import Path
@@ -258,3 +259,12 @@ def test_file_read_by_five_processes_counts_once(linking, launcher):
     only = ["--profile", "inputs", "--focus", "/shared$", "--metric"]
     assert [recording.json(*only, metric)["total"] for metric in ["count", "size"]] == [1, 1000]
     assert len(recording.parents) == 6
+
+
+@pytest.mark.once
+def test_unix_sockets_that_are_connected_to():
+    script = "import socket\nfor name in 'there', 'absent': socket.socket(1).connect_ex(name)"
+    with socket.socket(socket.AF_UNIX) as server:
+        server.bind("there")
+        server.listen()
+        files(sys.executable, "-Ic", script).expect(probed=["there"], missing=["absent"])

@@ -43,7 +43,10 @@ static bool read_socket_path(const struct stop *stop, uint64_t address, char pat
     task_read(stop->task, address, &socket,
               MIN(sizeof socket, stop->arguments[stop->pending->call->options]));
     snprintf(path, PATH_MAX, "%.*s", (int)sizeof socket.sun_path, socket.sun_path);
-    return socket.sun_family == AF_UNIX && *path;
+    /* glibc tries this for each lookup of a user or a host, which would make /var/run an input. */
+    bool is_vain = g_str_equal(path, "/var/run/nscd/socket") && access(path, F_OK) != 0;
+    errno = 0;
+    return socket.sun_family == AF_UNIX && *path && !is_vain;
 }
 
 static void look(struct stop *stop, size_t which, int folder_fd)

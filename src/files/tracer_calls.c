@@ -109,6 +109,7 @@ static const struct traced_call calls[] = {
     ROW(SYS_mknod, 14, FILE_MAKE, 0, PATH),
     ROW(SYS_mknodat, 297, FILE_MAKE, 0, AT),
     ROW(SYS_bind, 361, FILE_MAKE, 0, {{0, 2}}, STYLE_SOCKET, 3),
+    ROW(SYS_connect, 362, FILE_PROBE, F, {{0, 2}}, STYLE_SOCKET, 3),
     ROW(SYS_symlink, 83, FILE_SYMLINK, 0, {{0, 2}, {0, 1}}),
     ROW(SYS_symlinkat, 304, FILE_SYMLINK, 0, {{2, 3}, {0, 1}}),
     ROW(SYS_link, 9, FILE_LINK, 0, {{0, 1}, {0, 2}}),

@@ -129,11 +129,11 @@ static void apply_transfer(struct interpreter *interpreter, const struct strace_
     log_doubt(interpreter->log, 0, "the log shows reads and writes of files, but not their opens");
 }
 
-static void apply_bind(struct interpreter *interpreter, const struct strace_call *call)
+static void apply_socket_path(struct interpreter *interpreter, const struct strace_call *call)
 {
     struct span rest = call->arguments;
     GString *path = interpreter->buffers->path;
-    struct file_event event = {.action = FILE_MAKE};
+    struct file_event event = {.action = call->row->action, .flags = call->row->flags};
     if (scan_take_through(&rest, "sun_path=") && strace_take_string(&rest, path) == STRING_WHOLE &&
         log_resolve(interpreter->log, call->id, &(struct log_name){LOG_DIRECTORY, NULL, path->str},
                     &event.path))
@@ -160,7 +160,7 @@ static void (*const appliers[CALL_KIND_COUNT])(struct interpreter *, const struc
     [CALL_CLOSE_RANGE] = apply_descriptor_call,
     [CALL_DUP] = apply_descriptor_call,
     [CALL_FCNTL] = apply_descriptor_call,
-    [CALL_BIND] = apply_bind,
+    [CALL_SOCKET_PATH] = apply_socket_path,
     [CALL_TRANSFER] = apply_transfer,
     [CALL_IO_URING] = apply_io_uring,
     [CALL_BY_HANDLE] = apply_by_handle,

@@ -20,7 +20,7 @@ enum call_kind {
     CALL_CLOSE_RANGE,
     CALL_DUP,
     CALL_FCNTL,
-    CALL_BIND,
+    CALL_SOCKET_PATH,
     CALL_TRANSFER,
     CALL_MMAP,
     CALL_IO_URING,
