@@ -78,6 +78,10 @@ struct input *input_open(const char *path, GError **error)
             input->is_regular = false;
         return unpack(input);
     }
+    if (g_str_has_prefix(path, "http://") || g_str_has_prefix(path, "https://")) {
+        fail(error, ERROR_USAGE, "%s is a URL, and no file: curl URL | proclens report -", path);
+        return NULL;
+    }
     struct input *input = input_new(path, open_without_waiting(path, 0), error);
     if (input) {
         poll(&(struct pollfd){.fd = input->fd, .events = POLLIN}, 1, WAIT_FOR_WRITER);

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/limit.h"
 #include "jobs/job_run.h"
+#include "machine/process.h"
 #include "machine/process_choice.h"
 
 #define CHECK_INTERVAL (20 * MILLISECOND)
@@ -18,6 +19,20 @@ static gboolean check_process(int pid, GError **error)
         return fail(error, ERROR_FAILED, "process %d is proclens itself", pid);
     int process_fd = process_open_memory(machine_here(), pid, error);
     return process_fd >= 0 && close(process_fd) == 0;
+}
+
+/* The pid that people know of a server is often that of a master, which does no work. */
+static void note_children(struct recording *recording, int pid)
+{
+    int process_fd = process_open_memory(machine_here(), pid, NULL);
+    if (process_fd < 0)
+        return;
+    g_autoptr(GArray) children = g_array_new(FALSE, FALSE, sizeof(int));
+    process_add_children(process_fd, pid, children);
+    close(process_fd);
+    if (children->len > (pid == getppid()))
+        recording_add_note(recording, NOTE_HINT, NO_IMAGE,
+                           "the children that it had already are left out; --tree adds them");
 }
 
 /* A descendant that cannot be read is left out, but a process that the user named is an error. */
@@ -33,6 +48,8 @@ static GArray *choose_processes(const struct attach_job *job, struct recording *
     size_t named = pids->len;
     if (job->tree)
         processes_add_descendants(machine_here(), pids);
+    else if (named == 1)
+        note_children(recording, g_array_index(pids, int, 0));
     for (size_t i = pids->len; i-- > named;) {
         g_autoptr(GError) failure = NULL;
         if (check_process(g_array_index(pids, int, i), &failure))
@@ -64,7 +81,8 @@ gboolean attach_job_run(const struct attach_job *job, struct job_result *result,
     g_autoptr(GArray) pids = choose_processes(job, recording, error);
     if (!pids)
         return FALSE;
-    result->path = job_describe_target(machine_here(), recording, g_array_index(pids, int, 0), job->path);
+    result->path =
+        job_describe_target(machine_here(), recording, g_array_index(pids, int, 0), job->path);
     limit_raise(RLIMIT_NOFILE);
     struct collector *collector = job->collector->prepare(
         recording, &(struct collector_setup){.options = job->options}, error);

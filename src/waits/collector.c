@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "waits/advice.h"
 #include "waits/source.h"
 
 #define EXACT_NEEDS "exact figures need root, or CAP_BPF and CAP_PERFMON, and Linux 6.1 with BTF"
@@ -117,6 +118,7 @@ static void waits_finish(struct collector *common, struct progress *progress)
     if (collector->type == &wait_tracer)
         recording_add_note(recording, NOTE_HINT, NO_IMAGE,
                            "exact mode, since BPF is allowed: each wait was timed in the kernel");
+    waits_add_advice(recording, collector->task.awaits_exec ? NULL : collector->task.pids);
     wait_ledger_finish(collector->task.ledger, progress);
 }
 

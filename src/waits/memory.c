@@ -1,6 +1,7 @@
 #include "waits/memory.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <string.h>
 #include <sys/uio.h>
 
@@ -31,6 +32,22 @@ int live_memory_mutex_owner(int tid, uint64_t address)
 {
     struct mutex_head mutex;
     return copy(tid, address, &mutex, sizeof mutex) ? mutex_owner(&mutex) : 0;
+}
+
+/* The file has the call's number and then its arguments, or "running". */
+static bool has_left_wait(int tid, uint64_t address)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/syscall", tid), *text = NULL;
+    return g_file_get_contents(path, &text, NULL, NULL) &&
+           g_ascii_strtoull(strchrnul(text, ' '), NULL, 16) != address;
+}
+
+int live_memory_mutex_blocker(int tid, uint64_t address)
+{
+    int owner = live_memory_mutex_owner(tid, address);
+    return owner && !has_left_wait(tid, address) && live_memory_mutex_owner(tid, address) == owner
+               ? owner
+               : 0;
 }
 
 bool live_memory_is_refused(int tid)

@@ -18,5 +18,10 @@ unwind_word_reader live_memory_read;
  * 0 if that does not look like a held mutex.
  */
 int live_memory_mutex_owner(int tid, uint64_t address);
+/*
+ * The same, but 0 unless the thread still waits for it. One that has got the mutex since it was
+ * last seen would seem to wait for itself.
+ */
+int live_memory_mutex_blocker(int tid, uint64_t address);
 
 bool live_memory_is_refused(int tid);

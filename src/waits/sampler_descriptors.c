@@ -112,6 +112,16 @@ static void learn_table(struct fd_objects *objects, int process_fd, int tid, con
     allowance_spend(&objects->allowance, began);
 }
 
+GHashTable *tcp_socket_names_read(int process_fd, int tid)
+{
+    struct fd_objects *objects = fd_objects_new(NULL);
+    learn_table(objects, process_fd, tid, "tcp", false);
+    learn_table(objects, process_fd, tid, "tcp", true);
+    GHashTable *names = g_hash_table_ref(objects->sockets);
+    fd_objects_free(objects);
+    return names;
+}
+
 static uint32_t find_socket(struct fd_objects *objects, int process_fd, int tid, int fd,
                             uint64_t inode, bool *is_put_off)
 {

@@ -14,3 +14,6 @@ void fd_objects_free(struct fd_objects *objects);
  */
 uint32_t fd_objects_find(struct fd_objects *objects, int process_fd, int tid, int fd,
                          bool *is_put_off);
+
+/* From the inode of each TCP socket in the process's network namespace to its inet_socket_name. */
+GHashTable *tcp_socket_names_read(int process_fd, int tid);

@@ -1,4 +1,5 @@
 #include "waits/sampler_thread.h"
+#include "waits/memory.h"
 
 #include <unistd.h>
 
@@ -221,8 +222,9 @@ int64_t sampled_thread_end(struct sampled_thread *thread, enum thread_end how)
     take_cpu_samples(thread);
     int64_t now = thread->gone ?: clock_now();
     bool lives = how == END_OF_RECORDING && !thread->gone;
-    if (lives && account->is_waiting)
-        sighting_read_owner(thread);
+    if (lives && account->is_waiting && thread->is_on_lock)
+        account->life.owner =
+            live_memory_mutex_blocker(thread->files.tid, thread->call.arguments[0]);
     if (lives)
         account_close(account, now, account->is_waiting);
     else

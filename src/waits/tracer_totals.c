@@ -89,7 +89,7 @@ void trace_add_thread(struct trace *trace, const struct thread_event *event)
     if (thread.waited)
         thread.site = site_of(trace, &event->open_wait);
     if (event->ending == THREAD_GOES_ON && event->open_wait.subject == SUBJECT_LOCK)
-        thread.owner = live_memory_mutex_owner(event->tid, event->open_wait.object);
+        thread.owner = live_memory_mutex_blocker(event->tid, event->open_wait.object);
     wait_ledger_add_thread(trace->task.ledger, &thread);
     if (event->tid == event->pid)
         trace_end_names(trace, trace_image(trace, event->image));

@@ -106,6 +106,10 @@ static enum wait_purpose judge_purpose(const struct wait_stack *stack, size_t wa
         return WAIT_HELD_UP;
     if (!has_own_code && go_entry_is_runtime(entry))
         return WAIT_RUNTIME;
+    /* The request for the trace waits for the trace's end. */
+    if (!has_own_code && waiter < stack->depth &&
+        g_str_has_prefix(stack->frames[waiter]->name, "net/http/pprof."))
+        return WAIT_RUNTIME;
     /* The generated main function of a test binary only waits for the tests. */
     if (has_own_code && g_str_has_suffix(stack->frames[own]->file, "_testmain.go") &&
         g_str_has_prefix(stack->frames[waiter]->name, "testing."))

@@ -18,12 +18,12 @@ static void append_thread(GString *text, const struct thread_life *life)
     g_string_append_printf(text, "%s (%d)", life->name ?: "?", life->tid);
 }
 
-static void append_holder(GString *text, const struct thread_row *row)
+static void append_holder(GString *text, const struct thread_row *row, bool is_alone)
 {
     if (!row->life->holder_tid)
         return;
     g_string_append(text, ", held by ");
-    if (row->holder == row)
+    if (row->holder == row && is_alone)
         g_string_append(text, "itself");
     else if (row->holder)
         append_thread(text, row->holder->life);
@@ -46,7 +46,7 @@ void deadlock_describe_link(const struct thread_row *row, GString *thread, GStri
     append_thread(thread, row->life);
     g_string_append(want, "wants ");
     wait_append_label(want, row->stack->verdict.cause);
-    append_holder(want, row);
+    append_holder(want, row, true);
 }
 
 static void print_link(struct output *output, const struct thread_row *row)
@@ -122,7 +122,7 @@ const char *open_stack_describe(const struct open_stack *stack, size_t most_name
         wait_append_subject(text, &stack->verdict);
     }
     if (has_one_holder(stack->threads))
-        append_holder(text, first);
+        append_holder(text, first, stack->threads->len == 1);
     return states[stack->verdict.purpose];
 }
 
