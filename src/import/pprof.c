@@ -108,7 +108,9 @@ static void add_metric(struct profile *profile, struct pprof_file *file, size_t 
     const Pprof__ValueType *type = file->tables->sample_types[index];
     const struct known_type *known = find_type(file, type);
     const char *own = pprof_file_string(file, type->type);
-    bool is_known = known && g_str_equal(known->profile, profile->name);
+    /* Go gives every kind of wait the sample types of `block`. */
+    bool is_known =
+        known && (g_str_equal(known->profile, profile->name) || g_str_equal(own, "contentions"));
     struct metric metric = {is_known ? known->metric : own, find_unit(file, type)->unit, MERGE_SUM,
                             ""};
     const struct metric *namesake = metric_find(metric.name);

@@ -4,6 +4,13 @@
 #include "profile/pprof.h"
 #include "view/format.h"
 #include "view/pprof_stream.h"
+#include "view/query.h"
+
+/* What Go's own tools write for a kind of profile. Others know it by that, and compare only like
+ * with like. */
+struct go_style {
+    const char *default_type, *period_type, *period_unit;
+};
 
 /* A node as pprof sees it: with the frames that it is inlined into, it is one location. */
 struct call {
@@ -155,7 +162,8 @@ static void write_samples(struct writer *writer, const struct output *output)
     }
 }
 
-static void write_header(const struct view *view, struct pprof_stream *stream, const char *go_type)
+static void write_header(const struct view *view, struct pprof_stream *stream,
+                         const struct go_style *style)
 {
     g_autofree int64_t *comments = g_new(int64_t, 2 + view->notes->len + view->metric_count);
     Pprof__Profile header = PPROF__PROFILE__INIT;
@@ -181,12 +189,13 @@ static void write_header(const struct view *view, struct pprof_stream *stream, c
             comments[header.n_comments++] = pprof_stream_string(stream, text);
         }
     }
-    header.default_sample_type = pprof_stream_string(stream, go_type ?: view->metrics[0].name);
+    header.default_sample_type =
+        pprof_stream_string(stream, style ? style->default_type : view->metrics[0].name);
     /* Parca and Pyroscope make the period's type a part of the profile's name. */
     Pprof__ValueType period = PPROF__VALUE_TYPE__INIT;
-    if (go_type) {
-        period.type = pprof_stream_string(stream, "space");
-        period.unit = pprof_stream_string(stream, "bytes");
+    if (style) {
+        period.type = pprof_stream_string(stream, style->period_type);
+        period.unit = pprof_stream_string(stream, style->period_unit);
         header.period_type = &period;
         header.period = 1;
     }
@@ -195,7 +204,8 @@ static void write_header(const struct view *view, struct pprof_stream *stream, c
     pprof_stream_add(stream, &header);
 }
 
-static void write_profile(const struct view *view, const char *go_type, struct output *output)
+static void write_profile(const struct view *view, const struct go_style *style,
+                          struct output *output)
 {
     OWNED(pprof_stream) stream = pprof_stream_new(output);
     g_autofree struct call *calls = g_new0(struct call, view->node_count);
@@ -204,15 +214,38 @@ static void write_profile(const struct view *view, const char *go_type, struct o
     g_autoptr(GHashTable) locations = ids_new(), functions = ids_new(), mappings = ids_new();
     struct writer writer = {view,        stream,    calls,     mapping_of,
                             location_of, locations, functions, mappings};
-    write_header(view, stream, go_type);
+    write_header(view, stream, style);
     write_mappings(&writer);
     write_samples(&writer, output);
     pprof_stream_finish(stream);
 }
 
+static bool is_of_go_waits(const struct view *view)
+{
+    const GPtrArray *recordings = view->query->shown.recordings;
+    return g_str_equal(((const struct recording *)recordings->pdata[0])->recorder, "go") &&
+           !g_str_equal(view->profile, "cpu") && view_find_metric(view, "count") &&
+           view_find_metric(view, "delay");
+}
+
+static void write_as_go_waits(const struct view *view, struct output *output)
+{
+    struct view_metric columns[] = {*view_find_metric(view, "count"),
+                                    *view_find_metric(view, "delay")};
+    columns[0].name = "contentions";
+    struct view renamed = *view;
+    renamed.metrics = columns;
+    renamed.metric_count = G_N_ELEMENTS(columns);
+    const char *first_shown = columns[view->metrics[0].unit == UNIT_NANOSECONDS].name;
+    write_profile(&renamed, &(struct go_style){first_shown, "trace", "count"}, output);
+}
+
 gboolean pprof_write(const struct view *view, struct output *output, G_GNUC_UNUSED GError **error)
 {
-    write_profile(view, NULL, output);
+    if (is_of_go_waits(view))
+        write_as_go_waits(view, output);
+    else
+        write_profile(view, NULL, output);
     return TRUE;
 }
 
@@ -234,5 +267,5 @@ void pprof_write_as_go_heap(const struct view *view, const char *first_shown, st
     struct view renamed = *view;
     renamed.metrics = columns;
     renamed.metric_count = G_N_ELEMENTS(columns);
-    write_profile(&renamed, first_shown, output);
+    write_profile(&renamed, &(struct go_style){first_shown, "space", "bytes"}, output);
 }
