@@ -157,7 +157,7 @@ def test_each_command_offers_its_own_options():
         ("ps --format ", "nothing text json csv"),
         ("heap --format t", "nothing top tree"),
         ("files --format=ta", "nothing --format=tar"),
-        ("report --profile rss --metric ", "nothing rss swap"),
+        ("report --profile rss --metric ", "nothing rss swap copied"),
         ("pages --by section,se", "nothing section,segment"),
         ("ps --sort -ps", "nothing -pss"),
         ("waits --mode ", "nothing auto exact sample"),

@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "import/etw/names.h"
 #include "jobs/open.h"
+#include "profile/imported.h"
+#include "profile/pprof.h"
 #include "symbols/debug_file.h"
 #include "view/catalogue.h"
 
@@ -123,6 +125,57 @@ gboolean importing_check(const struct import_options *options, const struct reco
     return !recording->source ||
            fail(error, ERROR_USAGE, "--%s needs the trace itself: %s holds only its totals", option,
                 recording->source);
+}
+
+#define FOR_LOGS                                                                                   \
+    "logs of strace, DTrace or ETW",                                                               \
+    {                                                                                              \
+        "files"                                                                                    \
+    }
+#define FOR_ADDRESSES "other profilers' files that have addresses"
+
+static const struct narrow_option {
+    enum option_id option;
+    const char *purpose;
+    const char *recorders[5];
+} narrow_options[] = {
+    {OPTION_UNIT, "folded stacks", {"folded"}},
+    {OPTION_MAPS, "heap dumps that lack their mappings", {DUMP_RECORDER, ARCHIVE_RECORDER}},
+    {OPTION_SYSROOT, FOR_ADDRESSES, {DUMP_RECORDER, ARCHIVE_RECORDER, PPROF_RECORDER}},
+    {OPTION_SYMBOL_PATH, FOR_ADDRESSES, {DUMP_RECORDER, ARCHIVE_RECORDER, PPROF_RECORDER, "go"}},
+    {OPTION_CWD, FOR_LOGS},
+    {OPTION_ROOT_PID, FOR_LOGS},
+    {OPTION_DRIVE, FOR_LOGS},
+    {OPTION_LOCAL, FOR_LOGS},
+};
+
+/* What was imported with any of them has no source, so one that has was a .lens file. */
+unsigned importing_find_used(const struct recording *recording)
+{
+    unsigned used = 0;
+    for (size_t i = 0; !recording->source && i < G_N_ELEMENTS(narrow_options); i++)
+        if (g_strv_contains(narrow_options[i].recorders, recording->recorder))
+            used |= 1U << i;
+    return used;
+}
+
+gboolean importing_check_used(const struct import_options *options, unsigned used, GError **error)
+{
+    const bool is_given[OPTION_COUNT] = {
+        [OPTION_UNIT] = options->unit,
+        [OPTION_MAPS] = options->mappings,
+        [OPTION_SYSROOT] = options->sysroot,
+        [OPTION_SYMBOL_PATH] = options->has_symbol_paths,
+        [OPTION_CWD] = options->directory,
+        [OPTION_ROOT_PID] = options->root_pid,
+        [OPTION_DRIVE] = options->drives && *options->drives,
+        [OPTION_LOCAL] = options->is_local,
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(narrow_options); i++)
+        if (is_given[narrow_options[i].option] && !(used & 1U << i))
+            return fail(error, ERROR_USAGE, "--%s applies to none of these files: it is for %s",
+                        option_table[narrow_options[i].option].name, narrow_options[i].purpose);
+    return TRUE;
 }
 
 GPtrArray *importing_open(char *const *paths, const struct import_options *options,

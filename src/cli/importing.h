@@ -15,6 +15,12 @@ void importing_clear(struct import_options *options);
 gboolean importing_check(const struct import_options *options, const struct recording *recording,
                          GError **error);
 
-/* open_files, with that check. */
+/* The options that only some kinds of file take, as a set of those that act on this recording. */
+unsigned importing_find_used(const struct recording *recording);
+
+/* It is an ERROR_USAGE if one of those was given, and is not in the union of all files' sets. */
+gboolean importing_check_used(const struct import_options *options, unsigned used, GError **error);
+
+/* open_files, with importing_check. */
 GPtrArray *importing_open(char *const *paths, const struct import_options *options,
                           struct progress *progress, GError **error);

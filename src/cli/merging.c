@@ -12,6 +12,7 @@
 struct merging {
     const struct showing *showing;
     size_t count;
+    unsigned used_options; /* from importing_find_used */
     GPtrArray *whole;
     struct merger *sums; /* NULL while the recordings are few */
     /* For -o. */
@@ -68,6 +69,7 @@ static gboolean take(void *context, struct recording *recording, GError **error)
     GPtrArray *whole = merging->whole;
     g_ptr_array_add(whole, recording);
     merging->count++;
+    merging->used_options |= importing_find_used(recording);
     if (!importing_check(&merging->showing->importing, recording, error) ||
         !save_latest(merging, error))
         return FALSE;
@@ -108,8 +110,11 @@ GPtrArray *merging_open(const struct showing *showing, char *const *paths, GErro
         .saved_query = {.shown.snapshot = showing->query.shown.snapshot,
                         .machine = showing->query.machine},
     };
+    for (size_t i = 0; showing->base && i < showing->base->len; i++)
+        merging.used_options |= importing_find_used(showing->base->pdata[i]);
     if ((path && !merging.writer) ||
         !open_each(paths, &showing->importing, showing->query.progress, take, &merging, error) ||
+        !importing_check_used(&showing->importing, merging.used_options, error) ||
         (path && !finish_saving(&merging, error)))
         return NULL;
     if (merging.sums)

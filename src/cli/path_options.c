@@ -70,12 +70,12 @@ gboolean path_options_read(struct showing *showing, const struct arguments *argu
     };
     if (query->paths.allowed->len) {
         query->profile = query->profile ?: "inputs,outputs,scratch";
-        showing->budget_text = showing->budget_text ?: "0";
+        showing->budget.text = showing->budget.text ?: "0";
     }
     if (!query->profile &&
         (arguments_get(arguments, OPTION_WHO) || (format && format->all_profiles)))
         query->profile = "all";
-    query->has_budget = showing->budget_text != NULL;
+    query->has_budget = showing->budget.text != NULL;
     return check_formats(showing, arguments, error) &&
            check_variables(query->paths.variables, error);
 }

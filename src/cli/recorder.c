@@ -53,7 +53,7 @@ static int present(struct showing *showing, struct recording *recording,
     g_autoptr(GError) failure = NULL;
     if (!showing_write_overview(showing, recordings, messages, &failure))
         terminal_say("%s", failure->message);
-    return view ? showing_judge(showing, view, error) : 0;
+    return view ? budget_judge(&showing->budget, view, showing->limit, error) : 0;
 }
 
 static int status_of_program(int wait_status)

@@ -37,7 +37,7 @@ const struct command report_command = {
             {"proclens report app.lens --metric allocations --focus parse --format tree",
              "follow the calls to the allocator that go through the parser"},
             {"proclens report trace.out", "show where a Go program waited"},
-            {"proclens report new.lens --base old.lens --fail-above 1MiB",
-             "show what changed, and fail if the peak grew by more than 1 MiB"},
+            {"proclens report new.lens --base old.lens --fail-above 10%",
+             "show what changed, and fail if the peak grew by more than a tenth"},
         },
 };

@@ -10,7 +10,6 @@
 #include "cli/terminal.h"
 #include "cli/undeclared.h"
 #include "jobs/open.h"
-#include "view/files/who.h"
 #include "view/overview.h"
 
 /* Splits FILE, FILE@N or @N. `*path` stays NULL for the last. A file can have `@` in its name. */
@@ -105,7 +104,7 @@ static struct showing *showing_new(const struct arguments *arguments, const stru
 {
     OWNED(showing) showing = g_new0(struct showing, 1);
     showing->format = implied;
-    showing->budget_text = arguments_get(arguments, OPTION_FAIL_ABOVE);
+    showing->budget.text = arguments_get(arguments, OPTION_FAIL_ABOVE);
     showing->options = gather_options(arguments);
     showing->query.progress = terminal_progress();
     struct filter *filter = &showing->query.filter;
@@ -132,12 +131,6 @@ void showing_free(struct showing *showing)
     parameters_free(showing->options);
     importing_clear(&showing->importing);
     g_free(showing);
-}
-
-static gboolean read_budget(struct showing *showing, enum unit unit, GError **error)
-{
-    return !showing->budget_text || option_parse_amount(OPTION_FAIL_ABOVE, showing->budget_text,
-                                                        unit, &showing->budget, error);
 }
 
 /* `inputs` holds the paths that the view must not overwrite. */
@@ -176,7 +169,7 @@ struct showing *showing_for_recorder(const struct arguments *arguments, const ch
     enum unit unit;
     OWNED(showing) showing = showing_new(arguments, implied, error);
     if (!showing || !query_check(&showing->query, recorder, &unit, error) ||
-        !read_budget(showing, unit, error) ||
+        !budget_read(&showing->budget, unit, arguments_get(arguments, OPTION_BASE), error) ||
         !open_base_and_destination(showing, arguments_get(arguments, OPTION_BASE),
                                    names_view ? path : NULL, NULL, error))
         return NULL;
@@ -207,8 +200,9 @@ struct view *showing_build_view(struct showing *showing, const GPtrArray *record
     query->shown.recordings = recordings;
     query->base.recordings = !showing->base && query->base.snapshot ? recordings : showing->base;
     OWNED(view) view = query_run(query, error);
-    return view && read_budget(showing, view->metrics[0].unit, error) ? g_steal_pointer(&view)
-                                                                      : NULL;
+    return view && budget_read(&showing->budget, view->metrics[0].unit, view->compared, error)
+               ? g_steal_pointer(&view)
+               : NULL;
 }
 
 static void say_caveats(const struct view *view)
@@ -241,38 +235,6 @@ gboolean showing_write_overview(const struct showing *showing, const GPtrArray *
            destination_finish(destination, error);
 }
 
-static void say_offenders(const struct showing *showing, const struct file_set *files)
-{
-    const size_t by_default = 10;
-    g_autoptr(GPtrArray) lines = who_summarise(files, showing->limit ?: by_default);
-    for (size_t i = 0; i < lines->len; i++)
-        terminal_say("  %s", (const char *)lines->pdata[i]);
-}
-
-int showing_judge(const struct showing *showing, const struct view *view, GError **error)
-{
-    const struct view_metric *metric = &view->metrics[0];
-    int64_t total = metric->total[0];
-    if (!showing->budget_text)
-        return 0;
-    if (total == METRIC_UNKNOWN)
-        return !fail(error, ERROR_FAILED, "--fail-above cannot be checked: %s was not measured",
-                     metric->name);
-    if (total <= showing->budget && g_str_has_prefix(metric->name, "leaked") &&
-        view_has_note(view, NOTE_INCOMPLETE))
-        return !fail(error, ERROR_FAILED,
-                     "--fail-above cannot be checked: the leak scan is incomplete");
-    if (total <= showing->budget)
-        return 0;
-    terminal_say("%s %s is %s, which is %s above the limit of %s", view->profile, metric->name,
-                 unit_format(metric->unit, total).text,
-                 unit_format(metric->unit, metric_add(total, -showing->budget)).text,
-                 unit_format(metric->unit, showing->budget).text);
-    if (view->files)
-        say_offenders(showing, view->files);
-    return STATUS_OVER_BUDGET;
-}
-
 int showing_present(struct showing *showing, const GPtrArray *recordings, GError **error)
 {
     if (showing->wants_undeclared)
@@ -284,7 +246,7 @@ int showing_present(struct showing *showing, const GPtrArray *recordings, GError
     OWNED(view) view = showing_build_view(showing, recordings, error);
     if (!view || !showing_write_view(showing, view, showing->destination, error))
         return STATUS_FAILED;
-    return showing_judge(showing, view, error);
+    return budget_judge(&showing->budget, view, showing->limit, error);
 }
 
 int showing_present_one(struct showing *showing, struct recording *recording, GError **error)

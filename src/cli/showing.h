@@ -8,6 +8,7 @@
 #pragma once
 
 #include "cli/arguments.h"
+#include "cli/budget.h"
 #include "cli/destination.h"
 #include "cli/importing.h"
 #include "view/format.h"
@@ -24,8 +25,7 @@ struct showing {
     bool wants_threads;          /* those lives are of threads, not of goroutines */
     enum table_format table_format;
     size_t limit;
-    const char *budget_text; /* of --fail-above, or NULL */
-    int64_t budget;
+    struct budget budget;
     const char *recording_path;      /* -o, unless that names the view; else NULL */
     struct destination *destination; /* the view's file, or stdout */
     struct rules *rules;
@@ -61,5 +61,3 @@ gboolean showing_write_view(const struct showing *showing, const struct view *vi
                             struct destination *destination, GError **error);
 gboolean showing_write_overview(const struct showing *showing, const GPtrArray *recordings,
                                 struct destination *destination, GError **error);
-/* 0, or STATUS_OVER_BUDGET with a line on stderr. A total that is unknown is an error. */
-int showing_judge(const struct showing *showing, const struct view *view, GError **error);

@@ -23,8 +23,8 @@ gboolean undeclared_read_options(struct showing *showing, const struct arguments
     if (!g_strv_contains(usable, showing->format->name))
         return fail(error, ERROR_USAGE, "--undeclared writes a list, json or paths, but not %s",
                     showing->format->name);
-    return !showing->budget_text ||
-           unit_parse(UNIT_COUNT, showing->budget_text, &showing->budget, error);
+    return !showing->budget.text ||
+           unit_parse(UNIT_COUNT, showing->budget.text, &showing->budget.amount, error);
 }
 
 static void write_findings(const struct showing *showing, const struct undeclared *undeclared,
@@ -54,9 +54,9 @@ int undeclared_present(const struct showing *showing, const GPtrArray *recording
     write_findings(showing, undeclared, destination_begin(destination, showing->limit));
     if (!destination_finish(destination, error))
         return STATUS_FAILED;
-    if (!showing->budget_text || undeclared->findings->len <= showing->budget)
+    if (!showing->budget.text || undeclared->findings->len <= showing->budget.amount)
         return 0;
     terminal_say("undeclared dependencies: %u, which is above the limit of %s",
-                 undeclared->findings->len, unit_format(UNIT_COUNT, showing->budget).text);
+                 undeclared->findings->len, unit_format(UNIT_COUNT, showing->budget.amount).text);
     return STATUS_OVER_BUDGET;
 }

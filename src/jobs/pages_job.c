@@ -2,6 +2,7 @@
 
 #include "machine/process_choice.h"
 #include "pages/collector.h"
+#include "pages/workers.h"
 #include "recording/file.h"
 
 #define DEFAULT_GROUPING "process,file"
@@ -57,6 +58,20 @@ static bool keeps_images(const struct pages_job *job, const struct pages_request
                           grouping_depth(&request->grouping) < LAYOUT_SYMBOLS));
 }
 
+static void add_worker_notes(struct machine *machine, const GArray *pids,
+                             struct recording *recording)
+{
+    g_autoptr(GArray) found = workers_find(machine, pids);
+    const char *host = machine_host(machine);
+    for (size_t i = 0; i < found->len; i++) {
+        const struct workers *workers = &g_array_index(found, struct workers, i);
+        workers_add_note(workers, recording);
+        recording_add_note(recording, NOTE_HINT, NO_IMAGE,
+                           "to see what broke the sharing, run `proclens snapshot %d --tree`%s",
+                           workers->parent_pid, host ? " with the same --host" : "");
+    }
+}
+
 struct recording *pages_job_run(const struct pages_job *job, GError **error)
 {
     struct pages_request request = {
@@ -74,6 +89,8 @@ struct recording *pages_job_run(const struct pages_job *job, GError **error)
     recording->command = describe_command(job);
     if (!pages_collect(&request, recording, error))
         return NULL;
+    if (job->words->len && request.amounts & AMOUNT_BIT(AMOUNT_USS))
+        add_worker_notes(job->machine, pids, recording);
     if (writer && !request.by_image) {
         /* With images but no profiles of theirs, choosing a process would show 0. */
         g_array_set_size(recording->images, 0);

@@ -7,6 +7,9 @@
 #include "machine/process_choice.h"
 #include "recording/file.h"
 
+/* A longer series lives in its file alone, and is read back at its end. */
+#define MOST_KEPT_SNAPSHOTS 100
+
 struct run {
     const struct snapshot_job *job;
     struct machine *machine;
@@ -59,6 +62,12 @@ static gboolean finish_without_link(const struct run *run, GError **error)
            fail(error, ERROR_FAILED, "%s; %s has the snapshots so far", cause->message, run->path);
 }
 
+static bool is_long(const struct run *run)
+{
+    return run->recording->snapshots->len > MOST_KEPT_SNAPSHOTS &&
+           !recording_is_discarded(run->path);
+}
+
 static gboolean take_series(const struct run *run, GError **error)
 {
     const struct snapshot_job *job = run->job;
@@ -76,12 +85,14 @@ static gboolean take_series(const struct run *run, GError **error)
         run->recording->duration = clock_now() - origin;
         if (++taken == job->count)
             break;
-        if (!recording_writer_save(run->writer, run->recording, error))
+        if (is_long(run) ? !recording_writer_shed(run->writer, run->recording, error)
+                         : !recording_writer_save(run->writer, run->recording, error))
             return FALSE;
         due = MAX(due + job->interval, clock_now());
         if (!wait_until(run, due, taken))
             break;
     }
+    series_finish(run->series);
     return recording_writer_finish(run->writer, run->recording, error);
 }
 
@@ -110,6 +121,12 @@ gboolean snapshot_job_run(const struct snapshot_job *job, struct job_result *res
     struct run run = {job, machine, recording, series, writer, roots, result->path};
     gboolean done = take_series(&run, error);
     progress_report(job->progress, NULL, 0, 0);
+    if (is_long(&run) && !job->needs_only_notes) {
+        result->recording = done ? recording_read(result->path, error) : NULL;
+        if (result->recording)
+            g_clear_pointer(&result->recording->source, g_free);
+        return result->recording != NULL;
+    }
     if (recording->snapshots->len)
         result->recording = g_steal_pointer(&recording);
     return done;

@@ -6,11 +6,14 @@
 #include "machine/machine.h"
 #include "snapshot/series.h"
 
-#define SNAPSHOT_NO_REMOTE_LEAKS "--leaks does not work with --host, since it reads all of a process's memory; run proclens on that machine"
+#define SNAPSHOT_NO_REMOTE_LEAKS                                                                   \
+    "--leaks does not work with --host, since it reads all of a process's memory; run proclens "   \
+    "on that machine"
 
 struct snapshot_job {
     struct machine *machine; /* borrowed; NULL for this one */
     const GPtrArray *words;  /* pids or names */
+    bool needs_only_notes;   /* of the result's recording */
     bool tree;               /* with their descendants, including those that start meanwhile */
     const char *path;        /* NULL for proclens.<program>.<pid>.lens */
     int64_t interval;

@@ -31,9 +31,9 @@ static int64_t innermost_id(struct span value)
 
 bool process_status_parse(const char *text, struct process_status *status)
 {
-    *status = (struct process_status){METRIC_UNKNOWN, METRIC_UNKNOWN, METRIC_UNKNOWN,
-                                      METRIC_UNKNOWN, METRIC_UNKNOWN, METRIC_UNKNOWN,
-                                      METRIC_UNKNOWN, METRIC_UNKNOWN, METRIC_UNKNOWN};
+    *status = (struct process_status){
+        METRIC_UNKNOWN, METRIC_UNKNOWN, METRIC_UNKNOWN, METRIC_UNKNOWN, METRIC_UNKNOWN,
+        METRIC_UNKNOWN, METRIC_UNKNOWN, METRIC_UNKNOWN, METRIC_UNKNOWN, METRIC_UNKNOWN};
     struct span rest = {text, text + strlen(text)}, line, name;
     while (span_take_line(&rest, &line)) {
         if (!span_take_field_name(&line, &name))
@@ -50,6 +50,8 @@ bool process_status_parse(const char *text, struct process_status *status)
             status->swap = amount_of(line);
         else if (span_is(name, "HugetlbPages"))
             status->hugetlb = amount_of(line);
+        else if (span_is(name, "VmPTE"))
+            status->page_tables = amount_of(line);
         else if (span_is(name, "PPid"))
             status->parent_pid = amount_of(line);
         else if (span_is(name, "NSpid"))

@@ -9,7 +9,7 @@ struct process_status {
     int64_t pid;           /* of the process, even in a thread's folder */
     int64_t user;          /* the effective uid */
     int64_t vm, rss, swap; /* in bytes. Unlike that of smaps, `swap` leaves out shared memory */
-    int64_t hugetlb;
+    int64_t hugetlb, page_tables;
     int64_t parent_pid;
     int64_t own_tid; /* the thread's id in its own PID namespace */
     int64_t waits;   /* the thread's voluntary context switches */

@@ -60,6 +60,7 @@ static bool read_memory(int memory_fd, enum survey_depth depth, struct process_s
         return true;
     summary->vm = status.vm;
     summary->rss = walked ? total.rss : status.rss;
+    summary->page_tables = status.page_tables;
     summary->swap = walked ? total.swap : status.swap;
     summary->pss = walked ? total.pss : METRIC_UNKNOWN;
     summary->uss = walked ? metric_add(total.private_clean, total.private_dirty) : METRIC_UNKNOWN;

@@ -10,7 +10,7 @@ struct process_summary {
     int64_t user_id;
     char *user, *command;  /* the latter is the arguments with spaces between them, or "" */
     int64_t cpu_time, age; /* nanoseconds */
-    int64_t vm, rss, pss, uss, swap;
+    int64_t vm, rss, pss, uss, swap, page_tables;
 };
 
 enum survey_depth {

@@ -44,7 +44,7 @@ static void timeline_clear(void *item)
 static void mapping_table_clear(void *item)
 {
     struct mapping_table *table = item;
-    g_array_unref(table->mappings);
+    g_clear_pointer(&table->mappings, g_array_unref);
     column_clear(&table->resident);
 }
 

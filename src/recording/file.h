@@ -44,8 +44,8 @@ gboolean recording_writer_save(struct recording_writer *writer, const struct rec
                                GError **error);
 
 /*
- * Saves, and then empties the trees and profiles in memory, for a recording that is only written.
- * From then on, it is an error if the file is removed or replaced.
+ * Saves, and then empties the trees, profiles and tables in memory, for a recording that is only
+ * written. From then on, it is an error if the file is removed or replaced.
  */
 gboolean recording_writer_shed(struct recording_writer *writer, struct recording *recording,
                                GError **error);

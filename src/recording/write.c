@@ -15,7 +15,7 @@ struct recording_writer {
     char *typed_path, *path;
     struct store *store;
     struct stored_list stored[LIST_COUNT];
-    size_t shed_trees, shed_profiles;
+    size_t shed_trees, shed_profiles, shed_mapping_tables, shed_block_tables;
 };
 
 struct entry_place {
@@ -143,6 +143,17 @@ gboolean recording_writer_save(struct recording_writer *writer, const struct rec
     return save_as(writer, recording, CHUNK_SAVE, error);
 }
 
+/* For a list whose entries may be all zeros. */
+static void empty_entries(GArray *list, size_t *emptied)
+{
+    guint count = list->len, size = g_array_get_element_size(list);
+    g_array_set_size(list, (guint)*emptied);
+    g_array_set_size(list, count);
+    if (count > *emptied)
+        memset(list->data + *emptied * size, 0, (count - *emptied) * size);
+    *emptied = count;
+}
+
 gboolean recording_writer_shed(struct recording_writer *writer, struct recording *recording,
                                GError **error)
 {
@@ -159,6 +170,8 @@ gboolean recording_writer_shed(struct recording_writer *writer, struct recording
         profile_clear(profile);
         *profile = profile_make(NULL, NO_IMAGE, 0, 0);
     }
+    empty_entries(recording->mapping_tables, &writer->shed_mapping_tables);
+    empty_entries(recording->block_tables, &writer->shed_block_tables);
     return TRUE;
 }
 

@@ -21,6 +21,7 @@ static gboolean take_snapshots(const struct job_order *order, const struct job_m
         .machine = means->machine,
         .words = means->words,
         .tree = order->tree,
+        .needs_only_notes = true,
         .path = means->path,
         .interval = order->interval,
         .count = order->count,

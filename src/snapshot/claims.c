@@ -5,9 +5,10 @@ GArray *claims_new(void)
     return g_array_new(FALSE, FALSE, sizeof(struct claim));
 }
 
-struct unclaimed unclaimed_make(const GArray *resident, const GArray *swapped)
+struct unclaimed unclaimed_make(const GArray *resident, const GArray *swapped, const GArray *copied)
 {
-    return (struct unclaimed){{g_array_copy((GArray *)resident), g_array_copy((GArray *)swapped)}};
+    return (struct unclaimed){{g_array_copy((GArray *)resident), g_array_copy((GArray *)swapped),
+                               g_array_copy((GArray *)copied)}};
 }
 
 void unclaimed_clear(struct unclaimed *unclaimed)

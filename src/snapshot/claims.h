@@ -11,6 +11,7 @@
 enum page_place {
     IN_RAM,
     IN_SWAP,
+    IN_WORKER, /* in RAM, with a copy in the process's typical worker */
     PAGE_PLACES,
 };
 
@@ -39,7 +40,8 @@ struct unclaimed {
 };
 
 /* Copies the runs. */
-struct unclaimed unclaimed_make(const GArray *resident, const GArray *swapped);
+struct unclaimed unclaimed_make(const GArray *resident, const GArray *swapped,
+                                const GArray *copied);
 void unclaimed_clear(struct unclaimed *unclaimed);
 
 /* Gives each claim what is left at its addresses in one place. The claims are by rising start. */

@@ -86,7 +86,7 @@ void ledger_add_stack(struct ledger *ledger, struct ledger_stacks *stacks, uint3
     ledger_add(ledger, stacks->copies[node], amounts);
 }
 
-void ledger_finish(struct ledger *ledger, uint32_t image, uint32_t snapshot)
+void ledger_finish(struct ledger *ledger, uint32_t image, uint32_t snapshot, bool with_copied)
 {
     uint32_t tree = recording_add_tree(ledger->recording, tree_writer_finish(&ledger->tree));
     struct profile profile = profile_make("rss", image, snapshot, tree);
@@ -94,6 +94,11 @@ void ledger_finish(struct ledger *ledger, uint32_t image, uint32_t snapshot)
     profile_add_metric(&profile, metric_find("rss"), column_writer_finish(&ledger->values[IN_RAM]));
     profile_add_metric(&profile, metric_find("swap"),
                        column_writer_finish(&ledger->values[IN_SWAP]));
+    struct column copied = column_writer_finish(&ledger->values[IN_WORKER]);
+    if (with_copied)
+        profile_add_metric(&profile, metric_find("copied"), copied);
+    else
+        column_clear(&copied);
     recording_add_profile(ledger->recording, profile);
     g_hash_table_unref(ledger->children);
 }

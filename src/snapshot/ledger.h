@@ -41,4 +41,4 @@ void ledger_add_stack(struct ledger *ledger, struct ledger_stacks *stacks, uint3
                       struct amounts amounts);
 
 /* Adds the profile to the recording, and frees the rest. */
-void ledger_finish(struct ledger *ledger, uint32_t image, uint32_t snapshot);
+void ledger_finish(struct ledger *ledger, uint32_t image, uint32_t snapshot, bool with_copied);

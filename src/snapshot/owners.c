@@ -51,7 +51,8 @@ static void add_heap_profiles(struct owners *owners)
     g_autofree int64_t *resident =
         g_memdup2(reading->pins[IN_RAM].block_bytes, tap->site_count * sizeof *resident);
     g_autoptr(GArray) claims = claims_of_ranges(tap);
-    struct unclaimed all = unclaimed_make(reading->residency.resident, reading->residency.swapped);
+    struct unclaimed all =
+        unclaimed_make(reading->residency.resident, reading->residency.swapped, reading->copied);
     unclaimed_give_from(&all, IN_RAM, claims);
     unclaimed_clear(&all);
     for (size_t i = 0; i < claims->len; i++)
@@ -66,23 +67,27 @@ static void add_pinned(struct owners *owners, const struct tree_nodes *tree)
 {
     struct ledger *ledger = &owners->ledger;
     const struct heap_tap *tap = owners->reading->tap;
-    const struct pins *ram = &owners->reading->pins[IN_RAM],
-                      *swap = &owners->reading->pins[IN_SWAP];
-    unclaimed_give_from(&owners->unclaimed, IN_RAM, ram->pages);
-    unclaimed_give_from(&owners->unclaimed, IN_SWAP, swap->pages);
+    const struct pins *pins = owners->reading->pins;
+    struct amounts doubtful;
+    for (enum page_place place = 0; place < PAGE_PLACES; place++) {
+        unclaimed_give_from(&owners->unclaimed, place, pins[place].pages);
+        doubtful.in[place] = pins[place].doubtful_bytes;
+    }
     struct ledger_stacks blocks = ledger_stacks_make(tree, ledger_kind(ledger, "heap", NULL));
     struct ledger_stacks holes =
         ledger_stacks_make(tree, ledger_kind(ledger, "heap-free", "[holes]"));
     for (size_t site = 0; site < tap->site_count; site++) {
-        ledger_add_stack(ledger, &blocks, tap->site_nodes[site],
-                         (struct amounts){{ram->block_bytes[site], swap->block_bytes[site]}});
-        ledger_add_stack(ledger, &holes, tap->site_nodes[site],
-                         (struct amounts){{ram->hole_bytes[site], swap->hole_bytes[site]}});
+        struct amounts in_blocks, in_holes;
+        for (enum page_place place = 0; place < PAGE_PLACES; place++) {
+            in_blocks.in[place] = pins[place].block_bytes[site];
+            in_holes.in[place] = pins[place].hole_bytes[site];
+        }
+        ledger_add_stack(ledger, &blocks, tap->site_nodes[site], in_blocks);
+        ledger_add_stack(ledger, &holes, tap->site_nodes[site], in_holes);
     }
     ledger_stacks_clear(&blocks);
     ledger_stacks_clear(&holes);
-    add_untracked(owners, "in pages with tracked blocks",
-                  (struct amounts){{ram->doubtful_bytes, swap->doubtful_bytes}});
+    add_untracked(owners, "in pages with tracked blocks", doubtful);
 }
 
 static void add_ranges(struct owners *owners, const struct tree_nodes *tree)
@@ -237,7 +242,8 @@ void owners_explain(struct owners *owners)
 {
     const struct reading *reading = owners->reading;
     g_autoptr(GStringChunk) text = g_string_chunk_new(4096);
-    owners->unclaimed = unclaimed_make(reading->residency.resident, reading->residency.swapped);
+    owners->unclaimed =
+        unclaimed_make(reading->residency.resident, reading->residency.swapped, reading->copied);
     owners->estimates = estimates_make(reading);
     g_autofree struct tree_nodes *tree = reading->tap ? add_tracked(owners) : NULL;
     add_labelled(owners, "proclens", claims_of_mappings(reading->mappings, heap_owns_mapping));
@@ -251,5 +257,5 @@ void owners_explain(struct owners *owners)
     g_free(owners->estimates);
     add_rest(owners, text);
     unclaimed_clear(&owners->unclaimed);
-    ledger_finish(&owners->ledger, owners->image, owners->snapshot);
+    ledger_finish(&owners->ledger, owners->image, owners->snapshot, owners->has_copies);
 }

@@ -13,6 +13,7 @@ struct owners {
     struct file_layouts *layouts;
     struct reading *reading;
     struct ledger ledger;
+    bool has_copies; /* some process of this snapshot has workers, so all get `copied` */
 
     /* Set by owners_explain. */
     struct unclaimed unclaimed;

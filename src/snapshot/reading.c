@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "machine/machine.h"
 #include "machine/smaps.h"
+#include "snapshot/copies.h"
 
 /* smaps walks every page, so the program does not wait for it where maps and a scan will do. */
 static GArray *read_mappings_again(int process_fd, const GArray *counted, GError **error)
@@ -91,7 +92,10 @@ gboolean reading_take(struct reading *reading, int process_fd, bool pause, GErro
     struct heap_tap *tap = reading->tap;
     if (!tap) {
         reading->mappings = g_array_ref(reading->counted);
-        return residency_read(process_fd, reading->mappings, &reading->residency, error);
+        if (!residency_read(process_fd, reading->mappings, &reading->residency, error))
+            return FALSE;
+        reading->copied = copies_find(reading->worker_pages, reading->residency.resident);
+        return TRUE;
     }
     const struct machine_facts *facts = machine_facts(process_machine(process_fd));
     PROCESS_FD moment_fd = tap->look ? copy_moment(reading, process_fd, pause, error) : -1;
@@ -108,8 +112,12 @@ gboolean reading_take(struct reading *reading, int process_fd, bool pause, GErro
     heap_tap_let_go(tap);
 
     reading->known = find_known(tap, reading->mappings);
-    reading->pins[IN_RAM] = pins_make(reading->residency.resident, reading->known, tap->site_count, facts->page_size);
-    reading->pins[IN_SWAP] = pins_make(reading->residency.swapped, reading->known, tap->site_count, facts->page_size);
+    reading->copied = copies_find(reading->worker_pages, reading->residency.resident);
+    const GArray *runs[PAGE_PLACES] = {reading->residency.resident, reading->residency.swapped,
+                                       reading->copied};
+    for (size_t place = 0; place < PAGE_PLACES; place++)
+        reading->pins[place] =
+            pins_make(runs[place], reading->known, tap->site_count, facts->page_size);
     reading->consistent = heap_tap_walk(tap, visit_blocks, reading);
     for (size_t place = 0; place < PAGE_PLACES; place++)
         pins_finish(&reading->pins[place]);
@@ -120,6 +128,7 @@ void reading_clear(struct reading *reading)
 {
     g_clear_pointer(&reading->counted, g_array_unref);
     g_clear_pointer(&reading->mappings, g_array_unref);
+    g_clear_pointer(&reading->copied, g_array_unref);
     residency_clear(&reading->residency);
     for (size_t place = 0; reading->known && place < PAGE_PLACES; place++)
         pins_clear(&reading->pins[place]);

@@ -9,6 +9,8 @@ struct reading {
     GArray *counted;  /* the mappings with the kernel's figures, from just before the moment */
     GArray *mappings; /* at the moment */
     struct residency residency;
+    const GArray *worker_pages; /* borrowed, from copies_read_own_pages; or NULL */
+    GArray *copied;             /* of struct page_run */
 
     /* For a tracked process. */
     struct heap_tap *tap; /* borrowed; else NULL */
@@ -21,8 +23,8 @@ struct reading {
     uint64_t last_start;
 };
 
-/* `counted`, `tap` and `keep_blocks` are set, and the rest is 0. Clear it whether or not this
- * fails. */
+/* `counted`, `worker_pages`, `tap` and `keep_blocks` are set, and the rest is 0. Clear it whether
+ * or not this fails. */
 gboolean reading_take(struct reading *reading, int process_fd, bool pause, GError **error);
 void reading_clear(struct reading *reading);
 

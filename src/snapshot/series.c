@@ -5,7 +5,9 @@
 #include "machine/process.h"
 #include "machine/process_choice.h"
 #include "machine/smaps.h"
+#include "pages/workers.h"
 #include "profile/maps_profile.h"
+#include "snapshot/copies.h"
 #include "snapshot/owners.h"
 
 /* One process, through all its images. */
@@ -25,6 +27,7 @@ struct series {
     struct namer namer;
     struct file_layouts *layouts;
     GHashTable *ledger_frames;
+    GArray *workers; /* of struct workers, at the latest snapshot; NULL before the first */
 };
 
 static void subject_free(void *item)
@@ -35,7 +38,8 @@ static void subject_free(void *item)
     g_free(subject);
 }
 
-struct series *series_new(struct machine *machine, struct recording *recording, struct series_options options)
+struct series *series_new(struct machine *machine, struct recording *recording,
+                          struct series_options options)
 {
     struct series *series = g_new(struct series, 1);
     *series = (struct series){
@@ -56,6 +60,7 @@ void series_free(struct series *series)
     namer_clear(&series->namer);
     file_layouts_free(series->layouts);
     g_hash_table_unref(series->ledger_frames);
+    g_clear_pointer(&series->workers, g_array_unref);
     g_free(series);
 }
 
@@ -82,7 +87,8 @@ gboolean series_add_process(struct series *series, int pid, GError **error)
     if (process_fd < 0)
         return FALSE;
     struct subject *subject = g_new(struct subject, 1);
-    *subject = (struct subject){.pid = pid, .identity_fd = machine_open_process(series->machine, pid), .image = NO_IMAGE};
+    *subject = (struct subject){
+        .pid = pid, .identity_fd = machine_open_process(series->machine, pid), .image = NO_IMAGE};
     g_ptr_array_add(series->subjects, subject);
     return TRUE;
 }
@@ -99,7 +105,8 @@ static const char *find_tap(struct series *series, struct subject *subject, int 
     const struct mapping *state = heap_tap_find(mappings);
     if (subject->tap && (!state || state->inode != subject->tap->inode))
         g_clear_pointer(&subject->tap, heap_tap_free);
-    const char *why = "start it with `proclens heap -- CMD`, and take the snapshot again";
+    const char *why = "start it with `proclens heap -- CMD`, or attach with `proclens heap -p "
+                      "PID`, and take the snapshot again";
     for (size_t i = 0; i < mappings->len; i++)
         if (heap_owns_mapping(&g_array_index(mappings, struct mapping, i)))
             why = "it has not allocated since it was forked, or its tracking has stopped";
@@ -161,7 +168,8 @@ static void add_profiles(struct series *series, const struct subject *subject, i
                          struct reading *reading)
 {
     struct recording *recording = series->recording;
-    uint32_t snapshot = recording->snapshots->len, page_size = machine_facts(series->machine)->page_size;
+    uint32_t snapshot = recording->snapshots->len,
+             page_size = machine_facts(series->machine)->page_size;
     owners_explain(&(struct owners){
         .pid = subject->pid,
         .process_fd = process_fd,
@@ -171,6 +179,7 @@ static void add_profiles(struct series *series, const struct subject *subject, i
         .layouts = series->layouts,
         .reading = reading,
         .ledger = ledger_make(recording, series->ledger_frames),
+        .has_copies = series->workers->len > 0,
     });
     if (reading->tap && reading->keep_blocks)
         reading_add_blocks(reading, recording, subject->image, snapshot);
@@ -198,10 +207,43 @@ static gboolean scan_for_leaks(struct series *series, const struct subject *subj
     return TRUE;
 }
 
+static void find_workers(struct series *series)
+{
+    g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(int));
+    for (size_t i = 0; i < series->subjects->len; i++)
+        g_array_append_val(pids, ((const struct subject *)series->subjects->pdata[i])->pid);
+    g_clear_pointer(&series->workers, g_array_unref);
+    series->workers = workers_find(series->machine, pids);
+}
+
+/* NULL for a process that has none. */
+static struct workers *workers_of(const struct series *series, const struct subject *subject)
+{
+    for (size_t i = 0; i < series->workers->len; i++)
+        if (g_array_index(series->workers, struct workers, i).parent_pid == subject->pid)
+            return &g_array_index(series->workers, struct workers, i);
+    return NULL;
+}
+
+static void count_copies(const struct series *series, const struct subject *subject,
+                         struct workers *workers, const struct reading *reading)
+{
+    if (reading->worker_pages)
+        workers->copied = copies_size(reading->copied);
+    else
+        recording_add_note(series->recording, NOTE_HINT, subject->image,
+                           "snapshot %u lacks what its workers copied: the typical one ended",
+                           series->recording->snapshots->len + 1);
+}
+
 static gboolean take_from(struct series *series, struct subject *subject, int process_fd,
                           int64_t time, GError **error)
 {
+    struct workers *workers = workers_of(series, subject);
+    g_autoptr(GArray) worker_pages =
+        workers ? copies_read_own_pages(series->machine, workers->typical_pid) : NULL;
     struct reading reading = {.counted = smaps_read(process_fd, true, error),
+                              .worker_pages = worker_pages,
                               .keep_blocks = series->options.blocks};
     if (!reading.counted)
         return FALSE;
@@ -224,6 +266,8 @@ static gboolean take_from(struct series *series, struct subject *subject, int pr
         follow_exec(series, subject, process_fd, reading.mappings, lost_tap, now);
         add_profiles(series, subject, process_fd, &reading);
         add_notes(series, subject, &reading, untracked);
+        if (workers)
+            count_copies(series, subject, workers, &reading);
     } else {
         image_clear(&now);
     }
@@ -237,16 +281,18 @@ static gboolean take_one(struct series *series, struct subject *subject, int64_t
     /* Of a tracked process, the pages are read later, while its heap is held. */
     const char *pages = subject->tap ? "" : residency_reading(series->machine);
     g_autofree char *own_stat = g_strdup_printf(READ_FILE("task/%d/stat"), subject->pid);
-    OWNED(machine) read = read_ahead(series, subject->pid,
-        (const char *[]){READ_TO_OPEN_MEMORY, READ_TO_DESCRIBE, own_stat, READ_SMAPS, READ_LITERAL_NAMES,
-                         READ_FILE_HEADS, pages, READ_THREAD_MARKS, NULL});
+    OWNED(machine)
+    read = read_ahead(series, subject->pid,
+                      (const char *[]){READ_TO_OPEN_MEMORY, READ_TO_DESCRIBE, own_stat, READ_SMAPS,
+                                       READ_LITERAL_NAMES, READ_FILE_HEADS, pages,
+                                       READ_THREAD_MARKS, NULL});
     PROCESS_FD process_fd = process_open_memory(read, subject->pid, error);
     if (process_fd < 0)
         return FALSE;
     struct process_stat stat;
     return process_read_stat(subject->identity_fd, &stat)
-                         ? take_from(series, subject, process_fd, time, error)
-                         : fail(error, ERROR_FAILED, "process %d has exited", subject->pid);
+               ? take_from(series, subject, process_fd, time, error)
+               : fail(error, ERROR_FAILED, "process %d has exited", subject->pid);
 }
 
 static void note_departure(const struct series *series, const struct subject *subject,
@@ -266,6 +312,7 @@ static void note_departure(const struct series *series, const struct subject *su
 static gboolean take_all(struct series *series, int64_t time, GError **error)
 {
     g_autoptr(GError) last_failure = NULL;
+    find_workers(series);
     for (size_t i = 0; i < series->subjects->len;) {
         struct subject *subject = series->subjects->pdata[i];
         g_autoptr(GError) failure = NULL;
@@ -289,8 +336,10 @@ static gboolean take_all(struct series *series, int64_t time, GError **error)
 gboolean series_take(struct series *series, int64_t time, GError **error)
 {
     struct recording *recording = series->recording;
-    GArray *const lists[] = {recording->images, recording->trees, recording->profiles, recording->notes,
-                             recording->mapping_tables, recording->block_tables, recording->module_places};
+    GArray *const lists[] = {recording->images,         recording->trees,
+                             recording->profiles,       recording->notes,
+                             recording->mapping_tables, recording->block_tables,
+                             recording->module_places};
     guint before[G_N_ELEMENTS(lists)];
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         before[i] = lists[i]->len;
@@ -306,4 +355,10 @@ gboolean series_take(struct series *series, int64_t time, GError **error)
     recording_add_snapshot(recording, (struct snapshot){.time = time});
     binaries_add_notes(series->namer.binaries, recording);
     return TRUE;
+}
+
+void series_finish(struct series *series)
+{
+    for (size_t i = 0; series->workers && i < series->workers->len; i++)
+        workers_add_note(&g_array_index(series->workers, struct workers, i), series->recording);
 }

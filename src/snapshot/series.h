@@ -17,7 +17,8 @@ struct series_options {
 struct series;
 
 /* `machine` is borrowed. */
-struct series *series_new(struct machine *machine, struct recording *recording, struct series_options options);
+struct series *series_new(struct machine *machine, struct recording *recording,
+                          struct series_options options);
 void series_free(struct series *series);
 DEFINE_OWNED(series)
 
@@ -30,3 +31,6 @@ bool series_follows(const struct series *series, int pid);
 /* Adds a snapshot of those that are still there. With none, it adds nothing and says why.
  * After the link has dropped, it adds nothing either, and the series is over. */
 gboolean series_take(struct series *series, int64_t time, GError **error);
+
+/* Adds the notes that are about the last snapshot. */
+void series_finish(struct series *series);

@@ -30,7 +30,7 @@ static const struct overview {
     overview_suggester *suggest;
 } overviews[] = {
     {"heap", heap_overview_write, "--metric peak --format flame -o peak.svg", NULL},
-    {"snapshot", snapshot_overview_write, "--format tree", NULL},
+    {"snapshot", snapshot_overview_write, "--format tree", snapshot_overview_suggest},
     {"pages", pages_overview_write, "--metric written --format tree", NULL},
     {"smaps", maps_overview_write, "--rules linux --format tree", NULL},
     {"files", files_overview_write, "--profile inputs --format tree", NULL},

@@ -25,7 +25,7 @@ overview_writer go_overview_write, waits_overview_write, dump_overview_write,
 /* The options of the next command, where they depend on what was recorded. May return NULL. */
 typedef char *overview_suggester(const GPtrArray *recordings);
 
-overview_suggester go_overview_suggest, waits_overview_suggest;
+overview_suggester go_overview_suggest, snapshot_overview_suggest, waits_overview_suggest;
 
 /* "exit status 1" or "killed by SIGTERM", for a status as waitpid gives it. */
 char *overview_describe_status(int status);

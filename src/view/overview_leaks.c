@@ -125,18 +125,25 @@ static int64_t own_change(const struct view *view, uint32_t node)
                              view_series(view, 0)->self[node]);
 }
 
+int64_t leaks_newly_lost(const struct leak_summary *summary, const struct view_frame *site)
+{
+    const struct view *sites = summary->sites;
+    int64_t lost = 0;
+    for (uint32_t node = 1; node < sites->node_count; node++)
+        if (!sites->nodes[node].parent &&
+            g_str_equal(view_frame_of(sites, node)->label, site->label))
+            lost = MAX(lost, view_series_change(sites, node));
+    return lost;
+}
+
 void leaks_print_fate(struct output *output, const struct leak_summary *summary,
                       const struct view_frame *site, size_t column)
 {
     const struct view *sites = summary->sites, *holders = summary->holders;
     if (!sites || !sites->snapshot_count || !holders->snapshot_count)
         return;
-    int64_t lost = 0, held = 0;
+    int64_t lost = leaks_newly_lost(summary, site), held = 0;
     uint32_t holder = 0;
-    for (uint32_t node = 1; node < sites->node_count; node++)
-        if (!sites->nodes[node].parent &&
-            g_str_equal(view_frame_of(sites, node)->label, site->label))
-            lost = MAX(lost, view_series_change(sites, node));
     for (uint32_t node = 1; node < holders->node_count; node++) {
         if (own_change(holders, node) > held &&
             g_str_equal(view_frame_of(holders, node)->label, site->label)) {

@@ -25,6 +25,8 @@ static void print_total(struct output *output, const struct view *owners)
     if (owners->snapshot_count)
         style_print(output, STYLE_PLAIN, " at the end (%s)",
                     style_amount(UNIT_BYTES, view_series_change(owners, 0), true).text);
+    if (view_total(owners, "copied", 0) != METRIC_UNKNOWN)
+        style_print(output, STYLE_PLAIN, ", counting shared pages in each process");
     if (swap > 0)
         style_print(output, STYLE_PLAIN, ", and %s in swap",
                     style_amount(UNIT_BYTES, swap, false).text);
@@ -80,10 +82,14 @@ static void print_owners(struct output *output, const struct view *owners, const
     }
 }
 
-static void print_ending(struct output *output, const struct snapshot_summary *summary)
+static void print_ending(struct output *output, const struct snapshot_summary *summary,
+                         const struct leak_summary *leaks)
 {
     g_string_append_c(output->text, '\n');
     verdict_print(output, summary->owners, summary->heap);
+    g_autoptr(GPtrArray) causes = growth_explain(summary, leaks);
+    for (size_t i = 0; i < causes->len; i++)
+        style_paragraph(output, STYLE_STRONG, "growth", causes->pdata[i]);
     if (summary->absence)
         style_paragraph(output, STYLE_STRONG, "note", summary->absence);
     style_notes(output, summary->owners->notes, true);
@@ -109,11 +115,21 @@ gboolean snapshot_overview_write(const struct query *base, struct output *output
     if (count)
         growth_print(output, owners, leaks, shown);
     print_owners(output, owners, ranked, shown);
+    copies_print(output, owners, shown);
     if (!process_list_print(output, summary->selection, owners->metrics[SUMMARY_RSS].total[0],
                             error) ||
         !overview_write_buckets(base, output, error))
         return FALSE;
-    print_ending(output, summary);
+    print_ending(output, summary, leaks);
     site_list_advise(output, shown);
     return TRUE;
+}
+
+char *snapshot_overview_suggest(const GPtrArray *recordings)
+{
+    const GArray *profiles = ((const struct recording *)recordings->pdata[0])->profiles;
+    for (size_t i = 0; i < profiles->len; i++)
+        if (profile_find_metric(&g_array_index(profiles, struct profile, i), "copied"))
+            return g_strdup("--metric copied --format tree");
+    return NULL;
 }

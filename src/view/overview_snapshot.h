@@ -11,6 +11,15 @@ void verdict_print(struct output *output, const struct view *owners, struct heap
 /* The last of those. */
 char *verdict_judge(const struct view *owners, struct heap_figures heap);
 
+/* Whether holes of this size are no more than malloc's headers and rounding. */
+bool verdict_blames_headers(int64_t holes, struct heap_figures heap);
+
+/* For a series that grew, a sentence on each cause: a leak, a cache, fragmentation and so on. */
+GPtrArray *growth_explain(const struct snapshot_summary *summary, const struct leak_summary *leaks);
+
+/* The owners of what workers have copied, if there are any. `shown` is as below. */
+void copies_print(struct output *output, const struct view *owners, GPtrArray *shown);
+
 /* The owners that grew, steady growth first. Adds the view_frame of each one shown to `shown`. */
 /* `leaks` may be NULL. */
 void growth_print(struct output *output, const struct view *owners,

@@ -19,9 +19,14 @@ static struct unit_text bytes(int64_t value)
     return style_amount(UNIT_BYTES, value, false);
 }
 
+bool verdict_blames_headers(int64_t holes, struct heap_figures heap)
+{
+    return heap.blocks > holes / BYTES_A_BLOCK;
+}
+
 static void describe_holes(GString *text, int64_t holes, struct heap_figures heap)
 {
-    if (heap.blocks > holes / BYTES_A_BLOCK)
+    if (verdict_blames_headers(holes, heap))
         g_string_append_printf(
             text,
             "Small blocks: %s lies between them, about what malloc's headers and "

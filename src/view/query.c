@@ -5,6 +5,7 @@
 #include "view/classifier.h"
 #include "view/files/file_view.h"
 #include "view/machines.h"
+#include "view/sites.h"
 
 #define HIDDEN UINT32_MAX
 
@@ -202,7 +203,7 @@ bool query_names_pid(const struct query *query, int32_t *pid)
     return true;
 }
 
-struct view *query_run(const struct query *query, GError **error)
+static struct view *run(const struct query *query, bool by_site, GError **error)
 {
     OWNED(selection) selection = selection_new(query, error);
     if (!selection)
@@ -210,7 +211,8 @@ struct view *query_run(const struct query *query, GError **error)
     if (file_profiles_parse(selection->profile))
         return file_view_new(selection, error);
     OWNED(builder) builder = builder_new(selection);
-    OWNED(classifier) classifier = choose_classifier(builder, selection);
+    OWNED(classifier)
+    classifier = by_site ? site_classifier_new(builder) : choose_classifier(builder, selection);
     struct tree_cache cache = {0};
     gboolean merged = TRUE;
     bool qualifies_pids = !query->by_machine && machines_are_several(selection);
@@ -221,6 +223,16 @@ struct view *query_run(const struct query *query, GError **error)
     progress_report(query->progress, NULL, 0, 0);
     struct view *view = merged ? builder_finish(builder) : NULL;
     return view && classifier && classifier->arrange ? classifier->arrange(classifier, view) : view;
+}
+
+struct view *query_run(const struct query *query, GError **error)
+{
+    return run(query, false, error);
+}
+
+struct view *sites_run(const struct query *query, GError **error)
+{
+    return run(query, true, error);
 }
 
 gboolean query_check(const struct query *query, const char *recorder, enum unit *unit,

@@ -184,10 +184,11 @@ static uint32_t site_node(const struct search *search, struct position at)
 {
     struct frame_facts *facts = facts_at(search, at);
     if (G_UNLIKELY(!facts->site_node || facts->site_group != search->group)) {
+        enum view_detail detail = search->builder->view->compared ? VIEW_BY_NAME : VIEW_BY_LINE;
         facts->site_group = search->group;
         facts->site_node =
             builder_child(search->builder, search->group,
-                          builder_frame(search->builder, search->frames, at.frame, VIEW_BY_LINE));
+                          builder_frame(search->builder, search->frames, at.frame, detail));
     }
     return facts->site_node;
 }

@@ -17,8 +17,16 @@ struct view *sites_build(const struct selection *selection, struct tree_cache *c
 /* Places each row exactly, in a tree of that shape. A hidden frame is neither site nor caller. */
 struct classifier *site_classifier_new(struct builder *builder);
 
+/* The same for a whole query. Against a base, sites go by name, since a change moves lines. */
+struct view *sites_run(const struct query *query, GError **error);
+
 /* Whether the node's children are sites or further groups. */
 bool sites_is_group(const struct view *sites, uint32_t node);
+
+static inline bool sites_is_site(const struct view *sites, uint32_t node)
+{
+    return !sites_is_group(sites, node) && sites_is_group(sites, sites->nodes[node].parent);
+}
 
 /* The node itself, or the site of which it is a caller. */
 uint32_t sites_site_of(const struct view *sites, uint32_t node);

@@ -68,6 +68,7 @@ struct snapshot_summary *snapshot_summary_new(const struct query *query, GError 
             "%zu process%s ended before the last snapshot, and count%s only in the chart", gone,
             gone == 1 ? "" : "es", gone == 1 ? "s" : "");
     selection_add_metric(summary->selection, *metric_find("swap"));
+    selection_add_metric(summary->selection, *metric_find("copied"));
     struct tree_cache cache = {0};
     const struct view *owners = summary->owners = sites_build(summary->selection, &cache, error);
     tree_cache_clear(&cache);

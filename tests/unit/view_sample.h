@@ -79,7 +79,8 @@ static inline void sample_add_profile(struct recording *recording, const char *t
     profile.nodes = column_writer_finish(&nodes);
     for (const char *const *name = profile_type_find(type)->metrics; *name; name++) {
         if (g_str_equal(*name, "resident") || g_str_equal(*name, "swap") ||
-            g_str_has_prefix(*name, "leaked") || g_str_equal(*name, "suppressed"))
+            g_str_has_prefix(*name, "leaked") || g_str_equal(*name, "suppressed") ||
+            g_str_equal(*name, "copied"))
             continue;
         struct column_writer values = {0};
         for (const struct sample_row *row = rows; row->path; row++)

@@ -80,7 +80,9 @@ static void test_process_that_ends_early(void)
     const char *text = sample_overview(sample);
     assert_matches(text, "^ +101 MiB │");
     assert_matches(text, "\\+3.00 MiB +1.00 MiB/s .*work$");
-    assert_matches(text, "^Processes by rss\n.*pid 7  app\n.*pid 9  app\n\nnote: 1 process ended");
+    assert_matches(
+        text,
+        "^Processes by rss\n.*pid 7  app\n.*pid 9  app\n\ngrowth: .*\n.*\nnote: 1 process ended");
 
     sample->query.process = "8";
     g_assert_cmpstr(sample_write(sample, "folded"), ==, "heap;work 103809024\n");

@@ -180,8 +180,15 @@ gboolean snapshot_digest(struct digest *digest, const struct query *query, GErro
     if (!summary)
         return FALSE;
     add_snapshot_figures(digest, summary);
-    if (summary->owners->snapshot_count)
+    if (summary->owners->snapshot_count) {
+        OWNED(leak_summary) leaks = leak_summary_new(query, error);
+        if (!leaks)
+            return FALSE;
+        g_autoptr(GPtrArray) causes = growth_explain(summary, leaks);
+        for (size_t i = 0; i < causes->len; i++)
+            digest_add_remark(digest, "Growth", causes->pdata[i]);
         add_growth(digest, summary->owners);
+    }
     add_kinds(digest, summary->owners);
     digest_add_remark(digest, "Note", summary->absence);
     digest_advise(digest);
