@@ -20,6 +20,7 @@ import hosts
 import live
 import leaks
 import pages
+import scale
 import snapshot
 import waits
 import web
@@ -27,7 +28,7 @@ from measure import PROCLENS, CommandFailed
 from table import Selection, print_table
 
 # Each has rows(selection, folder), which yields a table.Row for each row that is selected.
-MODULES = [heap, snapshot, leaks, pages, files, go, waits, web, live, attach, hosts, fleet]
+MODULES = [heap, snapshot, leaks, pages, files, go, waits, web, live, attach, hosts, fleet, scale]
 
 
 def measure_rows(selection):

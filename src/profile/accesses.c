@@ -194,13 +194,12 @@ int64_t path_size(const struct path_facts *facts, enum file_profile profile)
     return profile == FILES_INPUTS ? facts->old_size : facts->size;
 }
 
-/* `chosen` has a flag for each node, or is NULL for all. */
 static struct profile make_profile(uint32_t tree, const struct path_facts *facts, uint32_t count,
-                                   enum file_profile which, const bool *chosen)
+                                   enum file_profile which)
 {
     struct column_writer nodes = {0}, sizes = {0}, counts = {0};
     for (uint32_t node = 0, previous = 0; node < count; node++) {
-        if (!path_is_in(&facts[node], which) || (chosen && !chosen[node]))
+        if (!path_is_in(&facts[node], which))
             continue;
         column_writer_add(&nodes, node - previous);
         column_writer_add(&sizes, path_size(&facts[node], which));
@@ -212,17 +211,6 @@ static struct profile make_profile(uint32_t tree, const struct path_facts *facts
     profile_add_metric(&profile, metric_find("size"), column_writer_finish(&sizes));
     profile_add_metric(&profile, metric_find("count"), column_writer_finish(&counts));
     return profile;
-}
-
-struct profile path_table_profile(const struct path_table *table, enum file_profile profile,
-                                  const bool *images)
-{
-    g_autofree bool *chosen = images ? g_new0(bool, table->nodes->count) : NULL;
-    for (size_t i = 0; chosen && i < table->access_count; i++) {
-        const struct access *access = &table->accesses[i];
-        chosen[access->node] |= images[access->image] && path_table_counts(table, access, profile);
-    }
-    return make_profile(table->tree, table->facts, table->nodes->count, profile, chosen);
 }
 
 static void pack_facts(struct access_table *table, const struct path_facts *facts, uint32_t count)
@@ -269,5 +257,5 @@ void recording_add_accesses(struct recording *recording, uint32_t tree,
     pack_accesses(&table, accesses, access_count);
     g_array_append_val(recording->access_tables, table);
     for (enum file_profile profile = FILES_INPUTS; profile < FILE_PROFILE_COUNT; profile++)
-        recording_add_profile(recording, make_profile(tree, facts, count, profile, NULL));
+        recording_add_profile(recording, make_profile(tree, facts, count, profile));
 }

@@ -1,7 +1,7 @@
 /*
  * The model of `proclens files`: one tree of paths, what is known of each, and which image touched
  * which, and how. The seven file profiles are stored once, for NO_IMAGE and snapshot 0, over that
- * tree; path_table_profile gives a process's share of one.
+ * tree; path_table_counts tells a process's share of one.
  *
  * Node 0 is `/`. Every other node is one component, whose frame is a FRAME_DIRECTORY or FRAME_FILE
  * with the component's raw bytes as its name; siblings differ in name. A path is where the kernel
@@ -121,14 +121,6 @@ const struct access *path_table_accesses(const struct path_table *table, uint32_
 /* Whether this access is one of those that put its path in the profile. */
 bool path_table_counts(const struct path_table *table, const struct access *access,
                        enum file_profile profile);
-
-/*
- * The share of a profile that is due to some images: `images` has a flag for each of the
- * recording's, or is NULL for all. It is for NO_IMAGE, has the metrics `size` and `count`, and has
- * one row for each path, by rising node. Release it with profile_clear.
- */
-struct profile path_table_profile(const struct path_table *table, enum file_profile profile,
-                                  const bool *images);
 
 /* Adds the access table and the seven profiles. The tree and the images are there already. */
 void recording_add_accesses(struct recording *recording, uint32_t tree,

@@ -195,23 +195,32 @@ static inline int compare_strings(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-/* `expected` is such as "inputs a b; missing c". `images` is as for path_table_profile. */
+static inline bool is_in_share(const struct path_table *table, uint32_t node,
+                               enum file_profile which, const bool *images)
+{
+    for (size_t i = 0; images && i < table->access_count; i++) {
+        const struct access *access = &table->accesses[i];
+        if (access->node == node && images[access->image] &&
+            path_table_counts(table, access, which))
+            return true;
+    }
+    return !images && path_is_in(&table->facts[node], which);
+}
+
+/* `expected` is such as "inputs a b; missing c". `images` has a flag for each, or is NULL. */
 static inline void assert_profiles(const struct run *run, const bool *images, const char *expected)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     for (enum file_profile which = FILES_INPUTS; which < FILE_PROFILE_COUNT; which++) {
-        struct profile profile = path_table_profile(run->table, which, images);
-        g_autofree uint32_t *nodes =
-            tree_unpack_steps(&profile.nodes, run->table->nodes->count, NULL);
         g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-        for (size_t row = 0; row < profile.nodes.count; row++)
-            g_ptr_array_add(paths, run_path(run, nodes[row]));
+        for (uint32_t node = 0; node < run->table->nodes->count; node++)
+            if (is_in_share(run->table, node, which, images))
+                g_ptr_array_add(paths, run_path(run, node));
         g_ptr_array_sort(paths, compare_strings);
         if (paths->len)
-            g_string_append_printf(text, "%s%s", text->len ? "; " : "", profile.name);
+            g_string_append_printf(text, "%s%s", text->len ? "; " : "", file_profile_name(which));
         for (size_t i = 0; i < paths->len; i++)
             g_string_append_printf(text, " %s", (char *)paths->pdata[i]);
-        profile_clear(&profile);
     }
     g_assert_cmpstr(text->str, ==, expected);
 }
