@@ -49,6 +49,8 @@ static bool fetch(int process_fd, const struct mapping *mapping, uint64_t wanted
 
 static int open_head(int process_fd, const struct mapping *mapping, struct agent_file *file)
 {
+    if (process_fd < 0)
+        return -1;
     const struct readout *readout = machine_readout(process_machine(process_fd));
     const struct file_head *head = readout && mapping->device
                                        ? readout_find_head(readout, mapping->device, mapping->inode)

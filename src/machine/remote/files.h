@@ -6,7 +6,7 @@
 
 /*
  * Both give a real descriptor, or -1. They need the mapping's addresses, device, inode and name. If
- * the device is 0, the name alone is tried.
+ * the device is 0, the name alone is tried. The process may be -1, as after the link has dropped.
  */
 
 /* A file of the right size in which only the ELF and program headers are sure to be filled in. It
