@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(proclens VERSION 1.0.0 LANGUAGES C)
 
 option(SANITIZE "Build proclens with ASan and UBSan" OFF)
+option(FUZZ "Build the fuzzer, which needs clang" OFF)
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_EXTENSIONS ON)
@@ -58,7 +59,9 @@ add_custom_command(OUTPUT ${GENERATED}/profile/pprof.pb-c.c ${GENERATED}/profile
     WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}/src
     DEPENDS src/profile/pprof.proto)
 
-include(cmake/carried.cmake)
+if(NOT FUZZ)
+    include(cmake/carried.cmake)
+endif()
 
 # The BPF programs keep their BTF, and lose their DWARF.
 set(BPF_OPTIONS -target bpf -mcpu=v3 -O2 -g -ffreestanding -fno-strict-aliasing -Wall -Wextra -Werror
@@ -90,7 +93,7 @@ if(SANITIZE)
     target_compile_options(core PUBLIC -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
     # The tests start the program thousands of times, and it starts sooner when linked so.
     target_link_options(core PUBLIC -fsanitize=address,undefined -static-libasan -static-libubsan -no-pie)
-else()
+elseif(NOT FUZZ)
     # Each of a Go trace's millions of events passes through several of these files.
     file(GLOB GO_SOURCES src/import/go/*.c)
     set_property(SOURCE ${GO_SOURCES} APPEND PROPERTY COMPILE_OPTIONS -O3 -flto)
@@ -115,3 +118,5 @@ foreach(source ${UNIT_TESTS})
     target_link_libraries(unit-${name} PRIVATE core)
     add_dependencies(unit-tests unit-${name})
 endforeach()
+
+include(cmake/fuzz.cmake)

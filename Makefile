@@ -3,7 +3,7 @@ PYTHON = /usr/bin/python3
 # Many tests sleep, so there are more workers than cores.
 PYTEST = $(PYTHON) -m pytest --numprocesses $$(($$(nproc) + 2))
 
-.PHONY: all arm64 test-arm64 demo test stress bench lint format clean
+.PHONY: all arm64 test-arm64 demo test stress fuzz bench lint format clean
 .PHONY: built install uninstall package prove
 .NOTPARALLEL:
 
@@ -77,6 +77,14 @@ stress:
 	@scripts/install-packages build demo test node
 	@$(MAKE) --no-print-directory all
 	PROCLENS_ATTACH_CYCLES=200 $(PYTEST) tests/test_heap_attach.py
+
+fuzz:
+	@scripts/install-packages build demo test node fuzz
+	@$(MAKE) --no-print-directory all
+	@test -f build/fuzz/build.ninja || cmake -GNinja -B build/fuzz -DFUZZ=ON \
+		-DCMAKE_C_COMPILER=clang -DCMAKE_C_COMPILER_LAUNCHER=ccache
+	ninja -C build/fuzz fuzzer
+	$(PYTHON) tests/fuzz/run.py $(FUZZ_TARGETS)
 
 lint format:
 	@scripts/install-packages build lint node

@@ -17,7 +17,7 @@
  * adb-R5 (2)._adb-tls-connect._tcp offline transport_id:2
  * 0123456789   no permissions (user in plugdev group; ...); see [...] usb:1-3
  */
-static void visit_lines(const char *text, adb_device_visitor *visit, void *context)
+void adb_list_parse(const char *text, adb_device_visitor *visit, void *context)
 {
     g_autoptr(GRegex) pattern = g_regex_new(
         "^(\\S.*?)[ \t]+(device|offline|unauthorized|authorizing|connecting|no permissions|"
@@ -64,6 +64,6 @@ gboolean adb_devices(adb_device_visitor *visit, void *context, GError **error)
     carrier_free(carrier);
     if (!is_good)
         return fail(error, ERROR_FAILED, "'adb devices' failed: %s", complaint ?: "no answer");
-    visit_lines(text->str, visit, context);
+    adb_list_parse(text->str, visit, context);
     return TRUE;
 }
