@@ -1,8 +1,14 @@
 #include "base/file.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/error.h"
+
+#define WAIT_FOR_WRITER 1000 /* milliseconds */
 
 GString *file_read_small(const char *path, size_t limit, GError **error)
 {
@@ -34,4 +40,28 @@ gboolean folder_make_private(const char *path, GError **error)
 {
     return g_mkdir_with_parents(path, S_IRWXU) == 0 ||
            fail_errno(error, "cannot make the folder %s", path);
+}
+
+int folder_open_above(const char *path)
+{
+    const int flags = O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+    g_auto(GStrv) names = g_strsplit(path + 1, "/", -1);
+    int fd = open("/", flags);
+    for (char **name = names; fd >= 0 && name[0] && name[1]; name++) {
+        int inner = openat(fd, *name, flags), cause = errno;
+        close(fd);
+        fd = inner;
+        errno = cause;
+    }
+    return fd;
+}
+
+int file_open_stream(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (fd >= 0) {
+        poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, WAIT_FOR_WRITER);
+        fcntl(fd, F_SETFL, 0);
+    }
+    return fd;
 }

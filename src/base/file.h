@@ -13,3 +13,13 @@ gboolean file_replace(const char *path, const char *bytes, size_t size, GError *
 
 /* Makes what is missing of it, with mode 0700. */
 gboolean folder_make_private(const char *path, GError **error);
+
+/*
+ * The folder in which an absolute path lies, for openat(). Returns -1 if there is a link on the
+ * way, so nobody who can write one of its folders can lead us elsewhere.
+ */
+int folder_open_above(const char *path);
+
+/* For reading. A plain open of a named pipe would wait for ever if nothing is going to write to it.
+ */
+int file_open_stream(const char *path);

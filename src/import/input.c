@@ -2,11 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "import/decompressor.h"
 #include "import/scan.h"
 
@@ -14,13 +14,12 @@ enum {
     READ_SIZE = 64 << 10,
     NEAR = 4096,
     LONGEST_LINE = 64 << 20,
-    WAIT_FOR_WRITER = 1000, /* milliseconds */
 };
 
 struct input {
     char *name;
     int fd, failure;
-    bool is_regular, has_ended;
+    bool is_regular, has_ended, has_endless_line;
     uint64_t bytes_read;
     /* Where the bytes come from in place of `fd`; both are NULL for a plain file. */
     struct input *packed;
@@ -64,12 +63,6 @@ static struct input *unpack(struct input *file)
     return g_memdup2(&unpacked, sizeof unpacked);
 }
 
-/* A plain open of a named pipe would wait for ever if nothing is going to write to it. */
-static int open_without_waiting(const char *path, int flags)
-{
-    return open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC | flags);
-}
-
 struct input *input_open(const char *path, GError **error)
 {
     if (g_str_equal(path, "-")) {
@@ -82,12 +75,7 @@ struct input *input_open(const char *path, GError **error)
         fail(error, ERROR_USAGE, "%s is a URL, and no file: curl URL | proclens report -", path);
         return NULL;
     }
-    struct input *input = input_new(path, open_without_waiting(path, 0), error);
-    if (input) {
-        poll(&(struct pollfd){.fd = input->fd, .events = POLLIN}, 1, WAIT_FOR_WRITER);
-        fcntl(input->fd, F_SETFL, 0);
-    }
-    return unpack(input);
+    return unpack(input_new(path, file_open_stream(path), error));
 }
 
 struct input *input_open_side_file(const char *path, GError **error)
@@ -97,7 +85,8 @@ struct input *input_open_side_file(const char *path, GError **error)
         fail(error, ERROR_FAILED, "%s is not a regular file, so it is not read", path);
         return NULL;
     }
-    return input_new(path, open_without_waiting(path, O_NOFOLLOW), error);
+    return input_new(path, open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW | O_CLOEXEC),
+                     error);
 }
 
 void input_free(struct input *input)
@@ -207,6 +196,9 @@ void input_skip(struct input *input, size_t size)
 
 gboolean input_check(const struct input *input, GError **error)
 {
+    if (input->has_endless_line)
+        return fail(error, ERROR_FAILED, "%s: line %zu is longer than %d MiB", input->name,
+                    input->line_number, LONGEST_LINE >> 20);
     errno = input->failure;
     return !input->failure || fail_errno(error, "cannot read %s", input->name);
 }
@@ -243,6 +235,8 @@ bool input_take_line(struct input *input, struct span *line)
     }
     if (line->at == line->end || (!end && input_damage(input)))
         return false;
+    if (!end && span_length(*line) > LONGEST_LINE)
+        input->has_ended = input->has_endless_line = true;
     line->end = end ? end + 1 : line->end;
     input->taken += span_length(*line);
     input->line_number++;

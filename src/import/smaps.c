@@ -1,8 +1,13 @@
 #include "import/smaps.h"
 
+#include "base/error.h"
 #include "base/fields.h"
 #include "machine/smaps.h"
 #include "profile/maps_profile.h"
+
+enum {
+    LARGEST_TEXT = 512 << 20
+};
 
 /* Any line will do, so that a damaged first one is named like any other. */
 bool import_smaps_recognise(struct span head)
@@ -59,8 +64,11 @@ struct recording *import_smaps(struct input *input,
                                const struct import_options *options G_GNUC_UNUSED, GError **error)
 {
     g_autoptr(GString) plain = g_string_new(NULL);
-    for (struct span line; input_take_line(input, &line);)
+    for (struct span line; input_take_line(input, &line);) {
+        if (plain->len + span_length(line) >= LARGEST_TEXT - 1)
+            return fail(error, ERROR_FAILED, "it is larger than %d MiB", LARGEST_TEXT >> 20), NULL;
         g_string_append_c(g_string_append_len(plain, line.at, (gssize)span_length(line)), '\n');
+    }
     GArray *mappings = smaps_parse(plain->str, plain->len, error);
     if (!mappings)
         return NULL;

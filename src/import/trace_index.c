@@ -8,6 +8,10 @@
 #include "import/scan.h"
 #include "import/strace/strace.h"
 
+enum {
+    LARGEST_INDEX = 4 << 20
+};
+
 bool import_trace_index_recognise(struct span head)
 {
     while (head.at < head.end && g_ascii_isspace(*head.at))
@@ -88,7 +92,9 @@ gboolean import_trace_index(struct input *input, const struct import_options *op
     if (!input_origin(input))
         return fail(error, ERROR_FAILED,
                     "an index has to be given as a file's name, to find its logs");
-    struct span text = input_peek(input, SIZE_MAX);
+    struct span text = input_peek(input, LARGEST_INDEX + 1);
+    if (span_length(text) > LARGEST_INDEX)
+        return fail(error, ERROR_FAILED, "the index is larger than %d MiB", LARGEST_INDEX >> 20);
     json_error_t problem;
     json_auto_t *index = json_loadb(text.at, span_length(text), JSON_ALLOW_NUL, &problem);
     if (!index)

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/encoding.h"
+#include "base/file.h"
 
 #define TOKEN_BYTES 16
 #define SHORTEST_TOKEN 16
@@ -61,7 +62,8 @@ static char *token_from_file(const char *path, bool is_for_scrapers, GError **er
     if (fd >= 0)
         return token_create_file(path, fd, error);
     char bytes[4 * LONGEST_TOKEN];
-    FILE *file = errno == EEXIST ? fopen(path, "re") : NULL;
+    fd = errno == EEXIST ? file_open_stream(path) : -1;
+    FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
     if (!file) {
         fail_errno(error, "cannot open %s", path);
         return NULL;

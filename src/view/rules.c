@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "view/rule_files.h"
 #include "view/rule_tree.h"
 
@@ -77,7 +78,8 @@ static gboolean fail_to_open(const char *path, GError **error)
 /* It may be a pipe, and may have no end. */
 static struct rules *load_file(const char *path, GError **error)
 {
-    FILE *file = fopen(path, "re");
+    int fd = file_open_stream(path);
+    FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
     if (!file) {
         fail_to_open(path, error);
         return NULL;
