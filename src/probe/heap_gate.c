@@ -119,7 +119,7 @@ bool heap_gate_open(struct heap_gate *gate)
 {
     if (!gate->locked)
         return false;
-    uint32_t before = __atomic_fetch_and(&gate->head->gate, HEAP_GATE_STOPPED, __ATOMIC_SEQ_CST);
+    uint32_t before = heap_gate_rest(gate->head);
     wake(&gate->head->gate);
     wake(&gate->head->journal_taken);
     flock(gate->state_fd, LOCK_UN);

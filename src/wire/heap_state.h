@@ -234,6 +234,7 @@ enum {
     HEAP_GATE_OPEN = 0,
     HEAP_GATE_CLOSED = 1,
     HEAP_GATE_JOURNAL = 2,
+    HEAP_GATE_WATCH = 3,   /* open, but the library sees to `copy_pid` now and then */
     HEAP_GATE_STOPPED = 4, /* a bit that the library sets when it gives its address space back */
 };
 
@@ -284,6 +285,8 @@ struct heap_state {
 
     _Alignas(2 * HEAP_LINE) uint32_t gate; /* a futex */
     uint32_t journal_round;
+    /* A leak scan's copy of the process. If the scanner dies, only the library can reap it. */
+    int32_t copy_pid;
     _Alignas(2 * HEAP_LINE) uint32_t heartbeat;
     uint32_t journal_taken; /* a futex */
     uint64_t journal_from;  /* lower addresses need no entry */
@@ -302,3 +305,12 @@ struct heap_state {
     struct heap_journal_entry journal[HEAP_JOURNAL_ENTRIES];
     _Alignas(2 * HEAP_LINE) heap_place segments[HEAP_MOST_SEGMENTS][HEAP_TABLE_COUNT];
 };
+
+/* Ends a hold, and returns what the gate was. */
+static inline uint32_t heap_gate_rest(struct heap_state *head)
+{
+    /* The bits of a watch cover those of a hold. */
+    return __atomic_load_n(&head->copy_pid, __ATOMIC_SEQ_CST)
+               ? __atomic_fetch_or(&head->gate, HEAP_GATE_WATCH, __ATOMIC_SEQ_CST)
+               : __atomic_fetch_and(&head->gate, HEAP_GATE_STOPPED, __ATOMIC_SEQ_CST);
+}

@@ -83,8 +83,9 @@ static const struct call {
 };
 
 static const struct call forking_calls[] = {
-    CALL(clone, NEEDED, LOAN_FORK_FLAGS, SOMEWHERE),
+    CALL(clone, NEEDED, LOAN_FORK_FLAGS, SOMEWHERE, SOMEWHERE),
     CALL(wait4, NEEDED, 2, 0, __WALL | WNOHANG),
+    CALL(wait4, NEEDED, 2, 0, __WCLONE | WNOHANG),
     CALL(close_range, TRIED, 0, UINT_MAX, CLOSE_RANGE_UNSHARE),
     CALL(rt_sigreturn, NEEDED, 0),
     CALL(getpid, TRIED, 0),

@@ -217,7 +217,8 @@ gboolean loan_system_call(struct loan *loan, const char *what, long number,
     return -after.rax >= PAGE_SIZE || !after.rax || fail_errno(error, "it cannot %s", what);
 }
 
-gboolean loan_fork(struct loan *loan, int memory_fd, uint64_t *pid, GError **error)
+gboolean loan_fork(struct loan *loan, int memory_fd, uint64_t pid_address, uint64_t *pid,
+                   GError **error)
 {
     struct user_regs_struct at = {.rip = loan->gadgets.call_and_return,
                                   .rax = SYS_exit_group,
@@ -229,8 +230,8 @@ gboolean loan_fork(struct loan *loan, int memory_fd, uint64_t *pid, GError **err
     uint64_t stack = loan->frame - sizeof frame;
     if (pwrite(memory_fd, &frame, sizeof frame, (off_t)stack) != sizeof frame)
         return fail_errno(error, "cannot write to its stack");
-    return loan_system_call(loan, "fork", SYS_clone, LOAN_ARGUMENTS(LOAN_FORK_FLAGS, stack), pid,
-                            error);
+    return loan_system_call(loan, "fork", SYS_clone,
+                            LOAN_ARGUMENTS(LOAN_FORK_FLAGS, stack, pid_address), pid, error);
 }
 
 gboolean loan_call(struct loan *loan, uint64_t function, const uint64_t arguments[6],

@@ -32,7 +32,7 @@ DEFINE_OWNED(loan)
 uint64_t loan_text(const struct loan *loan);
 int loan_tid(const struct loan *loan);
 
-#define LOAN_FORK_FLAGS (CLONE_PTRACE | CLONE_FILES)
+#define LOAN_FORK_FLAGS (CLONE_PTRACE | CLONE_FILES | CLONE_PARENT_SETTID)
 #define LOAN_ARGUMENTS(...) ((const uint64_t[6]){__VA_ARGS__})
 
 /* A call that fails is an error, which says that the process cannot do `what`. */
@@ -42,9 +42,10 @@ gboolean loan_system_call(struct loan *loan, const char *what, long number,
 /*
  * Forks a child that we trace, that shares the descriptors, and whose end neither signals its
  * parent nor shows in a plain wait. If it ever runs by itself, it exits. `pid` is as its parent
- * knows it.
+ * knows it, and the kernel stores it at `pid_address` there too.
  */
-gboolean loan_fork(struct loan *loan, int memory_fd, uint64_t *pid, GError **error);
+gboolean loan_fork(struct loan *loan, int memory_fd, uint64_t pid_address, uint64_t *pid,
+                   GError **error);
 
 /* Calls the library's entry, with up to three arguments. */
 gboolean loan_call(struct loan *loan, uint64_t function, const uint64_t arguments[6],

@@ -21,13 +21,14 @@ static int find_child(const struct target *target, const struct copy *copy)
     return tracee_await_birth(pid) == TRACEE_HALTED ? pid : 0;
 }
 
-gboolean copy_make(struct copy *copy, const struct target *target, int tid, GError **error)
+gboolean copy_make(struct copy *copy, const struct target *target, int tid, uint64_t pid_address,
+                   GError **error)
 {
     *copy = (struct copy){.process_fd = -1, .memory_fd = -1, .parent_tid = tid};
     if (!refusals_check_forking(target, tid, error))
         return FALSE;
     OWNED(loan) loan = loan_new(tid, target->memory_fd, target->gadgets, "", error);
-    if (!loan || !loan_fork(loan, target->memory_fd, &copy->pid_for_parent, error))
+    if (!loan || !loan_fork(loan, target->memory_fd, pid_address, &copy->pid_for_parent, error))
         return FALSE;
     copy->pid = find_child(target, copy);
     return copy->pid || fail(error, ERROR_FAILED, "the copy was lost");

@@ -10,8 +10,9 @@ struct copy {
     int parent_tid;
 };
 
-/* Borrows a halted thread. */
-gboolean copy_make(struct copy *copy, const struct target *target, int tid, GError **error);
+/* Borrows a halted thread. `pid_address` is that of `copy_pid` in the process's state. */
+gboolean copy_make(struct copy *copy, const struct target *target, int tid, uint64_t pid_address,
+                   GError **error);
 
 /* What can wait until the process runs again. */
 void copy_settle(struct copy *copy, const struct target *target);

@@ -132,10 +132,12 @@ static gboolean make_copy(struct still *still, const struct heap_tap *tap, GErro
             return fail(error, ERROR_FAILED, "it uses userfaultfd, which a fork would alert");
     if (!target->gadgets.signal_return)
         return fail(error, ERROR_FAILED, "its libc is unknown");
+    const struct mapping *state = heap_tap_find(target->mappings);
+    uint64_t pid_address = state ? state->start + offsetof(struct heap_state, copy_pid) : 0;
     return add_pages(still, tap, target->process_fd, PAGES_NOT_FORKED, error) &&
            memory_keep(&still->memory, error) &&
            copy_make(&still->copy, target,
-                     g_array_index(still->threads, struct still_thread, 0).tid, error);
+                     g_array_index(still->threads, struct still_thread, 0).tid, pid_address, error);
 }
 
 static void try_to_copy(struct still *still, const struct heap_tap *tap)

@@ -4,11 +4,13 @@
 #include <linux/futex.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <time.h>
 
 #include "target/heap/blocks.h"
 
 #define CALLS_BETWEEN_CHECKS 4096
+#define CALLS_BETWEEN_REAPS 256
 
 static uint32_t last_heartbeat;
 static int64_t last_heard;
@@ -24,8 +26,18 @@ static void check_on_reader(void)
         publish(last_heard, now);
         publish(last_heartbeat, heartbeat);
     } else if (now - acquire(last_heard) > HEAP_GATE_PATIENCE_MS) {
-        __atomic_and_fetch(&state->gate, HEAP_GATE_STOPPED, __ATOMIC_SEQ_CST);
+        heap_gate_rest(state);
     }
+}
+
+bool gate_reap_copy(void)
+{
+    int saved_errno = errno, pid = acquire(state->copy_pid);
+    bool is_gone = pid <= 0 || syscall(SYS_wait4, pid, NULL, __WCLONE | WNOHANG, NULL) != 0;
+    errno = saved_errno;
+    if (is_gone && __sync_bool_compare_and_swap(&state->copy_pid, pid, 0))
+        __sync_bool_compare_and_swap(&state->gate, HEAP_GATE_WATCH, HEAP_GATE_OPEN);
+    return is_gone;
 }
 
 static void wait_for_change(uint32_t *word, uint32_t value, long nanoseconds)
@@ -45,7 +57,9 @@ __attribute__((noinline)) bool gate_wait(uint32_t *busy, uint32_t *calls)
         wait_for_change(&state->gate, gate, 20L * 1000 * 1000);
         __atomic_store_n(busy, 1, __ATOMIC_SEQ_CST);
     }
-    if (gate == HEAP_GATE_JOURNAL && ++*calls % CALLS_BETWEEN_CHECKS == 0)
+    if (++*calls % CALLS_BETWEEN_REAPS == 0)
+        gate_reap_copy();
+    if (gate == HEAP_GATE_JOURNAL && *calls % CALLS_BETWEEN_CHECKS == 0)
         check_on_reader();
     return !acquire(tracking_stopped);
 }

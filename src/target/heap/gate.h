@@ -13,6 +13,9 @@ struct journal_filter {
 /* Waits, with `busy` cleared, while the gate is closed. False if tracking has stopped for good. */
 bool gate_wait(uint32_t *busy, uint32_t *calls);
 
+/* Returns whether no copy of a leak scan is left. */
+bool gate_reap_copy(void);
+
 void journal_add(struct journal_filter *filter, uintptr_t address);
 
 /* Comes before any change to the block at an address. */

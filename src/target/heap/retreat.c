@@ -80,6 +80,7 @@ bool retreat(void)
     if (__atomic_exchange_n(&tracking_stopped, true, __ATOMIC_SEQ_CST))
         return wait_until(is_released);
     __atomic_or_fetch(&state->gate, HEAP_GATE_STOPPED, __ATOMIC_SEQ_CST);
+    wait_until(gate_reap_copy);
     if (!drain_threads())
         return false;
     /* A thread that turns back at the gate still marks its entry in the state. */
