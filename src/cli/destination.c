@@ -35,20 +35,38 @@ gboolean destination_check_is_no_input(const char *path, const GPtrArray *inputs
     return TRUE;
 }
 
-struct destination *destination_open(const char *path, const GPtrArray *inputs, GError **error)
+/* Another user's link could lead to any file of ours, and that user's FIFO could hold us for good.
+ */
+static int open_existing(const char *path, int flags, GError **error)
+{
+    struct stat found = {0};
+    lstat(path, &found);
+    bool is_link = S_ISLNK(found.st_mode), is_fifo = S_ISFIFO(found.st_mode);
+    if ((is_link || is_fifo) && found.st_uid != 0 && found.st_uid != geteuid()) {
+        fail(error, ERROR_FAILED, "cannot write %s: it is another user's %s", path,
+             is_link ? "symbolic link" : "FIFO");
+        return -1;
+    }
+    return open(
+        path, flags | (is_link ? 0 : O_NOFOLLOW) | (S_ISREG(found.st_mode) ? O_NONBLOCK : 0), 0666);
+}
+
+struct destination *destination_open(const char *path, const GPtrArray *inputs, bool is_private,
+                                     GError **error)
 {
     if (!path || g_str_equal(path, "-"))
         return destination_for_stream(stdout);
     if (!destination_check_is_no_input(path, inputs, error))
         return NULL;
     const int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY;
-    int descriptor = open(path, flags | O_EXCL, 0666);
+    int descriptor = open(path, flags | O_EXCL, is_private ? 0600 : 0666);
     bool made = descriptor >= 0;
     if (!made && errno == EEXIST)
-        descriptor = open(path, flags, 0666);
+        descriptor = open_existing(path, flags, error);
     FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
     if (!file) {
-        fail_errno(error, "cannot write %s", path);
+        if (!*error)
+            fail_errno(error, "cannot write %s", path);
         return NULL;
     }
     struct destination *destination = destination_for_stream(file);

@@ -8,9 +8,11 @@ struct destination;
 
 /*
  * Finds out now whether `path` can be written, and leaves what it holds until destination_begin.
- * NULL and "-" mean stdout. Refuses to be any of `inputs`, which are paths or NULL.
+ * NULL and "-" mean stdout. Refuses to be any of `inputs`, which are paths or NULL. A new file
+ * that `is_private` has mode 0600.
  */
-struct destination *destination_open(const char *path, const GPtrArray *inputs, GError **error);
+struct destination *destination_open(const char *path, const GPtrArray *inputs, bool is_private,
+                                     GError **error);
 struct destination *destination_for_stream(FILE *stream);
 
 /* Only that refusal, for a file that is written in another way. */

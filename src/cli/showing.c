@@ -147,7 +147,8 @@ static gboolean open_base_and_destination(struct showing *showing, const char *b
         g_ptr_array_add(kept, base_path);
     if (showing->rules)
         g_ptr_array_add(kept, showing->rules->name);
-    showing->destination = destination_open(path, kept, error);
+    showing->destination =
+        destination_open(path, kept, showing->format && showing->format->is_private, error);
     if (!showing->destination)
         return FALSE;
     if (showing->format && showing->format->binary && destination_is_terminal(showing->destination))

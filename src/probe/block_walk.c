@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "probe/heap_reader.h"
@@ -29,6 +30,7 @@ struct block_walk {
     void *context;
     uint64_t page;       /* the number of the one in hand; all before it are done */
     size_t room;
+    uint64_t spent, budget; /* bytes of the state */
     struct block_changes changes;
     uint64_t window_numbers[WINDOWS];
     /* With room for the slots that start at a window's end. */
@@ -140,6 +142,20 @@ static void finish_batch(struct block_walk *walk)
     heap_gate_advance(walk->gate, walk->page * BLOCK_PAGE);
 }
 
+/*
+ * No two pages share slots, and no two regions their pages. A program that forges such sharing
+ * could make a small state hold billions of blocks. Slots can straddle two pages, and fill only
+ * one.
+ */
+static bool afford(struct block_walk *walk, uint64_t bytes)
+{
+    struct stat status;
+    walk->spent += bytes;
+    if (walk->spent > walk->budget && fstat(walk->state_fd, &status) == 0)
+        walk->budget = 2 * (uint64_t)status.st_blocks * 512 + HEAP_SEGMENT;
+    return walk->spent <= walk->budget;
+}
+
 static void add_region(struct block_walk *walk, const struct heap_region *region)
 {
     read_state(walk, walk->pages, sizeof walk->pages, (uint64_t)region->pages * HEAP_LINE);
@@ -147,11 +163,14 @@ static void add_region(struct block_walk *walk, const struct heap_region *region
         const heap_place *slots = walk->pages[i].slots;
         if (!(slots[0] | slots[1] | slots[2] | slots[3]))
             continue;
+        size_t size_before = walk->batch_size;
         struct batched_page *page = &walk->batch[walk->batch_count++];
         page->number = region->number * REGION_PAGES + i;
         for (enum heap_tier tier = 0; tier < HEAP_TIER_COUNT; tier++)
             page->slots[tier] =
                 slots[tier] ? batch_slots(walk, slots[tier], heap_tier_shapes[tier]) : NULL;
+        if (!afford(walk, walk->batch_size - size_before))
+            break;
         if (walk->batch_count == BATCH_PAGES || walk->batch_size >= BATCH_BYTES)
             finish_batch(walk);
     }
@@ -198,7 +217,8 @@ void block_walk_run(struct block_walk *walk, block_visitor *visit, void *context
     walk->context = context;
     for (size_t i = 0; i < count; i++)
         if (regions[i].pages && !(regions[i].number >> (63 - HEAP_REGION_BITS)) &&
-            (i == 0 || regions[i].number != regions[i - 1].number || !regions[i - 1].pages))
+            (i == 0 || regions[i].number != regions[i - 1].number || !regions[i - 1].pages) &&
+            afford(walk, BLOCK_PAGE))
             add_region(walk, &regions[i]);
     free(regions);
 }

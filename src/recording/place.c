@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -56,7 +57,7 @@ static gboolean check_names(const char *path, const struct stat *folder, GError 
 static gboolean check_writable(const char *path, GError **error)
 {
     g_autofree char *private_path = NULL;
-    int fd = place_make_private(path, &private_path, error);
+    int fd = place_make_private(AT_FDCWD, path, &private_path, error);
     if (fd < 0)
         return FALSE;
     unlink(private_path);
@@ -84,32 +85,40 @@ char *place_check(const char *path, GError **error)
     return g_steal_pointer(&full_path);
 }
 
-int place_make_private(const char *path, char **private_path, GError **error)
+static int create(int folder_fd, const char *path)
 {
-    g_autofree char *folder = g_path_get_dirname(path);
-    *private_path = g_build_filename(folder, ".proclens-XXXXXX", NULL);
-    int fd = mkostemp(*private_path, O_CLOEXEC);
-    if (fd < 0)
-        fail_with_errno(error);
-    else
+    int fd = openat(folder_fd, path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE_MODE);
+    if (fd >= 0)
         fchmod(fd, PRIVATE_MODE); /* whatever the umask is */
     return fd;
 }
 
-gboolean place_publish(const char *private_path, const char *path, GError **error)
+int place_make_private(int folder_fd, const char *path, char **private_path, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    uint64_t random = 0;
+    getentropy(&random, sizeof random);
+    *private_path = g_strdup_printf("%s/.proclens-%016lx", folder, random);
+    int fd = create(folder_fd, *private_path);
+    if (fd < 0)
+        fail_with_errno(error);
+    return fd;
+}
+
+gboolean place_publish(int folder_fd, const char *private_path, const char *path, GError **error)
 {
     g_autofree char *old = g_strconcat(path, OLD_SUFFIX, NULL);
     g_autofree char *journal = g_strconcat(path, JOURNAL_SUFFIX, NULL);
     g_autofree char *old_journal = g_strconcat(old, JOURNAL_SUFFIX, NULL);
-    if (rename(path, old) == 0) {
-        if (rename(journal, old_journal) != 0)
-            unlink(old_journal);
+    if (renameat(folder_fd, path, folder_fd, old) == 0) {
+        if (renameat(folder_fd, journal, folder_fd, old_journal) != 0)
+            unlinkat(folder_fd, old_journal, 0);
     } else if (errno == ENOENT) {
-        unlink(journal);
+        unlinkat(folder_fd, journal, 0);
     } else {
         return fail_errno(error, "the file there cannot be kept as %s", old);
     }
-    return rename(private_path, path) == 0 || fail_with_errno(error);
+    return renameat(folder_fd, private_path, folder_fd, path) == 0 || fail_with_errno(error);
 }
 
 bool place_holds(const char *path, int fd)
@@ -119,19 +128,18 @@ bool place_holds(const char *path, int fd)
            named.st_ino == opened.st_ino;
 }
 
-gboolean place_claim_journal(const char *path, GError **error)
+int place_make_journal(int folder_fd, const char *path, GError **error)
 {
     g_autofree char *journal = g_strconcat(path, JOURNAL_SUFFIX, NULL);
-    unlink(journal);
-    int fd = open(journal, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE_MODE);
+    unlinkat(folder_fd, journal, 0);
+    int fd = create(folder_fd, journal);
     if (fd < 0)
-        return fail_errno(error, "%s", journal);
-    close(fd);
-    return TRUE;
+        fail_errno(error, "%s", journal);
+    return fd;
 }
 
-void place_remove_journal(const char *path)
+void place_remove_journal(int folder_fd, const char *path)
 {
     g_autofree char *journal = g_strconcat(path, JOURNAL_SUFFIX, NULL);
-    unlink(journal);
+    unlinkat(folder_fd, journal, 0);
 }

@@ -1,7 +1,7 @@
 /*
  * Where a recording goes, in a folder that others may write too. A new file is made under a private
  * name and then renamed, so nothing is written through a link. An error's message is to follow
- * "cannot write FILE: ".
+ * "cannot write FILE: ". `folder_fd` and a path go together as for openat().
  */
 #pragma once
 
@@ -12,14 +12,14 @@
 char *place_check(const char *path, GError **error);
 
 /* Makes an empty file of mode 0600 beside `path`. Returns its descriptor, or -1. */
-int place_make_private(const char *path, char **private_path, GError **error);
+int place_make_private(int folder_fd, const char *path, char **private_path, GError **error);
 
 /* Gives the private file its name. What had that name, and its journal, become `path`.old. */
-gboolean place_publish(const char *private_path, const char *path, GError **error);
+gboolean place_publish(int folder_fd, const char *private_path, const char *path, GError **error);
 
 /* Whether `path` still names the file that `fd` has open. */
 bool place_holds(const char *path, int fd);
 
-/* SQLite would trust a journal that someone else had put there, so ours takes the name first. */
-gboolean place_claim_journal(const char *path, GError **error);
-void place_remove_journal(const char *path);
+/* Makes an empty journal in place of any other. Returns its descriptor, or -1. */
+int place_make_journal(int folder_fd, const char *path, GError **error);
+void place_remove_journal(int folder_fd, const char *path);

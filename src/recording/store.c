@@ -6,6 +6,9 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "recording/descriptors.h"
 #include "recording/place.h"
 
 enum {
@@ -18,7 +21,8 @@ enum {
 
 struct store {
     char *path;
-    int fd;            /* -1 before the first save */
+    int folder_fd, fd; /* -1 before the first save */
+    int journal_fd;    /* open while `database` is */
     sqlite3 *database; /* NULL before the second, and after the last */
     bool must_keep_journal;
     uint32_t checksum;
@@ -36,7 +40,8 @@ struct transaction {
 struct store *store_new(const char *path)
 {
     struct store *store = g_new(struct store, 1);
-    *store = (struct store){.path = g_strdup(path), .fd = -1, .history = g_bytes_new(NULL, 0)};
+    *store = (struct store){
+        .path = g_strdup(path), .folder_fd = -1, .fd = -1, .history = g_bytes_new(NULL, 0)};
     return store;
 }
 
@@ -50,8 +55,9 @@ static void disconnect(struct store *store)
     if (!store->database)
         return;
     g_clear_pointer(&store->database, sqlite3_close_v2);
+    close(store->journal_fd);
     if (!store->must_keep_journal && (!store_is_lost(store) || access(store->path, F_OK) != 0))
-        place_remove_journal(store->path);
+        place_remove_journal(store->folder_fd, text_base_name(store->path));
 }
 
 void store_free(struct store *store)
@@ -59,6 +65,8 @@ void store_free(struct store *store)
     disconnect(store);
     if (store->fd >= 0)
         close(store->fd);
+    if (store->folder_fd >= 0)
+        close(store->folder_fd);
     g_bytes_unref(store->history);
     g_free(store->path);
     g_free(store);
@@ -69,10 +77,8 @@ static gboolean fail_sqlite(sqlite3 *database, GError **error)
     int code = sqlite3_errcode(database), cause = 0;
     if (code == SQLITE_FULL)
         cause = ENOSPC;
-    else if (code == SQLITE_IOERR || code == SQLITE_CANTOPEN)
-        cause = sqlite3_system_errno(database);
-    if (!cause && code == SQLITE_IOERR)
-        sqlite3_file_control(database, "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
+    else if (code == SQLITE_IOERR)
+        cause = descriptors_last_error();
     return fail(error, error_code_of_errno(cause), "%s",
                 cause ? g_strerror(cause) : sqlite3_errmsg(database));
 }
@@ -84,15 +90,11 @@ static gboolean execute(sqlite3 *database, const char *sql, GError **error)
 }
 
 /* Nothing waits for the disk: a save survives the death of proclens, not that of the machine. */
-static sqlite3 *connect_to(const char *path, int fd, const char *settings, GError **error)
+static sqlite3 *connect_to(int fd, int journal_fd, const char *settings, GError **error)
 {
     g_autoptr(sqlite3) database = NULL;
-    if (sqlite3_open_v2(path, &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOFOLLOW, NULL)) {
+    if (descriptors_connect(fd, journal_fd, &database) != SQLITE_OK) {
         fail_sqlite(database, error);
-        return NULL;
-    }
-    if (!place_holds(path, fd)) {
-        fail(error, ERROR_FAILED, "another file took its place");
         return NULL;
     }
     sqlite3_busy_timeout(database, BUSY_MILLISECONDS);
@@ -130,8 +132,7 @@ static gboolean insert_and_commit(sqlite3 *database, struct transaction *transac
 }
 
 /* Needs no journal, since the file has no name that anybody knows. */
-static gboolean fill_private(const char *path, int fd, struct transaction *transaction,
-                             GError **error)
+static gboolean fill_private(int fd, struct transaction *transaction, GError **error)
 {
     size_t size = g_bytes_get_size(transaction->chunk);
     for (size_t i = 0; i < transaction->long_columns->len; i++)
@@ -140,19 +141,22 @@ static gboolean fill_private(const char *path, int fd, struct transaction *trans
         "PRAGMA page_size = %d; PRAGMA journal_mode = OFF; BEGIN; PRAGMA application_id = %d;"
         "PRAGMA user_version = %d;" CHUNK_TABLE,
         size < LARGE_FIRST_SAVE ? SMALL_PAGE : LARGE_PAGE, LENS_APPLICATION_ID, LENS_VERSION);
-    g_autoptr(sqlite3) database = connect_to(path, fd, settings, error);
+    g_autoptr(sqlite3) database = connect_to(fd, -1, settings, error);
     return database && insert_and_commit(database, transaction, error);
 }
 
 static gboolean create_file(struct store *store, struct transaction *transaction, GError **error)
 {
-    g_autofree char *private_path = NULL;
-    int fd = place_make_private(store->path, &private_path, error);
+    if (store->folder_fd < 0 && (store->folder_fd = folder_open_above(store->path)) < 0)
+        return fail_errno(error, "its folder is gone, or has become a link");
+    const char *name = text_base_name(store->path);
+    g_autofree char *private_name = NULL;
+    int fd = place_make_private(store->folder_fd, name, &private_name, error);
     if (fd < 0)
         return FALSE;
-    if (!fill_private(private_path, fd, transaction, error) ||
-        !place_publish(private_path, store->path, error)) {
-        unlink(private_path);
+    if (!fill_private(fd, transaction, error) ||
+        !place_publish(store->folder_fd, private_name, name, error)) {
+        unlinkat(store->folder_fd, private_name, 0);
         close(fd);
         return FALSE;
     }
@@ -160,15 +164,23 @@ static gboolean create_file(struct store *store, struct transaction *transaction
     return TRUE;
 }
 
+static gboolean connect_with_journal(struct store *store, GError **error)
+{
+    const char *name = text_base_name(store->path);
+    if ((store->journal_fd = place_make_journal(store->folder_fd, name, error)) < 0)
+        return FALSE;
+    store->database =
+        connect_to(store->fd, store->journal_fd, "PRAGMA journal_mode = PERSIST", error);
+    if (!store->database) {
+        close(store->journal_fd);
+        place_remove_journal(store->folder_fd, name);
+    }
+    return store->database != NULL;
+}
+
 static gboolean extend_file(struct store *store, struct transaction *transaction, GError **error)
 {
-    if (!store->database && place_claim_journal(store->path, error)) {
-        store->database =
-            connect_to(store->path, store->fd, "PRAGMA journal_mode = PERSIST", error);
-        if (!store->database)
-            place_remove_journal(store->path);
-    }
-    if (!store->database)
+    if (!store->database && !connect_with_journal(store, error))
         return FALSE;
     chunk_file_lock(store->fd, LOCK_EX);
     gboolean saved = execute(store->database, "BEGIN IMMEDIATE", error) &&

@@ -22,7 +22,7 @@ int shelf_open_scratch(struct shelf *shelf G_GNUC_UNUSED, GError **error)
     if (!folder)
         return -1;
     g_autofree char *beside = g_build_filename(folder, "upload", NULL), *path = NULL;
-    int fd = place_make_private(beside, &path, error);
+    int fd = place_make_private(AT_FDCWD, beside, &path, error);
     if (fd < 0)
         g_prefix_error(error, "cannot make a file in %s: ", folder);
     else
@@ -150,7 +150,7 @@ gboolean shelf_delete(struct shelf *shelf, const char *id, GError **error)
         return FALSE;
     if (unlink(path) != 0 && errno != ENOENT)
         return fail_errno(error, "cannot delete %s", path);
-    place_remove_journal(path);
+    place_remove_journal(AT_FDCWD, path);
     shelf_cache_forget(shelf->cache, path);
     return TRUE;
 }

@@ -16,6 +16,7 @@ struct format {
     bool all_metrics;        /* its view has every metric of the profile */
     bool by_address;         /* its view is VIEW_BY_ADDRESS */
     bool binary;             /* it must not go to a terminal */
+    bool is_private;         /* it has the content of files, which others may not be able to read */
     bool shows_notes;        /* otherwise the caller has to tell the user about them */
     bool has_series;         /* it gives each bucket a value for each snapshot */
     bool dumps_heap;         /* it writes live stacks and blocks as they were recorded */

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "view/files/folding.h"
 #include "view/files/names.h"
 #include "view/files/tar_stream.h"
@@ -76,15 +77,21 @@ static bool has_changed(const struct packing *packing, const struct path_facts *
 }
 
 /* Fills in all but the name. Returns false, with errno set, if the path cannot be packed. */
-static bool open_member(const char *path, struct tar_member *member)
+static bool open_member(const char *path, struct tar_member *member, char target[PATH_MAX])
 {
-    if (lstat(path, &member->status) != 0)
+    int folder_fd = folder_open_above(path);
+    if (folder_fd < 0)
         return false;
-    if (!S_ISREG(member->status.st_mode) || !member->status.st_size)
-        return true;
-    member->content =
-        file_open_located(open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC), &member->status);
-    return member->content >= 0;
+    int location = openat(folder_fd, text_base_name(path), O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    close(folder_fd);
+    if (location < 0)
+        return false;
+    fstat(location, &member->status);
+    if (S_ISREG(member->status.st_mode) && member->status.st_size)
+        return (member->content = file_open_located(location, &member->status)) >= 0;
+    target[MAX(readlinkat(location, "", target, PATH_MAX - 1), 0)] = '\0';
+    close(location);
+    return true;
 }
 
 /* `*is_directory` tells whether one was packed, so that nothing is unpacked through a link. */
@@ -92,8 +99,9 @@ static gboolean pack(const struct packing *packing, uint32_t index, const char *
                      bool *is_directory, GError **error)
 {
     const struct file_entry *entry = &packing->set->entries[index];
-    struct tar_member member = {.name = path + 1, .content = -1};
-    if (!open_member(path, &member)) {
+    char target[PATH_MAX] = "";
+    struct tar_member member = {.name = path + 1, .target = target, .content = -1};
+    if (!open_member(path, &member, target)) {
         output_warn(packing->output, "%s is not in the archive: %s", path, g_strerror(errno));
         return TRUE;
     }
@@ -103,8 +111,6 @@ static gboolean pack(const struct packing *packing, uint32_t index, const char *
         output_warn(packing->output,
                     "%s is a device: without root, unpack with --exclude=%s and bind /dev", path,
                     path + 1);
-    g_autofree char *target = S_ISLNK(member.status.st_mode) ? g_file_read_link(path, NULL) : NULL;
-    member.target = target ?: "";
     if (has_changed(packing, &entry->facts, &member.status) ||
         (*entry->target && !g_str_equal(entry->target, member.target)))
         output_warn(packing->output, "%s has changed since it was read, and is packed as it is now",
