@@ -111,7 +111,8 @@ def test_node_heap():
 @both_modes
 def test_node_waits(mode):
     recording = record_waits(node("wait"), mode)
-    assert "nap  script.js:8" in recording.text
+    # Whether the overview lists it depends on how long Node's idle threads lived.
+    assert recording.by_function("delay", "--profile", "block", "--lines")["nap (script.js:8)"]
     stack = heaviest(recording.stacks("delay", "--profile", "block"), "nap")
     assert_whole(stack, "node::Start", "outer", "nap")
 
