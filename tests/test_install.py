@@ -156,7 +156,7 @@ def test_each_command_offers_its_own_options():
         ("report --nonsense ", "nothing"),
         ("ps --format ", "nothing text json csv"),
         ("heap --format t", "nothing top tree"),
-        ("files --format=ta", "nothing --format=tar"),
+        ("files --format=dep", "nothing --format=depfile"),
         ("report --profile rss --metric ", "nothing rss swap copied"),
         ("pages --by section,se", "nothing section,segment"),
         ("ps --sort -ps", "nothing -pss"),
