@@ -106,7 +106,7 @@ GPtrArray *build_tree_new(const struct path_table *table, bool is_trusted)
         }
         process->image = image;
         bool has_failed = image->ending == ENDING_STATUS && image->wait_status;
-        if (process->leads_step)
+        if (process->step && process->leads_step)
             process->step->has_failed = has_failed;
         if (process->build)
             process->build->has_failed = has_failed;

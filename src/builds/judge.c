@@ -1,9 +1,9 @@
 #include "builds/judge.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "builds/depfile.h"
+#include "builds/exempt.h"
 
 struct judge {
     const struct path_table *table;
@@ -97,35 +97,6 @@ void judge_free(struct judge *judge)
     g_free(judge);
 }
 
-/* What follows the directory and its slash, or NULL. */
-static const char *below(const char *path, const char *directory)
-{
-    size_t length = strlen(directory);
-    return g_str_has_prefix(path, directory) && path[length] == '/' ? path + length + 1 : NULL;
-}
-
-static bool is_of_the_system(const struct judge *judge, const char *path)
-{
-    static const char *const folders[] = {"/bin",   "/dev", "/etc", "/gnu",  "/lib", "/lib32",
-                                          "/lib64", "/nix", "/opt", "/proc", "/run", "/sbin",
-                                          "/snap",  "/sys", "/usr", "/var"};
-    for (size_t i = 0; i < judge->projects->len; i++)
-        if (below(path, judge->projects->pdata[i]))
-            return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
-        if (below(path, folders[i]))
-            return true;
-    const char *at_home = below(path, g_get_home_dir());
-    return at_home && at_home[0] == '.';
-}
-
-/* Files that tools share among rules, and that no result depends on. */
-static bool is_bookkeeping(const char *path)
-{
-    return strstr(path, "/CMakeFiles/Progress/") || strstr(path, "/__pycache__/") ||
-           strstr(path, "/ccache/") || strstr(path, "/.ccache/") || strstr(path, "/go-build/");
-}
-
 static bool is_same_rule(const struct step *one, const struct step *other)
 {
     for (size_t i = 0; i < one->targets->len; i++)
@@ -208,8 +179,7 @@ static void judge_use(const struct judge *judge, const struct step *step, const 
     if (is_own(step, makers) || g_hash_table_contains(judge->by_tools, GUINT_TO_POINTER(node)))
         return;
     g_autofree char *path = path_table_path(judge->table, node);
-    if (is_of_the_system(judge, path) || is_bookkeeping(path) ||
-        (makers && depfile_is_named_like_one(path)))
+    if (path_is_exempt(judge->projects, path) || (makers && depfile_is_named_like_one(path)))
         return;
     const struct target *rule = step->targets->pdata[0];
     struct finding finding = {.path = path, .use = use, .rule = rule->name};
