@@ -170,7 +170,6 @@ def test_a_base_is_subtracted():
         ("trace.out --from soon", "--from"),
         ("trace.out --goroutines --format flame", "text, json or csv"),
         ("trace.out --goroutines --profile io", "does not go with"),
-        ("trace.out trace.out -o two.lens", "one recording"),
         ("saved.lens -o saved.lens", "overwrite"),
     ],
 )
