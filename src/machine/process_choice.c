@@ -228,6 +228,13 @@ int process_open_memory(struct machine *machine, int pid, GError **error)
     return cause ? refuse(fd, ESRCH, pid, stat.name, "has exited", error) : fd;
 }
 
+bool process_may_be_in_exec(int process_fd, const GArray *mappings)
+{
+    struct process_stat stat;
+    return process_read_stat(process_fd, &stat) &&
+           !(mappings_find(mappings, stat.code_start) && mappings_find(mappings, stat.stack_start));
+}
+
 /* A title that was written over the arguments is padded with NULs, which are no arguments. */
 static char **without_padding(char **arguments)
 {

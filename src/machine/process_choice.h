@@ -27,6 +27,14 @@ void processes_add_descendants(struct machine *machine, GArray *pids);
  */
 int process_open_memory(struct machine *machine, int pid, GError **error);
 
+/*
+ * Whether the process may have been in an exec at some time since `mappings` were read, so that
+ * they and its pages do not go together. It is also true of one that unmapped its first code or
+ * stack.
+ */
+bool process_may_be_in_exec(int process_fd, const GArray *mappings);
+#define EXEC_MICROSECONDS 10000 /* a fair time to wait for its end */
+
 #define READ_TO_OPEN_MEMORY READ_OPEN("maps"), READ_FILE("status")
 #define READ_TO_DESCRIBE READ_LINK("exe"), READ_FILE("cmdline")
 

@@ -142,8 +142,8 @@ const char *residency_reading(const struct machine *machine)
     return machine_facts(machine)->can_scan ? READ_RUNS : READ_WORDS;
 }
 
-gboolean process_read_maps(struct machine *machine, int pid, GArray **mappings,
-                           struct residency *residency, GError **error)
+static gboolean read_maps_once(struct machine *machine, int pid, GArray **mappings,
+                               struct residency *residency, bool *is_torn, GError **error)
 {
     g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(int));
     const char *readings[] = {READ_TO_OPEN_MEMORY, READ_SMAPS, READ_LITERAL_NAMES,
@@ -151,12 +151,28 @@ gboolean process_read_maps(struct machine *machine, int pid, GArray **mappings,
     OWNED(machine) read = machine_read_ahead(machine, g_array_append_val(pids, pid), readings);
     PROCESS_FD fd = process_open_memory(read, pid, error);
     *mappings = fd < 0 ? NULL : smaps_read(fd, true, error);
-    if (*mappings && residency_read(fd, *mappings, residency, error))
+    if (*mappings && residency_read(fd, *mappings, residency, error)) {
+        *is_torn = process_may_be_in_exec(fd, *mappings);
         return TRUE;
+    }
     if (fd >= 0)
         g_prefix_error(error, "process %d: ", pid);
     machine_check(machine, error);
     return FALSE;
+}
+
+gboolean process_read_maps(struct machine *machine, int pid, GArray **mappings,
+                           struct residency *residency, GError **error)
+{
+    bool is_torn;
+    if (!read_maps_once(machine, pid, mappings, residency, &is_torn, error))
+        return FALSE;
+    if (!is_torn)
+        return TRUE;
+    g_array_unref(*mappings);
+    residency_clear(residency);
+    g_usleep(EXEC_MICROSECONDS);
+    return read_maps_once(machine, pid, mappings, residency, &is_torn, error);
 }
 
 void residency_clear(struct residency *residency)

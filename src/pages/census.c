@@ -141,6 +141,10 @@ static void read_process(void *context, size_t index)
             return;
         }
         done = read_pages(census, process, fd, chosen);
+        if (done && attempt + 1 < MOST_ATTEMPTS && process_may_be_in_exec(fd, process->mappings)) {
+            done = false;
+            g_usleep(EXEC_MICROSECONDS);
+        }
         process->outcome = done ? PROCESS_READ : PROCESS_GONE;
     }
     if (process->outcome == PROCESS_READ && chosen && census->detail == EXTENTS_FRAMES) {

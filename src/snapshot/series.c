@@ -237,7 +237,7 @@ static void count_copies(const struct series *series, const struct subject *subj
 }
 
 static gboolean take_from(struct series *series, struct subject *subject, int process_fd,
-                          int64_t time, GError **error)
+                          int64_t time, bool is_last_try, GError **error)
 {
     struct workers *workers = workers_of(series, subject);
     g_autoptr(GArray) worker_pages =
@@ -261,6 +261,9 @@ static gboolean take_from(struct series *series, struct subject *subject, int pr
     struct image now = process_describe(subject->pid, process_fd);
     now.started = time;
     gboolean taken = reading_take(&reading, process_fd, series->options.pause, error);
+    if (taken && !is_last_try && !reading.tap &&
+        process_may_be_in_exec(process_fd, reading.mappings))
+        taken = FALSE;
     if (taken) {
         bool lost_tap = old_state && (!subject->tap || subject->tap->inode != old_state);
         follow_exec(series, subject, process_fd, reading.mappings, lost_tap, now);
@@ -276,7 +279,7 @@ static gboolean take_from(struct series *series, struct subject *subject, int pr
 }
 
 static gboolean take_one(struct series *series, struct subject *subject, int64_t time,
-                         GError **error)
+                         bool is_last_try, GError **error)
 {
     /* Of a tracked process, the pages are read later, while its heap is held. */
     const char *pages = subject->tap ? "" : residency_reading(series->machine);
@@ -291,7 +294,7 @@ static gboolean take_one(struct series *series, struct subject *subject, int64_t
         return FALSE;
     struct process_stat stat;
     return process_read_stat(subject->identity_fd, &stat)
-               ? take_from(series, subject, process_fd, time, error)
+               ? take_from(series, subject, process_fd, time, is_last_try, error)
                : fail(error, ERROR_FAILED, "process %d has exited", subject->pid);
 }
 
@@ -317,8 +320,8 @@ static gboolean take_all(struct series *series, int64_t time, GError **error)
         struct subject *subject = series->subjects->pdata[i];
         g_autoptr(GError) failure = NULL;
         /* A process that is in the middle of an exec can be read a moment later. */
-        if (take_one(series, subject, time, NULL) ||
-            (g_usleep(10000), take_one(series, subject, time, &failure))) {
+        if (take_one(series, subject, time, false, NULL) ||
+            (g_usleep(EXEC_MICROSECONDS), take_one(series, subject, time, true, &failure))) {
             i++;
             continue;
         }
