@@ -94,6 +94,26 @@ def test_the_page_leads_with_leaks():
     assert text.index('"Leaked"') < text.index("lost_") < text.index('"At the peak"')
 
 
+@pytest.mark.parametrize(
+    "compiler, result, flags",
+    [
+        ("gcc", '"leak:lost_first"', []),
+        ("gcc", "suppressions", ["-O0", "-fcf-protection"]),
+        ("gcc", '"leak:lost_first"', ["-fno-pie", "-no-pie"]),
+        ("clang", '"leak:lost_first"', ["-O0", "-fno-pie", "-no-pie"]),
+        ("gcc", 'getenv("A") ?: suppressions', []),
+    ],
+)
+@pytest.mark.once
+def test_the_programs_own_suppressions(compiler, result, flags):
+    Path("more").write_text("leak:lost_second\n")
+    loser = build("heap/own_suppressions.c", f"-DRESULT={result}", *flags, compiler=compiler)
+    recording = heap(loser, options=[*LEAKS, "--suppressions", "more"])
+    is_read = "getenv" not in result
+    assert sum(recording.by_leaf("suppressed").values()) == (300 if is_read else 200)
+    assert ("is not used" in recording.stderr) != is_read
+
+
 def test_suppressions():
     text = "\ufeff# known\r\n\r\nleak:^lost_par*t # why\r\n leak:lost_plain(int)\rleak:^cycle\r\n"
     Path("some").write_text(text, encoding="utf-16-le")

@@ -90,9 +90,14 @@ static struct resolver *fresh_resolver(struct binary *binary)
     return binary->resolver;
 }
 
+uint64_t binary_find_symbol(struct binary *binary, const char *symbol)
+{
+    return resolver_find_symbol(fresh_resolver(binary), symbol);
+}
+
 bool binary_defines(struct binary *binary, const char *symbol)
 {
-    return resolver_defines(fresh_resolver(binary), symbol);
+    return binary_find_symbol(binary, symbol) != 0;
 }
 
 char *binary_name_variable(struct binary *binary, uint64_t address, uint64_t *offset)

@@ -36,6 +36,8 @@ void binary_resolve(struct binary *binary, const uint64_t *addresses, size_t cou
 /* Whether the file defines a function or an object of this name, exported or not. Reads no DWARF.
  */
 bool binary_defines(struct binary *binary, const char *symbol);
+/* Its address as in the ELF file, or 0. */
+uint64_t binary_find_symbol(struct binary *binary, const char *symbol);
 
 /* The demangled object that holds `address`, to be freed with g_free, and the offset in it; or
  * NULL. */

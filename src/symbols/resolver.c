@@ -85,10 +85,12 @@ bool resolver_is_stale(const struct resolver *resolver)
     return false;
 }
 
-bool resolver_defines(struct resolver *resolver, const char *name)
+uint64_t resolver_find_symbol(struct resolver *resolver, const char *name)
 {
     struct symbol symbol;
-    return symbols_of(resolver) && symbol_table_named(resolver->symbols, name, &symbol);
+    return symbols_of(resolver) && symbol_table_named(resolver->symbols, name, &symbol)
+               ? symbol.address
+               : 0;
 }
 
 char *resolver_name_variable(struct resolver *resolver, uint64_t address, uint64_t *offset)

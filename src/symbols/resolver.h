@@ -14,7 +14,7 @@ void resolver_free(struct resolver *resolver);
 /* Whether one of its files was written since it was opened, so that answers may be wrong. */
 bool resolver_is_stale(const struct resolver *resolver);
 
-bool resolver_defines(struct resolver *resolver, const char *symbol);
+uint64_t resolver_find_symbol(struct resolver *resolver, const char *symbol);
 char *resolver_name_variable(struct resolver *resolver, uint64_t address, uint64_t *offset);
 
 /* These two need a bus guard. */

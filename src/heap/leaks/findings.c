@@ -74,6 +74,10 @@ void leak_findings_record(const struct leak_findings *findings, struct recording
         recording_add_note(recording, NOTE_HINT, image,
                            "it was held for the whole leak scan, since no copy could be made: %s",
                            findings->remark);
+    if (findings->lacks_own_suppressions)
+        recording_add_note(recording, NOTE_HINT, image,
+                           "its __lsan_default_suppressions is not used, since it does more than "
+                           "return a string; give them with --suppressions");
     if (findings->is_partial)
         recording_add_note(recording, NOTE_INCOMPLETE, image,
                            "leaks may be missed, since not all of its blocks are tracked");

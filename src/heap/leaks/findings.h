@@ -26,13 +26,14 @@ struct holder {
 };
 
 struct leak_findings {
-    char *failure;      /* why there was no scan; or NULL */
-    char *remark;       /* why the process was held throughout; or NULL */
-    bool is_partial;    /* some blocks are not tracked, though they should be */
-    bool has_old_heap;  /* the allocator has blocks from before a fork or an attach */
-    bool is_of_ending;  /* the image was about to exit or exec */
-    GHashTable *losses; /* of LEAK_METRICS times int64_t, by site */
-    GArray *holders;    /* of struct holder: a tree, with its root first */
+    char *failure;               /* why there was no scan; or NULL */
+    char *remark;                /* why the process was held throughout; or NULL */
+    bool is_partial;             /* some blocks are not tracked, though they should be */
+    bool lacks_own_suppressions; /* the program has some that could not be read */
+    bool has_old_heap;           /* the allocator has blocks from before a fork or an attach */
+    bool is_of_ending;           /* the image was about to exit or exec */
+    GHashTable *losses;          /* of LEAK_METRICS times int64_t, by site */
+    GArray *holders;             /* of struct holder: a tree, with its root first */
 };
 
 struct leak_findings *leak_findings_new(void);

@@ -9,6 +9,7 @@
 #include "heap/leaks/dead_memory.h"
 #include "heap/leaks/holders.h"
 #include "heap/leaks/losses.h"
+#include "heap/leaks/own_suppressions.h"
 
 #define MOST_TRIES 3
 
@@ -57,7 +58,9 @@ static gboolean find_leaks(const struct scan *scan, struct leak_findings *findin
                                 scan->image->head->uses_slack};
     if (!links_connect(graph, &still->memory, rules, error))
         return FALSE;
-    OWNED(site_facts) sites = site_facts_new(tap, scan->suppressions);
+    g_autofree char *own = own_suppressions_read(still, tap, &findings->lacks_own_suppressions);
+    OWNED(suppressions) extended = own ? suppressions_extend(scan->suppressions, own) : NULL;
+    OWNED(site_facts) sites = site_facts_new(tap, extended ?: scan->suppressions);
     g_autofree uint32_t *holders = holders_find(graph, still, tap, sites, findings);
     losses_count(graph, holders, findings);
     findings->remark = scan->ending ? NULL : g_strdup(still->why_held);

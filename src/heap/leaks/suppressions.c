@@ -45,10 +45,12 @@ static gboolean add_line(struct suppressions *suppressions, char *line)
     if (g_ascii_strncasecmp(line, PREFIX, strlen(PREFIX)) != 0)
         return FALSE;
     const char *text = g_strchug(line + strlen(PREFIX)), *end = strchrnul(text, '$');
+    if (!*text)
+        return FALSE;
     add_pattern(suppressions, text, end, *end);
     if (find_parameters(text))
         add_pattern(suppressions, text, find_parameters(text), true);
-    return *text != '\0';
+    return TRUE;
 }
 
 static gboolean add_file(struct suppressions *suppressions, const char *path, GError **error)
@@ -64,10 +66,26 @@ static gboolean add_file(struct suppressions *suppressions, const char *path, GE
     return TRUE;
 }
 
+static struct suppressions *suppressions_new(void)
+{
+    struct suppressions *suppressions = g_new(struct suppressions, 1);
+    suppressions->patterns = g_ptr_array_new_with_free_func(g_free);
+    return suppressions;
+}
+
+struct suppressions *suppressions_extend(const struct suppressions *others, char *text)
+{
+    struct suppressions *suppressions = suppressions_new();
+    for (size_t i = 0; others && i < others->patterns->len; i++)
+        g_ptr_array_add(suppressions->patterns, g_strdup(others->patterns->pdata[i]));
+    while (text)
+        add_line(suppressions, strsep(&text, "\n"));
+    return suppressions;
+}
+
 struct suppressions *suppressions_read(const GPtrArray *paths, GError **error)
 {
-    OWNED(suppressions) suppressions = g_new(struct suppressions, 1);
-    suppressions->patterns = g_ptr_array_new_with_free_func(g_free);
+    OWNED(suppressions) suppressions = suppressions_new();
     for (size_t i = 0; i < paths->len; i++)
         if (!add_file(suppressions, paths->pdata[i], error))
             return NULL;

@@ -10,6 +10,8 @@ struct suppressions;
 
 /* An error names the file and the line. */
 struct suppressions *suppressions_read(const GPtrArray *paths, GError **error);
+/* Those of `others`, which may be NULL, and the good lines of `text`, which it cuts up. */
+struct suppressions *suppressions_extend(const struct suppressions *others, char *text);
 void suppressions_free(struct suppressions *suppressions);
 DEFINE_OWNED(suppressions)
 
