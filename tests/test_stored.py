@@ -18,7 +18,7 @@ RECORDINGS = sorted(STORED.glob("*/*.lens"))
 PROMPT = "$ proclens "
 FOLDED = "--lines --format folded"
 # What is in typed lists, by the name of the recording.
-TIMELINE = [f"report --at {time}ms --format folded" for time in (25, 75)]
+TIMELINE = [f"report --at {time}ms --format folded" for time in (25, 75, 100)]
 TABLES = {
     **dict.fromkeys(["heap", "sampled", "remote"], TIMELINE),
     "merge": ["report --by-machine --format folded"],
