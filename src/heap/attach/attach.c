@@ -130,7 +130,8 @@ static bool restore(struct attachments *attachments, int pid, struct recording *
     if (!session || !reception_owns_session(attachments->reception, session))
         return false;
     g_autoptr(GError) failure = take_step(attachments, target, STEP_RESTORE);
-    if (failure && failure->code != ERROR_GONE)
+    /* Any step can fail in a process that is just ending. */
+    if (failure && failure->code != ERROR_GONE && target_has_same_program(target))
         recording_add_note(recording, NOTE_HINT, NO_IMAGE,
                            "%s. It is not tracked any more, and the next attach tidies up",
                            failure->message);
