@@ -77,6 +77,7 @@ stress:
 	@scripts/install-packages build demo test node
 	@$(MAKE) --no-print-directory all
 	PROCLENS_ATTACH_CYCLES=200 $(PYTEST) tests/test_heap_attach.py
+	PROCLENS_KILLS=1000 PROCLENS_SCRIBBLE_SEEDS=20 $(PYTEST) tests/test_kills.py tests/test_untrusted.py
 
 fuzz:
 	@scripts/install-packages build demo test node fuzz
