@@ -1,18 +1,9 @@
-/* A process's mappings, from the text of maps, smaps or smaps_rollup. */
+/* Reads the mappings of a process on any machine. */
 #pragma once
 
 #include <stdbool.h>
 
-#include "profile/mappings.h"
-
-/*
- * Gives an array from mappings_new, by rising address. Fields that are not ours are passed over,
- * and a counter that the text lacks is unknown. An error names the line.
- */
-GArray *smaps_parse(const char *text, size_t size, GError **error);
-
-/* Whether the text begins with the line that describes a mapping. */
-bool smaps_begins(const char *text, size_t size);
+#include "machine/smaps_text.h"
 
 /*
  * Reads smaps, or without `counters` the much cheaper maps, where the only flag that can be known
