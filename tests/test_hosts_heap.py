@@ -80,6 +80,13 @@ def test_hints_follow_the_commands_environment():
     assert "Python keeps" not in remote("env", "PYTHONMALLOC=malloc", *script).stderr
 
 
+@pytest.mark.once
+@pytest.mark.parametrize("setting, seen", [("OLDPWD=/usr", "/usr"), ("-u OLDPWD", "unset")])
+def test_the_command_keeps_its_previous_folder(setting, seen):
+    script = ["sh", "-c", "echo ${OLDPWD-unset}"]
+    assert heap(*script, options=["--host", f"exec:env {setting}"]).stdout.strip() == seen
+
+
 @pytest.mark.parametrize("flags", [[], ["-Wl,--build-id=none"]])
 def test_a_program_that_is_deleted_at_once_keeps_its_names(flags):
     shutil.copy(build("heap/leak.c", *flags), "brief")

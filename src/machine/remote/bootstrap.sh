@@ -93,6 +93,7 @@ part=part-$mark
 while read -r key _ user _ && [ "$key" != Uid: ]; do :; done </proc/self/status
 folder=proclens-agent-$user
 start=$PWD
+before_start=$OLDPWD
 others=0
 reasons=
 for parent in "$TMPDIR" /data/local/tmp /tmp /var/tmp /dev/shm "$XDG_RUNTIME_DIR" "$HOME/.cache" "$HOME"; do
@@ -100,6 +101,8 @@ for parent in "$TMPDIR" /data/local/tmp /tmp /var/tmp /dev/shm "$XDG_RUNTIME_DIR
     if enter "$parent/$folder" && { { [ -x "$agent" ] && has_hash "$agent"; } || receive; }; then
         exec 9<.
         cd "$start" 2>/dev/null || cd / || exit
+        OLDPWD=$before_start
+        [ "$OLDPWD" ] || unset OLDPWD
         trap - HUP
         say ready
         exec "/proc/self/fd/9/$agent"
