@@ -1,5 +1,6 @@
 """Another machine's symbols: by build id here, else fetched once, and never by its paths."""
 
+import os
 import re
 import shlex
 import shutil
@@ -10,9 +11,12 @@ import pytest
 from hosts import write_program
 from snapshots import in_state, snapshot, states
 from support import PROCLENS, folded, needs_root, proclens, run, skip_unless_allowed
+from test_hosts_agent import relay
 from web import serving
 
 pytestmark = [needs_root, pytest.mark.usefixtures("folder", "own_cache")]
+
+AGENT_FETCH = 3
 
 
 def build_id_path(binary):
@@ -72,6 +76,23 @@ def test_a_file_is_fetched_once(parts):
         before = copy.stat()
         assert has_names(words)
     assert copies_of(states()) == [copy] and copy.stat().st_ino == before.st_ino
+
+
+def test_pages_fetches_files_side_by_side():
+    """One fetch at a time would wait for ever."""
+    words = [os.getpid(), "--by", "section", "--format", "folded", *relay("pair", AGENT_FETCH)]
+    assert ".text" in proclens("pages", *words).stdout
+
+
+def test_a_fetch_removes_the_oldest_files_of_a_full_cache(parts):
+    hosts = Path("cache/proclens/hosts")
+    names = ["aa/notes", "aa/01", "bb/02", "aa/03"]
+    for day, name in enumerate(names):
+        os.truncate(put(os.devnull, hosts / name), 3 << 30)
+        os.utime(hosts / name, (day * 86400, day * 86400))
+    with other_machine(states()) as words:
+        assert has_names(words)
+    assert [name for name in names if not (hosts / name).exists()] == ["aa/01"]
 
 
 @pytest.mark.parametrize("way", ["by-id", "by-name", "debuginfod"])

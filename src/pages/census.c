@@ -99,6 +99,8 @@ static bool read_pages(struct census *census, struct process_pages *process, int
     if (!process->mappings)
         return false;
     bool placed = chosen && needs_placements(grouping);
+    if (placed)
+        file_layouts_prepare(census->layouts, fd, process->mappings);
     process->placements = g_new0(struct placement, process->mappings->len);
     g_autoptr(GArray) needed =
         g_array_sized_new(FALSE, FALSE, sizeof(struct mapping), process->mappings->len);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "machine/remote/cache.h"
 #include "machine/remote/process.h"
 
 #define LARGEST_FILE ((uint64_t)8 << 30)
@@ -99,13 +100,14 @@ static char *cache_path(int process_fd, int head_fd, const struct agent_file *fi
         return NULL;
     g_autofree char *name =
         g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)identity, sizeof identity);
-    return g_strdup_printf("%s/proclens/hosts/%.16s/%.32s", g_get_user_cache_dir(), host, name);
+    return fetched_cache_path(host, name);
 }
 
 /* The copy gets its name only when it is whole. Where the cache cannot be written, it has none. */
 static int fetch_into_cache(int process_fd, const struct mapping *mapping,
                             const struct agent_file *expected, const char *path)
 {
+    fetched_cache_make_room(expected->size);
     g_autofree char *folder = g_path_get_dirname(path);
     int fd =
         folder_make_private(folder, NULL) ? open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600) : -1;

@@ -4,6 +4,7 @@ count FILE     writes a line to FILE for each request
 cut N          ends the link after N bytes from the agent
 scramble SEED  changes some of the agent's bytes
 flood N        adds pieces without end to the first reply, which are about pid N
+pair KIND      holds back the first request of that kind, and what follows, until a second comes
 """
 
 import os
@@ -28,14 +29,19 @@ def send(file, data):
 
 
 def pass_requests():
-    pending = b""
+    pending, held, kinds = b"", b"", []
     while data := os.read(0, 1 << 16):
-        pending += data if ready.is_set() and mode == "count" else b""
+        pending += data if ready.is_set() and mode in ("count", "pair") else b""
         while len(pending) >= HEADER.size + (size := int.from_bytes(pending[:4], "little")):
-            with open(value, "a") as log:
-                print(HEADER.unpack_from(pending)[3], file=log)
+            kinds.append(HEADER.unpack_from(pending)[3])
+            if mode == "count":
+                with open(value, "a") as log:
+                    print(kinds[-1], file=log)
             pending = pending[HEADER.size + size :]
-        send(child.stdin, data)
+        held += data
+        if mode != "pair" or kinds.count(int(value)) != 1:
+            send(child.stdin, held)
+            held = b""
     os._exit(0)
 
 
