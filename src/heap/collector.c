@@ -158,10 +158,11 @@ static void stop(struct heap_collector *collector, struct progress *progress)
         return;
     size_t total = g_async_queue_length(collector->ended) + 1;
     g_async_queue_push(collector->ended, collector);
-    while (!g_async_queue_timeout_pop(collector->done, G_USEC_PER_SEC / 10))
-        progress_report(progress, "reading symbols",
-                        total - CLAMP(g_async_queue_length(collector->ended), 1, (int)total),
+    while (!g_async_queue_timeout_pop(collector->done, G_USEC_PER_SEC / 10)) {
+        int left = g_async_queue_length(collector->ended);
+        progress_report(progress, "reading symbols", total - CLAMP(left, 1, (int)total),
                         total > 2 ? total : 0);
+    }
     g_clear_pointer(&collector->harvester, g_thread_join);
 }
 

@@ -120,7 +120,8 @@ void sampler_take(struct sampler *sampler, int state_fd, int64_t now)
     heap_scan_start(&scan, state_fd, HEAP_SITES, 1, heap_read_count(state_fd, HEAP_SITES));
     for (const struct heap_site *sites; (sites = heap_scan_next(&scan));)
         sampler_add_sites(sampler, sites, scan.first, scan.count);
-    sampler->next_time = now + MAX(sampler->interval, REST_FACTOR * (clock_now() - began));
+    int64_t rest = REST_FACTOR * (clock_now() - began);
+    sampler->next_time = now + MAX(sampler->interval, rest);
 }
 
 void sampler_finish(const struct sampler *sampler, const uint32_t *site_nodes, size_t site_count,

@@ -88,7 +88,8 @@ static gboolean take_series(const struct run *run, GError **error)
         if (is_long(run) ? !recording_writer_shed(run->writer, run->recording, error)
                          : !recording_writer_save(run->writer, run->recording, error))
             return FALSE;
-        due = MAX(due + job->interval, clock_now());
+        int64_t now = clock_now();
+        due = MAX(due + job->interval, now);
         if (!wait_until(run, due, taken))
             break;
     }

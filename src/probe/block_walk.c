@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/compare.h"
 #include "probe/heap_reader.h"
 
 #define REGION_PAGES ((size_t)1 << (HEAP_REGION_BITS - HEAP_PAGE_BITS))
@@ -28,7 +29,7 @@ struct block_walk {
     struct heap_gate *gate;
     block_visitor *visit;
     void *context;
-    uint64_t page;       /* the number of the one in hand; all before it are done */
+    uint64_t page; /* the number of the one in hand; all before it are done */
     size_t room;
     uint64_t spent, budget; /* bytes of the state */
     struct block_changes changes;
@@ -64,7 +65,8 @@ static void read_state(const struct block_walk *walk, void *buffer, size_t size,
     memset((char *)buffer + count, 0, size - count);
 }
 
-static const void *batch_slots(struct block_walk *walk, heap_place place, struct heap_tier_shape shape)
+static const void *batch_slots(struct block_walk *walk, heap_place place,
+                               struct heap_tier_shape shape)
 {
     uint64_t offset = (uint64_t)place * HEAP_LINE, number = offset / WINDOW;
     char *window = walk->windows[number % WINDOWS];
@@ -81,7 +83,8 @@ static const void *batch_slots(struct block_walk *walk, heap_place place, struct
 static inline void set_block(struct block_walk *walk, uint64_t offset, uint32_t site, uint64_t size)
 {
     size_t place = offset % BLOCK_PAGE / 8;
-    walk->places[place] = (struct live_block){walk->page * BLOCK_PAGE + offset % BLOCK_PAGE, size, site};
+    walk->places[place] =
+        (struct live_block){walk->page * BLOCK_PAGE + offset % BLOCK_PAGE, size, site};
     walk->present[place / 64] |= (uint64_t)1 << place % 64;
 }
 
@@ -177,13 +180,6 @@ static void add_region(struct block_walk *walk, const struct heap_region *region
     finish_batch(walk);
 }
 
-static int compare_regions(const void *a, const void *b)
-{
-    uint64_t first = ((const struct heap_region *)a)->number;
-    uint64_t second = ((const struct heap_region *)b)->number;
-    return (first > second) - (first < second);
-}
-
 /* Fresh pages are zeros, and cost nothing until they are used. */
 struct block_walk *block_walk_new(int state_fd, struct heap_gate *gate, size_t room)
 {
@@ -212,7 +208,7 @@ void block_walk_run(struct block_walk *walk, block_visitor *visit, void *context
     if (!regions)
         return;
     heap_read_table(walk->state_fd, HEAP_REGIONS, count, regions);
-    qsort(regions, count, sizeof *regions, compare_regions);
+    qsort(regions, count, sizeof *regions, compare_first_words);
     walk->visit = visit;
     walk->context = context;
     for (size_t i = 0; i < count; i++)

@@ -1,27 +1,26 @@
 #include "snapshot/ledger.h"
 
+#include "base/hash.h"
+
 struct ledger ledger_make(struct recording *recording, GHashTable *frames)
 {
-    return (struct ledger){
-        .recording = recording, .frames = frames, .children = g_hash_table_new(NULL, NULL)};
-}
-
-/* The direct hash takes the low half, so that half depends on both numbers. */
-static void *key_of(uint32_t first, uint32_t second)
-{
-    return GSIZE_TO_POINTER((uint64_t)first << 32 | (uint32_t)(second + first * 0x9e3779b1U));
+    return (struct ledger){.recording = recording,
+                           .frames = frames,
+                           .children = g_hash_table_new(hash_wide_number, NULL)};
 }
 
 static uint32_t frame_for(struct ledger *ledger, enum frame_kind kind, const char *name)
 {
     struct frames *frames = &ledger->recording->frames;
     uint32_t string = frames_intern(frames, name);
-    uint32_t frame = GPOINTER_TO_UINT(g_hash_table_lookup(ledger->frames, key_of(kind, string)));
+    uint32_t frame =
+        GPOINTER_TO_UINT(g_hash_table_lookup(ledger->frames, hash_key_of_pair(kind, string)));
     if (!frame) {
         frame = frames_add(frames, (struct frame){.kind = kind,
                                                   .name = string,
                                                   .file = kind == FRAME_MAPPING ? string : 0});
-        g_hash_table_insert(ledger->frames, key_of(kind, string), GUINT_TO_POINTER(frame));
+        g_hash_table_insert(ledger->frames, hash_key_of_pair(kind, string),
+                            GUINT_TO_POINTER(frame));
     }
     return frame;
 }
@@ -30,10 +29,12 @@ uint32_t ledger_child(struct ledger *ledger, uint32_t parent, enum frame_kind ki
                       const char *name)
 {
     uint32_t frame = frame_for(ledger, kind, name);
-    uint32_t node = GPOINTER_TO_UINT(g_hash_table_lookup(ledger->children, key_of(parent, frame)));
+    uint32_t node =
+        GPOINTER_TO_UINT(g_hash_table_lookup(ledger->children, hash_key_of_pair(parent, frame)));
     if (!node) {
         node = tree_writer_add(&ledger->tree, parent, frame);
-        g_hash_table_insert(ledger->children, key_of(parent, frame), GUINT_TO_POINTER(node));
+        g_hash_table_insert(ledger->children, hash_key_of_pair(parent, frame),
+                            GUINT_TO_POINTER(node));
     }
     return node;
 }

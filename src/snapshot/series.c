@@ -1,6 +1,7 @@
 #include "snapshot/series.h"
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "heap/leaks/scan.h"
 #include "machine/process.h"
 #include "machine/process_choice.h"
@@ -49,7 +50,7 @@ struct series *series_new(struct machine *machine, struct recording *recording,
         .subjects = g_ptr_array_new_with_free_func(subject_free),
         .namer = namer_make(&recording->frames),
         .layouts = file_layouts_new_to_depth(LAYOUT_SYMBOLS, machine_facts(machine)->page_size),
-        .ledger_frames = g_hash_table_new(NULL, NULL),
+        .ledger_frames = g_hash_table_new(hash_wide_number, NULL),
     };
     return series;
 }

@@ -99,7 +99,6 @@ enum agent_way {
 
 #define READ_FILE(name) "f" name
 #define READ_LINK(name) "l" name
-#define READ_NUMBERS(name) "n" name
 #define READ_OPEN(name) "o" name
 #define READ_STAT READ_FILE("stat")
 #define READ_UPTIME "u"

@@ -168,7 +168,8 @@ gboolean tracees_stop(struct tracees *tracees, const int *tids, size_t count, GE
     int64_t deadline = clock_now() + PATIENCE;
     for (size_t i = first; i < tracees->tids->len; i++) {
         int tid = g_array_index(tracees->tids, int, i);
-        enum tracee_stop stop = await_halt(tid, MAX(deadline, clock_now() + MILLISECOND));
+        int64_t soonest = clock_now() + MILLISECOND;
+        enum tracee_stop stop = await_halt(tid, MAX(deadline, soonest));
         if (stop == TRACEE_HALTED)
             restart_interrupted_call(tid);
         late = stop == TRACEE_LATE ? tid : late;

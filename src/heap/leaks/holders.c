@@ -1,5 +1,6 @@
 #include "heap/leaks/holders.h"
 
+#include "base/hash.h"
 #include "heap/leaks/dead_memory.h"
 #include "heap/leaks/root_names.h"
 
@@ -24,20 +25,15 @@ static struct holder *holder_at(const struct search *search, uint32_t index)
     return &g_array_index(search->findings->holders, struct holder, index);
 }
 
-static void *step_key(uint32_t from, uint32_t frame)
-{
-    /* GLib hashes the low half alone. */
-    return GSIZE_TO_POINTER((uint64_t)from << 32 | (frame ^ from * 0x9e3779b1U));
-}
-
 static uint32_t child(struct search *search, uint32_t parent, uint32_t frame)
 {
-    uint32_t found = GPOINTER_TO_UINT(g_hash_table_lookup(search->steps, step_key(parent, frame)));
+    uint32_t found =
+        GPOINTER_TO_UINT(g_hash_table_lookup(search->steps, hash_key_of_pair(parent, frame)));
     if (found)
         return found;
     struct holder holder = {parent, frame, .depth = holder_at(search, parent)->depth + 1};
     found = g_array_append_val(search->findings->holders, holder)->len - 1;
-    g_hash_table_insert(search->steps, step_key(parent, frame), GUINT_TO_POINTER(found));
+    g_hash_table_insert(search->steps, hash_key_of_pair(parent, frame), GUINT_TO_POINTER(found));
     return found;
 }
 
@@ -46,7 +42,8 @@ static uint32_t step(struct search *search, uint32_t from, uint32_t frame)
 {
     if (holder_at(search, from)->frame == frame)
         return from;
-    uint32_t to = GPOINTER_TO_UINT(g_hash_table_lookup(search->steps, step_key(from, frame)));
+    uint32_t to =
+        GPOINTER_TO_UINT(g_hash_table_lookup(search->steps, hash_key_of_pair(from, frame)));
     if (to)
         return to;
     uint32_t root = from;
@@ -134,7 +131,7 @@ uint32_t *holders_find(const struct links *graph, const struct still *still,
                        struct leak_findings *findings)
 {
     OWNED(root_names) names = root_names_new(still, tap);
-    g_autoptr(GHashTable) steps = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) steps = g_hash_table_new(hash_wide_number, NULL);
     g_autofree uint32_t *queue = g_new(uint32_t, graph->count);
     struct search search = {graph,
                             sites,
