@@ -22,7 +22,7 @@ struct generated_location {
 struct namer namer_make(struct frames *frames)
 {
     return (struct namer){.binaries = binaries_new(),
-.remote_modules = remote_modules_new(),
+                          .remote_modules = remote_modules_new(),
                           .frames = frames,
                           .scripts = script_frames_make(frames),
                           .advice = g_hash_table_new(NULL, NULL)};
@@ -75,7 +75,10 @@ static struct named_module *find_module(struct heap_image *image, struct namer *
     struct named_module *named = &g_array_index(modules, struct named_module, index);
     if (!named->binary) {
         struct heap_module module = read_module(image->state_fd, index);
-        named->binary = image->is_foreign && process_is_remote(image->process_fd) ? remote_modules_find(namer->remote_modules, namer->binaries, image, &module) : binaries_find(namer->binaries, image, &module);
+        named->binary =
+            image->is_foreign && process_is_remote(image->process_fd)
+                ? remote_modules_find(namer->remote_modules, namer->binaries, image, &module)
+                : binaries_find(namer->binaries, image, &module);
         named->bias = module.bias;
         named->is_ours = module.role == HEAP_MODULE_OURS;
     }

@@ -39,7 +39,8 @@ static int ask(struct reply reply, struct link *link, const char *const *reading
     g_byte_array_append(body, (const guint8 *)&reply.look->asked, sizeof reply.look->asked);
     for (size_t i = 0; readings && readings[i]; i++)
         body_add_string(body, readings[i]);
-    return link_call(link, &(struct call){AGENT_LOOK_AT_HEAP, body, MOST_BYTES, take_piece, &reply});
+    return link_call(link,
+                     &(struct call){AGENT_LOOK_AT_HEAP, body, MOST_BYTES, take_piece, &reply});
 }
 
 struct remote_look *remote_look_new(int process_fd, const struct mapping *state)

@@ -24,12 +24,14 @@ struct binary *remote_modules_find(GHashTable *known, struct binaries *binaries,
     if (binary)
         return binary;
 
-    g_autoptr(GArray) mappings = module->unloaded ? NULL : smaps_read(image->process_fd, false, NULL);
+    g_autoptr(GArray) mappings =
+        module->unloaded ? NULL : smaps_read(image->process_fd, false, NULL);
     const struct mapping *mapping = mappings ? mappings_find(mappings, module->start) : NULL;
     if (mapping && mapping->inode)
         binary = remote_binary_new(image->process_fd, mapping, build_id);
     else /* Only a build id can vouch for a file that is found by its name. */
-        binary = build_id ? remote_binary_new(image->process_fd, &(struct mapping){.name = name}, build_id)
+        binary = build_id ? remote_binary_new(image->process_fd, &(struct mapping){.name = name},
+                                              build_id)
                           : binary_new(name, NULL, -1, -1);
     g_hash_table_insert(known, g_steal_pointer(&key), binary);
     return binary;

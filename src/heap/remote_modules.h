@@ -8,4 +8,5 @@ GHashTable *remote_modules_new(void);
 
 /* `binaries` gets the hints about runtimes. */
 struct binary *remote_modules_find(GHashTable *known, struct binaries *binaries,
-                                   const struct heap_image *image, const struct heap_module *module);
+                                   const struct heap_image *image,
+                                   const struct heap_module *module);

@@ -16,7 +16,8 @@ char *job_default_path(const char *program, int pid)
     return path;
 }
 
-char *job_describe_target(struct machine *machine, struct recording *recording, int pid, const char *path)
+char *job_describe_target(struct machine *machine, struct recording *recording, int pid,
+                          const char *path)
 {
     PROCESS_FD process_fd = machine_open_process(machine, pid);
     struct image image = process_describe(pid, process_fd);

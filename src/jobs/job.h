@@ -19,7 +19,8 @@ char *job_default_path(const char *program, int pid);
 
 /* Takes a running process's arguments for the recording's command. Returns `path`, or its default.
  */
-char *job_describe_target(struct machine *machine, struct recording *recording, int pid, const char *path);
+char *job_describe_target(struct machine *machine, struct recording *recording, int pid,
+                          const char *path);
 
 /* Sleeps. False if the job is cancelled, which is when `cancel_fd` is readable; -1 never is. */
 bool job_wait(int cancel_fd, int64_t time);

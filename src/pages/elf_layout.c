@@ -67,7 +67,8 @@ static void add_sections(struct layer *layer, const struct elf_file *file, GStri
     for (size_t i = 0; i < file->section_count; i++) {
         const struct elf_section *section = &file->sections[i];
         const GElf_Shdr *header = &section->header;
-        /* .tbss has an address and takes no room there. In a debug file, .tdata has no bytes either. */
+        /* .tbss has an address and takes no room there. In a debug file, .tdata has no bytes
+         * either. */
         bool in_threads_only = header->sh_type == SHT_NOBITS && header->sh_flags & SHF_TLS &&
                                !(tls && header->sh_addr - tls->p_vaddr < tls->p_filesz);
         if (header->sh_flags & SHF_ALLOC && !in_threads_only && *section->name)

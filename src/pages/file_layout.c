@@ -117,7 +117,8 @@ static struct elf_layout *read_layout(struct file_layouts *layouts, struct mappe
         if (elf) {
             struct foreign_root root = foreign_root_make(mapped_file_foreign_root(process_fd));
             if (process_is_remote(process_fd) && layouts->depth != LAYOUT_FILES)
-                elf = remote_binary_complete(elf, process_fd, mapping,
+                elf = remote_binary_complete(
+                    elf, process_fd, mapping,
                     layouts->depth == LAYOUT_SYMBOLS ? NEED_SYMBOLS : NEED_SECTIONS, &root);
             file->layout = elf_layout_new(elf, layouts->depth, file->path, &root);
             foreign_root_clear(&root);
@@ -134,7 +135,8 @@ struct preparation {
 static void prepare_one(void *mapping, void *context)
 {
     const struct preparation *preparation = context;
-    read_layout(preparation->layouts, find_file(preparation->layouts, mapping), preparation->process_fd, mapping);
+    read_layout(preparation->layouts, find_file(preparation->layouts, mapping),
+                preparation->process_fd, mapping);
 }
 
 void file_layouts_prepare(struct file_layouts *layouts, int process_fd, const GArray *mappings)
@@ -145,7 +147,8 @@ void file_layouts_prepare(struct file_layouts *layouts, int process_fd, const GA
     GThreadPool *pool = g_thread_pool_new(prepare_one, &preparation, MOST_FETCHES, FALSE, NULL);
     for (size_t i = 0; i < mappings->len; i++) {
         struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
-        if (has_file(mapping) && mapping->offset == 0 && mapping->protection[3] != 's' && mapping->rss != 0)
+        if (has_file(mapping) && mapping->offset == 0 && mapping->protection[3] != 's' &&
+            mapping->rss != 0)
             g_thread_pool_push(pool, mapping, NULL);
     }
     g_thread_pool_free(pool, FALSE, TRUE);

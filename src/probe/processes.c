@@ -50,7 +50,8 @@ void facts_gather(struct machine_facts *facts)
     snprintf(facts->name, sizeof facts->name, "%s", names.nodename);
     snprintf(facts->kernel, sizeof facts->kernel, "%s", names.release);
     snprintf(facts->architecture, sizeof facts->architecture, "%.15s", names.machine);
-    process_read_start(AT_FDCWD, "/proc/sys/kernel/random/boot_id", facts->boot_id, sizeof facts->boot_id);
+    process_read_start(AT_FDCWD, "/proc/sys/kernel/random/boot_id", facts->boot_id,
+                       sizeof facts->boot_id);
 }
 
 bool swap_is_used(void)

@@ -112,12 +112,9 @@ static int try_ptrace(void)
 int trial_run(enum trial trial)
 {
     static int (*const trials[TRIAL_COUNT])(void) = {
-        [TRIAL_PAGEMAP] = try_pagemap,
-        [TRIAL_OTHER_USERS] = try_other_users,
-        [TRIAL_SMAPS_ROLLUP] = try_smaps_rollup,
-        [TRIAL_KCMP] = try_kcmp,
-        [TRIAL_MAP_FILES] = try_map_files,
-        [TRIAL_PTRACE] = try_ptrace,
+        [TRIAL_PAGEMAP] = try_pagemap,           [TRIAL_OTHER_USERS] = try_other_users,
+        [TRIAL_SMAPS_ROLLUP] = try_smaps_rollup, [TRIAL_KCMP] = try_kcmp,
+        [TRIAL_MAP_FILES] = try_map_files,       [TRIAL_PTRACE] = try_ptrace,
     };
     return trials[trial]();
 }

@@ -1,8 +1,9 @@
-/* Trials of what the kernel has and allows. They touch only this process and children of its own. */
+/* Trials of what the kernel has and allows. They touch only this process and children of its own.
+ */
 #pragma once
 
 enum trial {
-    TRIAL_PAGEMAP,      /* ENODATA if it does not show a page that is in use */
+    TRIAL_PAGEMAP, /* ENODATA if it does not show a page that is in use */
     TRIAL_OTHER_USERS,
     TRIAL_SMAPS_ROLLUP,
     TRIAL_KCMP,

@@ -44,7 +44,8 @@ static void ask_agent(int process_fd, const GByteArray *runs, GArray *blocks)
     g_autoptr(GByteArray) reply = g_byte_array_sized_new(1);
     body_add_number(body, (uint64_t)remote_process_pid(process_fd));
     g_byte_array_append(body, runs->data, runs->len);
-    if (link_call(link, &(struct call){AGENT_FIND_LARGE_BLOCKS, body, MOST_REPLY_BYTES, keep_piece, reply}))
+    if (link_call(link, &(struct call){AGENT_FIND_LARGE_BLOCKS, body, MOST_REPLY_BYTES, keep_piece,
+                                       reply}))
         return;
     struct cursor bytes = cursor_over(reply->data, reply->len);
     for (uint64_t end = 0; cursor_left(&bytes);) {

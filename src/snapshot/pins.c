@@ -1,6 +1,7 @@
 #include "snapshot/pins.h"
 
-struct pins pins_make(const GArray *runs, const GArray *known, uint32_t site_count, uint64_t page_size)
+struct pins pins_make(const GArray *runs, const GArray *known, uint32_t site_count,
+                      uint64_t page_size)
 {
     return (struct pins){
         .block_bytes = g_new0(int64_t, site_count),

@@ -24,7 +24,8 @@ struct pins {
 
 /* `known` holds the struct page_run in which all blocks are known. Both arrays must outlive this.
  */
-struct pins pins_make(const GArray *runs, const GArray *known, uint32_t site_count, uint64_t page_size);
+struct pins pins_make(const GArray *runs, const GArray *known, uint32_t site_count,
+                      uint64_t page_size);
 void pins_clear(struct pins *pins);
 
 /* Blocks come by rising address. */

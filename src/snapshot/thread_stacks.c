@@ -46,8 +46,9 @@ static void claim_for_thread(void *context, const struct thread_marks *marks)
     const GArray *mappings = search->mappings;
     const struct mapping *mapping = mappings_find(mappings, marks->robust_list);
     if (mapping && is_anonymous(mapping)) {
-        claims_add(search->claims, mapping->start, (marks->robust_list | (search->page_size - 1)) + 1,
-                   thread_label(search, marks), 0);
+        claims_add(search->claims, mapping->start,
+                   (marks->robust_list | (search->page_size - 1)) + 1, thread_label(search, marks),
+                   0);
         return;
     }
     mapping = mappings_find(mappings, marks->stack_pointer);
@@ -82,7 +83,8 @@ static int compare_claims(const void *a, const void *b)
 GArray *thread_stacks_find(int pid, int process_fd, const GArray *mappings, GStringChunk *text)
 {
     GArray *claims = claims_new();
-    struct search search = {pid, machine_facts(process_machine(process_fd))->page_size, mappings, text, claims, NULL};
+    struct search search = {
+        pid, machine_facts(process_machine(process_fd))->page_size, mappings, text, claims, NULL};
     search.main_label = thread_label(&search, &(struct thread_marks){.tid = pid});
     visit_threads(process_fd, &search);
     g_array_sort(claims, compare_claims);
@@ -96,8 +98,7 @@ GArray *thread_stacks_find(int pid, int process_fd, const GArray *mappings, GStr
         bool taken = next < of_threads->len &&
                      g_array_index(of_threads, struct claim, next).start < mapping->end;
         if (g_str_equal(mapping->name, "[stack]"))
-            claims_add(claims, mapping->start, mapping->end, search.main_label,
-                       1);
+            claims_add(claims, mapping->start, mapping->end, search.main_label, 1);
         /* glibc keeps the stacks of ended threads for new ones. Coroutines' look the same. */
         else if (!taken && is_anonymous(mapping) &&
                  mapping->end - mapping->start >= SMALLEST_STACK &&

@@ -1,8 +1,8 @@
 /* The live blocks, and which of them each block and each root points into. */
 #pragma once
 
-#include "probe/block_walk.h"
 #include "heap/leaks/memory.h"
+#include "probe/block_walk.h"
 
 #define NO_BLOCK UINT32_MAX
 
