@@ -1,10 +1,7 @@
 #include "machine/process_choice.h"
 
-#include <errno.h>
-
 #include "base/error.h"
 #include "base/text.h"
-#include "machine/android.h"
 #include "machine/process.h"
 #include "machine/status.h"
 
@@ -173,107 +170,4 @@ void processes_add_descendants(struct machine *machine, GArray *pids)
     struct choice choice = {machine, pids, chosen, NULL};
     choose_descendants(&choice);
     g_array_unref(choice.candidates);
-}
-
-/* Closes `fd`, and returns what process_open_memory does on failure. */
-static int refuse(int fd, int cause, int pid, const char *name, const char *why, GError **error)
-{
-    if (name)
-        fail(error, ERROR_FAILED, "process %d (%s) %s", pid, name, why);
-    else
-        fail(error, ERROR_FAILED, "no such process: %d", pid);
-    process_close(fd);
-    errno = cause;
-    return -1;
-}
-
-static const char *explain_denial(int process_fd)
-{
-    struct process_status status;
-    int64_t user = machine_facts(process_machine(process_fd))->user;
-    bool is_remote = process_is_remote(process_fd);
-    if (user == 0)
-        return "may not be read: permission denied, even to root here, which needs CAP_SYS_PTRACE";
-    if (machine_facts(process_machine(process_fd))->is_android)
-        return "may be read only by root: " ANDROID_ROOT_ADVICE;
-    if (process_read_status(process_fd, &status) && status.user == user)
-        return is_remote
-                   ? "is setuid or protects its memory: permission denied; connect as root"
-                   : "is setuid or protects its memory: permission denied; run proclens with sudo";
-    return is_remote
-               ? "belongs to another user: permission denied; connect as that user, or as root"
-               : "belongs to another user: permission denied; run proclens as that user, or with "
-                 "sudo";
-}
-
-int process_open_memory(struct machine *machine, int pid, GError **error)
-{
-    struct process_stat stat;
-    int fd = machine_open_process(machine, pid);
-    if (fd < 0 || !process_read_stat(fd, &stat))
-        return refuse(fd, ESRCH, pid, NULL, NULL, error);
-    if (stat.is_kernel_thread)
-        return refuse(fd, ESRCH, pid, stat.name,
-                      "is a kernel thread, which has no memory of its own", error);
-    if (!stat.vm) {
-        int thread_fd = process_open_living_thread(fd);
-        if (thread_fd < 0)
-            return refuse(fd, ESRCH, pid, stat.name, "has exited: it is a zombie", error);
-        process_close(fd);
-        fd = thread_fd;
-    }
-    int cause = process_try_opening(fd, "maps");
-    if (cause == EACCES || cause == EPERM)
-        return refuse(fd, EACCES, pid, stat.name, explain_denial(fd), error);
-    return cause ? refuse(fd, ESRCH, pid, stat.name, "has exited", error) : fd;
-}
-
-bool process_may_be_in_exec(int process_fd, const GArray *mappings)
-{
-    struct process_stat stat;
-    return process_read_stat(process_fd, &stat) &&
-           !(mappings_find(mappings, stat.code_start) && mappings_find(mappings, stat.stack_start));
-}
-
-/* A title that was written over the arguments is padded with NULs, which are no arguments. */
-static char **without_padding(char **arguments)
-{
-    guint count = g_strv_length(arguments), used = count;
-    while (used > 1 && !*arguments[used - 1])
-        used--;
-    for (bool is_title = used == 1 && strchr(arguments[0], ' '); is_title && used < count; used++)
-        g_clear_pointer(&arguments[used], g_free);
-    return arguments;
-}
-
-struct image image_from_texts(const struct machine *machine, int pid, const char *stat_text,
-                              char *executable, char **arguments)
-{
-    struct process_stat stat = {0};
-    process_stat_parse(stat_text, &stat);
-    if (*arguments && machine_facts(machine)->is_android)
-        android_complete_name(stat.name, sizeof stat.name, *arguments);
-    return (struct image){
-        .machine = g_strdup(machine_name(machine)),
-        .pid = pid,
-        .parent_pid = stat.parent_pid,
-        .start_ticks = stat.start_ticks,
-        .name = g_strdup(stat.name),
-        .executable = executable,
-        .arguments = without_padding(arguments),
-        .rules = g_strdup(machine_rules(machine)),
-    };
-}
-
-struct image process_describe(int pid, int process_fd)
-{
-    g_autofree char *text = process_read(process_fd, "stat", NULL);
-    /* The folder may be another thread's, which has a name and a start of its own. */
-    if (text && strtol(text, NULL, 10) != pid) {
-        g_free(text);
-        text = process_read_thread(process_fd, pid, "stat");
-    }
-    return image_from_texts(process_machine(process_fd), pid, text ?: "",
-                            process_read_link(process_fd, "exe") ?: g_strdup(""),
-                            process_read_list(process_fd, "cmdline"));
 }
