@@ -127,11 +127,7 @@ gboolean importing_check(const struct import_options *options, const struct reco
                 recording->source);
 }
 
-#define FOR_LOGS                                                                                   \
-    "logs of strace, DTrace or ETW",                                                               \
-    {                                                                                              \
-        "files"                                                                                    \
-    }
+#define FOR_LOGS "logs of strace, DTrace or ETW"
 #define FOR_ADDRESSES "other profilers' files that have addresses"
 
 static const struct narrow_option {
@@ -143,10 +139,10 @@ static const struct narrow_option {
     {OPTION_MAPS, "heap dumps that lack their mappings", {DUMP_RECORDER, ARCHIVE_RECORDER}},
     {OPTION_SYSROOT, FOR_ADDRESSES, {DUMP_RECORDER, ARCHIVE_RECORDER, PPROF_RECORDER}},
     {OPTION_SYMBOL_PATH, FOR_ADDRESSES, {DUMP_RECORDER, ARCHIVE_RECORDER, PPROF_RECORDER, "go"}},
-    {OPTION_CWD, FOR_LOGS},
-    {OPTION_ROOT_PID, FOR_LOGS},
-    {OPTION_DRIVE, FOR_LOGS},
-    {OPTION_LOCAL, FOR_LOGS},
+    {OPTION_CWD, FOR_LOGS, {"files"}},
+    {OPTION_ROOT_PID, FOR_LOGS, {"files"}},
+    {OPTION_DRIVE, FOR_LOGS, {"files"}},
+    {OPTION_LOCAL, FOR_LOGS, {"files"}},
 };
 
 /* What was imported with any of them has no source, so one that has was a .lens file. */

@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 #include "cli/showing.h"
 #include "jobs/pages_job.h"
-#include "view/overview_pages.h"
+#include "view/pages_summary.h"
 
 static int run_pages(const struct arguments *arguments, GError **error)
 {

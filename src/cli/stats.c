@@ -36,11 +36,6 @@ static void series_write(struct series *series, const struct table *table)
     output_flush(series->output);
 }
 
-static int64_t time_of_day(void)
-{
-    return g_get_real_time() * 1000;
-}
-
 static gboolean watch_machine(struct series *series, GError **error)
 {
     OWNED(usage) before = usage_read(series->machine, error);
@@ -49,8 +44,9 @@ static gboolean watch_machine(struct series *series, GError **error)
         if (!now)
             return FALSE;
         OWNED(table)
-        table = series->format == TABLE_JSON ? machine_stats_object(time_of_day(), before, now)
-                                             : machine_stats_rows(time_of_day(), before, now);
+        table = series->format == TABLE_JSON
+                    ? machine_stats_object(clock_read(CLOCK_REALTIME), before, now)
+                    : machine_stats_rows(clock_read(CLOCK_REALTIME), before, now);
         series_write(series, table);
         usage_free(before);
         before = now;
@@ -74,7 +70,7 @@ static gboolean watch_process(struct series *series, int pid, GError **error)
                 terminal_say("process %d has exited", pid);
             break;
         }
-        OWNED(table) table = process_stats_row(time_of_day(), pid, &before, &now);
+        OWNED(table) table = process_stats_row(clock_read(CLOCK_REALTIME), pid, &before, &now);
         series_write(series, table);
     }
     return machine_check(series->machine, error) &&

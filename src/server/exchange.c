@@ -87,7 +87,7 @@ static enum MHD_Result send_reply(const struct exchange *exchange, struct reply 
 
 static enum MHD_Result refuse(const struct exchange *exchange, unsigned status, const char *reason)
 {
-    __attribute__((cleanup(reply_clear))) struct reply reply = reply_make(status);
+    CLEARED(reply) reply = reply_make(status);
     json_append_string(reply.output.text, "{\"error\":", reason);
     g_string_append(reply.output.text, "}\n");
     return send_reply(exchange, &reply);
@@ -206,7 +206,7 @@ static enum MHD_Result answer(struct exchange *exchange)
     exchange->request.parameters = parameters;
     exchange->request.json = json;
     lseek(exchange->request.body_fd, 0, SEEK_SET);
-    __attribute__((cleanup(reply_clear))) struct reply reply = reply_make(MHD_HTTP_OK);
+    CLEARED(reply) reply = reply_make(MHD_HTTP_OK);
     if (exchange->route->handle(&exchange->request, &reply, &exchange->failure))
         return send_reply(exchange, &reply);
     return send_error(exchange, exchange->failure);

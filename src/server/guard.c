@@ -87,7 +87,7 @@ static char *token_from_file(const char *path, bool is_for_scrapers, GError **er
 }
 
 /* "Box:80" gives "box", and "[::1]:80" gives "[::1]". */
-static char *host_name_of(const char *authority)
+static char *without_port(const char *authority)
 {
     const char *colon = strrchr(authority, ':');
     bool has_port = colon && !colon[1 + strspn(colon + 1, G_CSET_DIGITS)];
@@ -100,14 +100,14 @@ gboolean guard_init(struct guard *guard, const struct server_options *options, c
     const char *const always[] = {"localhost", "127.0.0.1", "[::1]", address};
     guard->hosts = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < G_N_ELEMENTS(always); i++)
-        g_ptr_array_add(guard->hosts, host_name_of(always[i]));
+        g_ptr_array_add(guard->hosts, without_port(always[i]));
     for (size_t i = 0; i < options->allowed_hosts->len; i++) {
         const char *host = options->allowed_hosts->pdata[i];
         if (!g_regex_match_simple("^([\\w.-]+|\\[[[:xdigit:]:.]+\\])(:\\d+)?$", host, G_REGEX_RAW,
                                   0))
             return fail(error, ERROR_USAGE,
                         "--allow-host: '%s' is not like box.example, 10.0.0.5 or [fd00::5]", host);
-        g_ptr_array_add(guard->hosts, host_name_of(host));
+        g_ptr_array_add(guard->hosts, without_port(host));
     }
     guard->token =
         options->token_file ? token_from_file(options->token_file, false, error) : token_new(error);
@@ -156,7 +156,7 @@ unsigned guard_check(const struct guard *guard, const struct credentials *creden
     if (header && g_ascii_strncasecmp(header, "Bearer ", strlen("Bearer ")) == 0)
         token = header + strlen("Bearer ");
     /* Another site's name can be made to resolve to this machine. */
-    g_autofree char *host = host_name_of(credentials->host ?: "");
+    g_autofree char *host = without_port(credentials->host ?: "");
     *reason = "this is not a name of the server; --allow-host adds one";
     if (guard->hosts && !g_ptr_array_find_with_equal_func(guard->hosts, host, g_str_equal, NULL))
         return 403;

@@ -67,6 +67,11 @@ bool catalogue_has_profile(const GPtrArray *recordings, const char *profile)
     return g_ptr_array_find_with_equal_func(names, profile, same_name, NULL);
 }
 
+bool catalogue_has_mappings(const GPtrArray *recordings)
+{
+    return catalogue_has_profile(recordings, "maps") || catalogue_has_profile(recordings, "pages");
+}
+
 const struct metric *catalogue_find_metric(const GArray *list, const char *name)
 {
     for (size_t i = 0; i < list->len; i++)
@@ -269,8 +274,7 @@ struct rules *catalogue_load_own_rules(const GPtrArray *recordings)
 {
     const GArray *images = ((const struct recording *)recordings->pdata[0])->images;
     const char *name = images->len ? g_array_index(images, struct image, 0).rules : NULL;
-    bool has_mappings =
-        catalogue_has_profile(recordings, "maps") || catalogue_has_profile(recordings, "pages");
-    OWNED(rules) rules = name && has_mappings ? rules_load_named(name, NULL) : NULL;
+    OWNED(rules)
+    rules = name && catalogue_has_mappings(recordings) ? rules_load_named(name, NULL) : NULL;
     return rules && rules->trees[SUBJECT_MAPPINGS] ? g_steal_pointer(&rules) : NULL;
 }

@@ -66,6 +66,9 @@ static inline bool recording_is_waits(const struct recording *recording)
 
 bool catalogue_has_profile(const GPtrArray *recordings, const char *profile);
 
+/* Whether they have a profile that rules about mappings apply to. */
+bool catalogue_has_mappings(const GPtrArray *recordings);
+
 /* The rules that the recorded machine has for its mappings, if they are known here; else NULL. */
 struct rules *catalogue_load_own_rules(const GPtrArray *recordings);
 

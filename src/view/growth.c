@@ -21,7 +21,7 @@ static double seconds_between(const struct view *view, size_t first, size_t last
     return MAX(nanoseconds, 1) / 1e9;
 }
 
-struct growth growth_of(const struct view *view, uint32_t node)
+static struct growth growth_of(const struct view *view, uint32_t node)
 {
     size_t intervals = view->snapshot_count - 1;
     struct growth growth = {node, .change = view_series_change(view, node)};
@@ -142,10 +142,7 @@ struct growth_gains *growth_gains_new(const struct view *owners)
             *total = g_new0(int64_t, owners->node_count);
     for (uint32_t node = 0; node < owners->node_count; node++) {
         total[node] = MAX(view_series_change(owners, node), 0);
-        self[node] =
-            MAX(metric_difference(view_series(owners, owners->snapshot_count - 1)->self[node],
-                                  view_series(owners, 0)->self[node]),
-                0);
+        self[node] = MAX(view_series_own_change(owners, node), 0);
     }
     gains->metric = (struct view_metric){.self = self, .total = total};
     return gains;

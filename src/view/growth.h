@@ -21,8 +21,6 @@ struct growth {
     bool lacks_times; /* so the rate only ranks */
 };
 
-struct growth growth_of(const struct view *view, uint32_t node);
-
 /*
  * An array of struct growth for the sites of a view from sites_build, by shape and then by rate.
  * Where only some of a site's callers grow steadily, they stand in its place. The cost of tracking

@@ -123,7 +123,7 @@ static gboolean tally_profile(struct dump *dump, const struct selection *selecti
                               const struct profile *profile, GError **error)
 {
     struct part part = {dump->recording, profile->image, profile->tree, .profile = profile};
-    __attribute__((cleanup(tree_cache_clear))) struct tree_cache cache = {0};
+    CLEARED(tree_cache) cache = {0};
     OWNED(rows) rows = rows_unpack(selection, &part, &cache, error);
     if (!rows)
         return FALSE;

@@ -1,6 +1,8 @@
 #include "view/merger_tree.h"
 
+#include "base/hash.h"
 #include "view/catalogue.h"
+#include "view/numbering.h"
 
 struct merger_tree {
     struct profile profile; /* with its metrics, and no rows yet */
@@ -9,24 +11,9 @@ struct merger_tree {
     GArray *values;       /* for each node, one for each metric */
 };
 
-static GHashTable *index_new(void)
-{
-    return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-}
-
-/* The index that the key has; for a new key, `next`. */
-static uint32_t index_find(GHashTable *index, const void *key, size_t size, uint32_t next)
-{
-    g_autoptr(GBytes) bytes = g_bytes_new(key, size);
-    uint32_t found = GPOINTER_TO_UINT(g_hash_table_lookup(index, bytes));
-    if (!found)
-        g_hash_table_insert(index, g_steal_pointer(&bytes), GUINT_TO_POINTER(next));
-    return found ?: next;
-}
-
 struct frame_copier frame_copier_make(struct frames *to)
 {
-    return (struct frame_copier){.to = to, .frames = index_new(), .modules = index_new()};
+    return (struct frame_copier){.to = to, .frames = numbering_new(), .modules = numbering_new()};
 }
 
 void frame_copier_clear(struct frame_copier *copier)
@@ -54,7 +41,7 @@ static uint32_t copy_module(struct frame_copier *copier, uint32_t index)
     module.path = copy_string(copier, module.path);
     module.build_id = copy_string(copier, module.build_id);
     uint32_t next = copier->to->modules->len;
-    uint32_t copy = index_find(copier->modules, &module, sizeof module, next);
+    uint32_t copy = numbering_find(copier->modules, &module, sizeof module, next);
     return copy == next ? frames_add_module(copier->to, module) : copy;
 }
 
@@ -70,7 +57,7 @@ static uint32_t copy_one(struct frame_copier *copier, uint32_t index)
     uint64_t key[] = {frame.address, frame.kind,   frame.name,       frame.file,
                       frame.line,    frame.module, frame.attributes, frame.inlined_into};
     uint32_t next = copier->to->list->len;
-    uint32_t copy = index_find(copier->frames, key, sizeof key, next);
+    uint32_t copy = numbering_find(copier->frames, key, sizeof key, next);
     return copy == next ? frames_add(copier->to, frame) : copy;
 }
 
@@ -88,17 +75,12 @@ static uint32_t copy_frame(struct frame_copier *copier, uint32_t index)
     return copier->copies[index];
 }
 
-static guint hash_link(const void *link)
-{
-    return (guint)((uintptr_t)link * 0x9e3779b97f4a7c15 >> 32);
-}
-
 struct merger_tree *merger_tree_new(const struct profile *model, uint32_t image)
 {
     struct merger_tree *tree = g_new(struct merger_tree, 1);
     *tree = (struct merger_tree){
         .profile = profile_make(model->name, image, 0, 0),
-        .children = g_hash_table_new(hash_link, NULL),
+        .children = g_hash_table_new(hash_wide_number, NULL),
         .values = g_array_new(FALSE, TRUE, sizeof(int64_t)),
     };
     for (size_t i = 0; i < model->metrics->len; i++) {
@@ -110,7 +92,7 @@ struct merger_tree *merger_tree_new(const struct profile *model, uint32_t image)
 
 static uint32_t find_child(struct merger_tree *tree, uint32_t parent, uint32_t frame)
 {
-    void *link = GSIZE_TO_POINTER((uint64_t)parent << 32 | frame);
+    void *link = hash_key_of_pair(parent, frame);
     uint32_t node = GPOINTER_TO_UINT(g_hash_table_lookup(tree->children, link));
     if (!node) {
         node = tree_writer_add(&tree->writer, parent, frame);

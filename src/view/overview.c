@@ -9,7 +9,6 @@
 #include "recording/file.h"
 #include "view/catalogue.h"
 #include "view/format.h"
-#include "view/overview_pages.h"
 #include "view/style.h"
 
 enum {

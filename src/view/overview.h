@@ -17,7 +17,7 @@ typedef gboolean overview_writer(const struct query *query, struct output *outpu
 /* A part of one: the mappings by their machine's own rules, if it has any. */
 overview_writer overview_write_buckets;
 
-overview_writer snapshot_overview_write;
+overview_writer snapshot_overview_write, pages_overview_write;
 overview_writer heap_overview_write, maps_overview_write, files_overview_write;
 overview_writer go_overview_write, waits_overview_write, dump_overview_write,
     archive_overview_write;

@@ -11,11 +11,6 @@
 
 #define MOST_MARKS 10
 
-static struct unit_text total_of(const struct view *view, size_t metric)
-{
-    return style_amount(view->metrics[metric].unit, view->metrics[metric].total[0], false);
-}
-
 static void print_figures(struct output *output, const struct heap_summary *summary)
 {
     const struct view *sites = summary->sites;
@@ -25,13 +20,13 @@ static void print_figures(struct output *output, const struct heap_summary *summ
     g_autofree char *calls = g_strdup_printf(
         "allocation%s, %s temporary", sites->metrics[SUMMARY_CALLS].total[0] == 1 ? "" : "s",
         style_amount(UNIT_COUNT, summary->temporary, false).text);
-    style_figure(output, total_of(sites, SUMMARY_PEAK).text,
+    style_figure(output, style_total(sites, SUMMARY_PEAK).text,
                  summary->heap->parts->len > 1 ||
                          recording_is_merge(summary->query.shown.recordings->pdata[0])
                      ? "peak, as the sum of each process's own peak"
                      : "peak");
-    style_figure(output, total_of(sites, SUMMARY_LIVE).text, never_freed);
-    style_figure(output, total_of(sites, SUMMARY_CALLS).text, calls);
+    style_figure(output, style_total(sites, SUMMARY_LIVE).text, never_freed);
+    style_figure(output, style_total(sites, SUMMARY_CALLS).text, calls);
 }
 
 static void print_sites(struct output *output, const struct heap_summary *summary, GPtrArray *shown)
@@ -44,17 +39,17 @@ static void print_sites(struct output *output, const struct heap_summary *summar
                     shown);
     g_autofree char *title =
         g_strdup_printf("mmap, outside the heap: %s in all, %s never unmapped",
-                        total_of(summary->mmap_sites, SUMMARY_MAPPED).text,
-                        total_of(summary->mmap_sites, SUMMARY_STILL_MAPPED).text);
+                        style_total(summary->mmap_sites, SUMMARY_MAPPED).text,
+                        style_total(summary->mmap_sites, SUMMARY_STILL_MAPPED).text);
     site_list_print(output, summary->mmap_sites, (struct site_list){title, SUMMARY_MAPPED, 1},
                     shown);
 }
 
 static void print_pools(struct output *output, const struct view *sites, GPtrArray *shown)
 {
-    g_autofree char *title =
-        g_strdup_printf("Pools, within the above: %s at their peak, %s never freed",
-                        total_of(sites, SUMMARY_PEAK).text, total_of(sites, SUMMARY_LIVE).text);
+    g_autofree char *title = g_strdup_printf(
+        "Pools, within the above: %s at their peak, %s never freed",
+        style_total(sites, SUMMARY_PEAK).text, style_total(sites, SUMMARY_LIVE).text);
     site_list_print(output, sites, (struct site_list){title, SUMMARY_PEAK, 3}, shown);
 }
 
@@ -131,7 +126,7 @@ gboolean dump_overview_write(const struct query *query, struct output *output, G
         style_print(output, STYLE_PLAIN, "The heap at the last of %u snapshots\n",
                     first->snapshots->len);
     for (size_t i = 0; i < DUMP_MOST_METRICS && summary->meanings[i]; i++)
-        style_figure(output, total_of(sites, i).text, summary->meanings[i]);
+        style_figure(output, style_total(sites, i).text, summary->meanings[i]);
     if (sites->snapshot_count && !print_dump_course(output, first, sites, error))
         return FALSE;
     if (sites->snapshot_count)

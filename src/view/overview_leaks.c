@@ -96,33 +96,23 @@ static void print_holders(struct output *output, const struct view *holders)
     }
 }
 
-static struct unit_text total_of(const struct view *sites, size_t metric)
-{
-    return style_amount(sites->metrics[metric].unit, sites->metrics[metric].total[0], false);
-}
-
 void leaks_print(struct output *output, const struct leak_summary *summary, GPtrArray *shown)
 {
     const struct view *sites = summary->sites;
     if (!sites)
         return;
     int64_t blocks = sites->metrics[LEAKED_COUNT].total[0];
-    g_autofree char *parts = g_strdup_printf(
-        "leaked, in %s block%s: %s directly, %s through those", total_of(sites, LEAKED_COUNT).text,
-        blocks == 1 ? "" : "s", total_of(sites, DIRECT).text, total_of(sites, INDIRECT).text);
-    style_figure(output, total_of(sites, LEAKED).text, blocks > 0 ? parts : "leaked");
+    g_autofree char *parts =
+        g_strdup_printf("leaked, in %s block%s: %s directly, %s through those",
+                        style_total(sites, LEAKED_COUNT).text, blocks == 1 ? "" : "s",
+                        style_total(sites, DIRECT).text, style_total(sites, INDIRECT).text);
+    style_figure(output, style_total(sites, LEAKED).text, blocks > 0 ? parts : "leaked");
     if (sites->metrics[SUPPRESSED].total[0] > 0)
-        style_figure(output, total_of(sites, SUPPRESSED).text, "more is lost, and suppressed");
+        style_figure(output, style_total(sites, SUPPRESSED).text, "more is lost, and suppressed");
     site_list_print(output, sites, (struct site_list){"Lost directly", DIRECT, 5}, shown);
     site_list_print(output, sites, (struct site_list){"Lost through those", INDIRECT, 3}, shown);
     print_holders(output, summary->holders);
     g_string_append_c(output->text, '\n');
-}
-
-static int64_t own_change(const struct view *view, uint32_t node)
-{
-    return metric_difference(view_series(view, view->snapshot_count - 1)->self[node],
-                             view_series(view, 0)->self[node]);
 }
 
 int64_t leaks_newly_lost(const struct leak_summary *summary, const struct view_frame *site)
@@ -145,9 +135,9 @@ void leaks_print_fate(struct output *output, const struct leak_summary *summary,
     int64_t lost = leaks_newly_lost(summary, site), held = 0;
     uint32_t holder = 0;
     for (uint32_t node = 1; node < holders->node_count; node++) {
-        if (own_change(holders, node) > held &&
+        if (view_series_own_change(holders, node) > held &&
             g_str_equal(view_frame_of(holders, node)->label, site->label)) {
-            held = own_change(holders, node);
+            held = view_series_own_change(holders, node);
             holder = node;
         }
     }

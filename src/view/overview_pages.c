@@ -1,8 +1,9 @@
-#include "view/overview_pages.h"
-
+/* The overview of `pages`: its largest rows, with several metrics side by side. */
 #include <string.h>
 
 #include "base/text.h"
+#include "view/overview.h"
+#include "view/pages_summary.h"
 #include "view/style.h"
 
 enum {

@@ -20,7 +20,9 @@ GPtrArray *growth_explain(const struct snapshot_summary *summary, const struct l
 /* The owners of what workers have copied, if there are any. `shown` is as below. */
 void copies_print(struct output *output, const struct view *owners, GPtrArray *shown);
 
-/* The owners that grew, steady growth first. Adds the view_frame of each one shown to `shown`. */
-/* `leaks` may be NULL. */
+/*
+ * The owners that grew, steady growth first. Adds the view_frame of each one shown to `shown`.
+ * `leaks` may be NULL.
+ */
 void growth_print(struct output *output, const struct view *owners,
                   const struct leak_summary *leaks, GPtrArray *shown);

@@ -2,7 +2,9 @@
 #include <string.h>
 
 #include "profile/pprof.h"
+#include "view/catalogue.h"
 #include "view/format.h"
+#include "view/numbering.h"
 #include "view/pprof_stream.h"
 #include "view/query.h"
 
@@ -28,20 +30,12 @@ struct writer {
     GHashTable *locations, *functions, *mappings;
 };
 
-static GHashTable *ids_new(void)
-{
-    return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-}
-
 /* Ids count from 1. Returns whether the key is new. */
 static bool find_id(GHashTable *ids, const void *key, size_t size, uint64_t *id)
 {
-    g_autoptr(GBytes) bytes = g_bytes_new(key, size);
-    *id = GPOINTER_TO_UINT(g_hash_table_lookup(ids, bytes));
-    if (*id)
-        return false;
-    *id = g_hash_table_size(ids) + 1;
-    return g_hash_table_insert(ids, g_steal_pointer(&bytes), GUINT_TO_POINTER(*id));
+    uint32_t next = g_hash_table_size(ids) + 1;
+    *id = numbering_find(ids, key, size, next);
+    return *id == next;
 }
 
 static void add_to_mapping(struct writer *writer, GArray *mappings, uint32_t index)
@@ -211,7 +205,8 @@ static void write_profile(const struct view *view, const struct go_style *style,
     g_autofree struct call *calls = g_new0(struct call, view->node_count);
     g_autofree uint32_t *mapping_of = g_new0(uint32_t, view->frame_count);
     g_autofree uint32_t *location_of = g_new0(uint32_t, view->frame_count);
-    g_autoptr(GHashTable) locations = ids_new(), functions = ids_new(), mappings = ids_new();
+    g_autoptr(GHashTable) locations = numbering_new(), functions = numbering_new(),
+                          mappings = numbering_new();
     struct writer writer = {view,        stream,    calls,     mapping_of,
                             location_of, locations, functions, mappings};
     write_header(view, stream, style);
@@ -222,8 +217,7 @@ static void write_profile(const struct view *view, const struct go_style *style,
 
 static bool is_of_go_waits(const struct view *view)
 {
-    const GPtrArray *recordings = view->query->shown.recordings;
-    return g_str_equal(((const struct recording *)recordings->pdata[0])->recorder, "go") &&
+    return recording_is_go(view->query->shown.recordings->pdata[0]) &&
            !g_str_equal(view->profile, "cpu") && view_find_metric(view, "count") &&
            view_find_metric(view, "delay");
 }

@@ -8,7 +8,7 @@
 /* A row for the sum and one for each CPU, with the main figures of memory. */
 struct table *machine_stats_rows(int64_t time, const struct usage *before, const struct usage *now);
 
-/* For json: one row, which holds the CPUs the main figures of memory and the whole of meminfo. */
+/* For json: one row, which holds the CPUs, the main figures of memory and all of meminfo. */
 struct table *machine_stats_object(int64_t time, const struct usage *before,
                                    const struct usage *now);
 

@@ -46,6 +46,11 @@ struct unit_text style_amount(enum unit unit, int64_t value, bool signed_always)
     return amount;
 }
 
+struct unit_text style_total(const struct view *view, size_t metric)
+{
+    return style_amount(view->metrics[metric].unit, view->metrics[metric].total[0], false);
+}
+
 struct unit_text style_share(int64_t part, int64_t whole)
 {
     struct unit_text share = {""};

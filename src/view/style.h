@@ -23,6 +23,9 @@ size_t style_room(const struct output *output, size_t used);
 
 /* "1.50 MiB" or "unknown"; with `signed_always`, "+1.50 MiB". */
 struct unit_text style_amount(enum unit unit, int64_t value, bool signed_always);
+/* The total of the view's metric with this index, as an amount. */
+struct unit_text style_total(const struct view *view, size_t metric);
+
 /* "12.3%", or "" if there is no such share. */
 struct unit_text style_share(int64_t part, int64_t whole);
 

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "view/json.h"
 #include "view/style.h"
 #include "view/undeclared.h"
 
@@ -70,15 +71,6 @@ void undeclared_write_list(const struct undeclared *undeclared, struct output *o
         style_print(output, STYLE_FAINT, "  … and %zu more\n", count - shown);
 }
 
-static void append_member(GString *text, const char *name, const char *value)
-{
-    g_string_append_printf(text, ",\"%s\":", name);
-    if (value)
-        text_append_json(text, value);
-    else
-        g_string_append(text, "null");
-}
-
 void undeclared_write_json(const struct undeclared *undeclared, struct output *output)
 {
     GString *text = output->text;
@@ -89,7 +81,7 @@ void undeclared_write_json(const struct undeclared *undeclared, struct output *o
                            undeclared->other_commands, undeclared->doubts->len ? "true" : "false");
     for (size_t i = 0; i < undeclared->doubts->len; i++) {
         g_string_append_printf(text, "%s{\"kind\":\"incomplete\"", i ? "," : "");
-        append_member(text, "text", undeclared->doubts->pdata[i]);
+        json_append_string(text, ",\"text\":", undeclared->doubts->pdata[i]);
         g_string_append_c(text, '}');
     }
     g_string_append(text, "],\"findings\":[");
@@ -97,12 +89,12 @@ void undeclared_write_json(const struct undeclared *undeclared, struct output *o
         const struct finding *finding = &g_array_index(undeclared->findings, struct finding, i);
         g_string_append_printf(text, "%s{\"race\":%s", i ? "," : "",
                                finding->is_race ? "true" : "false");
-        append_member(text, "path", finding->path);
-        append_member(text, "use", finding->use);
-        append_member(text, "rule", finding->rule);
-        append_member(text, "directory", finding->directory);
-        append_member(text, "command", finding->command);
-        append_member(text, "made_by", finding->maker);
+        json_append_string(text, ",\"path\":", finding->path);
+        json_append_string(text, ",\"use\":", finding->use);
+        json_append_string(text, ",\"rule\":", finding->rule);
+        json_append_string(text, ",\"directory\":", finding->directory);
+        json_append_string(text, ",\"command\":", finding->command);
+        json_append_string(text, ",\"made_by\":", finding->maker);
         g_string_append_c(text, '}');
     }
     g_string_append(text, "]}\n");

@@ -35,6 +35,12 @@ int64_t view_total(const struct view *view, const char *metric, uint32_t node)
     return found ? found->total[node] : METRIC_UNKNOWN;
 }
 
+int64_t view_self(const struct view *view, const char *metric, uint32_t node)
+{
+    const struct view_metric *found = view_find_metric(view, metric);
+    return found ? found->self[node] : METRIC_UNKNOWN;
+}
+
 bool *view_find_filled(const struct view *view)
 {
     bool *filled = g_new0(bool, view->node_count);

@@ -29,7 +29,7 @@ struct view_frame {
     enum frame_kind kind;
     enum module_detail module_detail;
     bool is_fetched; /* as its module */
-    bool inlined; /* into the frame of its node's parent; exact only with VIEW_BY_ADDRESS */
+    bool inlined;    /* into the frame of its node's parent; exact only with VIEW_BY_ADDRESS */
 };
 
 struct view_metric {
@@ -115,6 +115,13 @@ static inline int64_t view_series_change(const struct view *view, uint32_t node)
                              view_series(view, 0)->total[node]);
 }
 
+/* The same without the node's children. */
+static inline int64_t view_series_own_change(const struct view *view, uint32_t node)
+{
+    return metric_difference(view_series(view, view->snapshot_count - 1)->self[node],
+                             view_series(view, 0)->self[node]);
+}
+
 /* Up to `limit` nodes with the largest values, in order. `count` gets how many have any. */
 GArray *view_rank_nodes(const struct view *view, const int64_t *values, size_t limit,
                         size_t *count);
@@ -126,9 +133,10 @@ GArray *view_rank_children(const struct view *view, uint32_t parent, const int64
 /* 0 if there is none. */
 uint32_t view_find_child(const struct view *view, uint32_t parent, const char *name);
 
-/* NULL, or an unknown total, if the view lacks the metric. */
+/* NULL, or an unknown value, if the view lacks the metric. */
 const struct view_metric *view_find_metric(const struct view *view, const char *name);
 int64_t view_total(const struct view *view, const char *metric, uint32_t node);
+int64_t view_self(const struct view *view, const char *metric, uint32_t node);
 
 /* For each node, whether it or one below has a value: against a base, a total can cancel out. */
 bool *view_find_filled(const struct view *view);

@@ -140,9 +140,7 @@ static gboolean append_about(GString *text, const struct query *query, GError **
 
 gboolean about_answer(const struct question *question, struct output *output, GError **error)
 {
-    struct query query;
-    gboolean written =
-        question_read_query(question, &query, error) && append_about(output->text, &query, error);
-    filter_clear(&query.filter);
-    return written;
+    CLEARED(query) query;
+    return question_read_query(question, &query, error) &&
+           append_about(output->text, &query, error);
 }

@@ -24,12 +24,6 @@ static struct pair pair_of(const struct view_metric *metric)
                                       : (struct pair){"", metric->name};
 }
 
-static int64_t own_value(const struct view *view, const char *name, uint32_t node)
-{
-    const struct view_metric *metric = view_find_metric(view, name);
-    return metric ? metric->self[node] : METRIC_UNKNOWN;
-}
-
 static void append_amounts(GString *text, int64_t bytes, int64_t count)
 {
     bool has_mean = view_magnitude(bytes) && view_magnitude(count) && (bytes > 0) == (count > 0);
@@ -69,8 +63,8 @@ static void append_stacks(GString *text, const struct view *view, const struct v
     g_string_append(text, ",\"rows\":[");
     for (size_t i = 0; i < largest->len; i++) {
         uint32_t node = g_array_index(largest, uint32_t, i);
-        append_amounts(g_string_append(text, i ? "," : ""), own_value(view, pair.bytes, node),
-                       own_value(view, pair.count, node));
+        append_amounts(g_string_append(text, i ? "," : ""), view_self(view, pair.bytes, node),
+                       view_self(view, pair.count, node));
         g_string_append(text, ",\"stack\":[");
         for (size_t depth = 0; node && depth < DEEPEST_STACK; node = view->nodes[node].parent)
             json_append_value(text, depth++ ? "," : "",

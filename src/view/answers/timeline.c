@@ -121,10 +121,10 @@ static void append_buckets(GString *text, const struct view *view)
 gboolean buckets_answer(const struct question *question, struct output *output, GError **error)
 {
     const GPtrArray *recordings = subject_recordings(question->subject);
-    bool has_mappings =
-        catalogue_has_profile(recordings, "maps") || catalogue_has_profile(recordings, "pages");
-    OWNED(rules)
-    usual = question->rules ? NULL : catalogue_load_own_rules(recordings) ?: rules_load(has_mappings ? "linux" : "heuristic", error);
+    const char *builtin = catalogue_has_mappings(recordings) ? "linux" : "heuristic";
+    OWNED(rules) usual = NULL;
+    if (!question->rules)
+        usual = catalogue_load_own_rules(recordings) ?: rules_load(builtin, error);
     struct question ruled = *question;
     ruled.rules = question->rules ?: usual;
     struct view_needs needs = {.series_length = choose_length(question), .follows_timelines = true};

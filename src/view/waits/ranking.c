@@ -79,14 +79,6 @@ struct wait_verdict wait_path_read(const struct view *view, uint32_t node, wait_
     return read(&stack);
 }
 
-static int64_t count_at(const struct view *view, uint32_t node)
-{
-    for (size_t i = 0; i < view->metric_count; i++)
-        if (g_str_equal(view->metrics[i].name, "count"))
-            return view->metrics[i].self[node];
-    return METRIC_UNKNOWN;
-}
-
 static void add_stacks(struct wait_ranking *sites, wait_stack_reader *read)
 {
     const struct view *view = sites->view;
@@ -95,7 +87,7 @@ static void add_stacks(struct wait_ranking *sites, wait_stack_reader *read)
         if (!view->metrics[0].self[node])
             continue;
         struct ranked_wait site = {wait_path_read(view, node, read, has_children),
-                                   view->metrics[0].self[node], count_at(view, node),
+                                   view->metrics[0].self[node], view_self(view, "count", node),
                                    view->profile};
         enum wait_purpose purpose = site.verdict.purpose;
         sites->delays[purpose] = metric_add(sites->delays[purpose], site.delay);
