@@ -111,8 +111,10 @@ def add_frame(frames, frame):
     return index(frames, frame)
 
 
-def content(stacks, metrics=("peak",), notes=(), command=("program",), recorder="heap"):
-    """A heap profile from {path: value or values}, where a path has names or Frames."""
+def content(
+    stacks, metrics=("peak",), notes=(), command=("program",), recorder="heap", profile="heap"
+):
+    """A profile from {path: value or values}, where a path has names or Frames."""
     frames, nodes, leaves = {None: 0}, {None: 0}, [0]
     for path in stacks:
         node = 0
@@ -139,7 +141,7 @@ def content(stacks, metrics=("peak",), notes=(), command=("program",), recorder=
             batch(IMAGES, 0, [{2: integer(42), 6: text("program"), 8: words}]),
             batch(SNAPSHOTS, 0, [{2: text("exit")}]),
             batch(TREES, 0, [tree]),
-            batch(PROFILES, 0, [{1: text("heap"), 5: column(steps), 6: entries(stored)}]),
+            batch(PROFILES, 0, [{1: text(profile), 5: column(steps), 6: entries(stored)}]),
             batch(
                 NOTES, 0, [{1: integer(kind), 2: integer(-1), 3: text(why)} for kind, why in notes]
             ),

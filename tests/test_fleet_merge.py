@@ -1,6 +1,9 @@
 """`report` on the recordings of many machines."""
 
+import base64
+import gzip
 import json
+import re
 import resource
 import shutil
 import sqlite3
@@ -82,8 +85,44 @@ def test_a_merge_keeps_lines_and_what_was_not_measured():
     assert json.loads(live)["total"] is None
 
 
+def page_answer(name, *arguments):
+    page = proclens("report", *arguments, "--format", "html").stdout
+    answers = json.loads(re.search(r'id="answers">(.*?)</script>', page, re.S)[1])["answers"]
+    packed = answers[f"api/recordings/file/{name}"]["gzip"]
+    return json.loads(gzip.decompress(base64.b64decode(packed)))
+
+
+def figures_of(source):
+    return [figure["meaning"] for figure in page_answer("overview", source)["figures"]]
+
+
+@pytest.mark.parametrize("recorder, option", [("waits", "threads"), ("go", "goroutines")])
+def test_a_merge_does_not_count_the_lives_that_it_lacks(recorder, option):
+    write("a.lens", "a", {("main",): 1}, recorder=recorder, profile="block", metrics=("delay",))
+    proclens("report", "a.lens", "a.lens", "-o", "both.lens")
+    assert option in figures_of("a.lens")
+    assert option not in figures_of("both.lens")
+    assert "is a merge" in proclens("report", "both.lens", f"--{option}", status=2).stderr
+
+
+def test_the_page_calls_the_peak_of_many_recordings_a_sum():
+    make_fleet(MANY)
+    assert "sum of the processes' peaks" in figures_of("fleet")
+
+
+def test_the_page_counts_the_sizes_of_one_machine():
+    for name, calls in [("a", 3), ("b", 5)]:
+        image = lens.batch(lens.IMAGES, 0, [{1: lens.text(name), 2: lens.integer(42)}])
+        stacks = {("up to 8 B",): (calls, 8 * calls)}
+        lens.write(name, stacks, image, profile="sizes", metrics=("allocations", "allocated"))
+    assert page_answer("sizes", "a", "b")["count"] == 8
+    assert page_answer("sizes", "a", "b", "--machine", "b")["count"] == 5
+
+
 def test_refusals():
     make_fleet(FEW)
+    for options in [("--machine", "box0"), ("--by-machine",), ("--fail-above", "10%")]:
+        assert options[0] in proclens("report", "fleet", "--undeclared", *options, status=2).stderr
     assert "being read" in proclens("report", "fleet", "-o", "fleet/0.lens", status=2).stderr
     proclens("report", "fleet", "--machine", "none", "-o", "none.lens", status=2)
     with closing(sqlite3.connect("fleet/2.lens")) as database, database:
@@ -112,3 +151,5 @@ def test_real_recordings_of_one_pid_on_two_machines():
     proclens("report", "pages", "-o", "pages.lens")
     names = {(f"one (pid {process.subject}) on {name}",) for name in ["left", "right"]}
     assert folded("pages").keys() == folded("pages.lens").keys() == names
+    assert "would unmap" in proclens("report", "pages/left.lens").stdout
+    assert "would unmap" not in proclens("report", "pages").stdout

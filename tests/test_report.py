@@ -13,6 +13,8 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+
+import lens
 from support import PROCLENS, build, folded, proclens, run, timing_bound
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -71,6 +73,17 @@ def test_a_base_is_subtracted(app, name, base):
     record(name, 500)
     assert from_main(app, "--base", base) == {"main;load_index;xmalloc": -500}
     assert "+500 B" in proclens("report", name, "--base", app, "--fail-above", 499, status=3).stdout
+
+
+def test_a_budget_blames_the_profile_that_the_rules_chose():
+    for name, size in [("old", 100), ("new", 700)]:
+        rss = {1: lens.text("rss"), 4: lens.column([size])}
+        maps = {1: lens.text("maps"), 5: lens.column([1]), 6: lens.entries([rss])}
+        lens.write(name, {("owner",): 5}, extra=lens.batch(lens.PROFILES, 1, [maps]))
+    Path("one.rules").write_text("[{'name': 'All'}]")
+    options = ["--base", "old", "--rules", "one.rules", "--fail-above", "10%"]
+    said = proclens("report", "new", *options, status=3).stderr
+    assert "maps rss went from" in said and "+600 B  owner" in said
 
 
 def test_lines_tell_call_sites_apart(app):

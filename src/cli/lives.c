@@ -47,6 +47,11 @@ static void say_caveats(const struct recording *recording)
 static gboolean check_recording(const struct showing *showing, const struct recording *recording,
                                 GError **error)
 {
+    if (recording_is_merge(recording))
+        return fail(
+            error, ERROR_USAGE,
+            "%s is a merge, which has no threads or goroutines: give the recordings themselves",
+            source_of(recording));
     if (showing->wants_threads ? recording_is_waits(recording) : recording_is_go(recording))
         return TRUE;
     return fail(error, ERROR_USAGE, "%s, and %s is not one",

@@ -9,9 +9,10 @@ gboolean undeclared_read_options(struct showing *showing, const struct arguments
                                  GError **error)
 {
     static const enum option_id refused[] = {
-        OPTION_RULES,   OPTION_PROFILE,  OPTION_METRIC,   OPTION_SNAPSHOT, OPTION_AT,
-        OPTION_PROCESS, OPTION_BASE,     OPTION_HIDE,     OPTION_LINES,    OPTION_WHO,
-        OPTION_ALLOW,   OPTION_ROOT_DIR, OPTION_VARIABLE, OPTION_EXPAND};
+        OPTION_RULES,    OPTION_PROFILE, OPTION_METRIC,  OPTION_SNAPSHOT,
+        OPTION_AT,       OPTION_PROCESS, OPTION_BASE,    OPTION_HIDE,
+        OPTION_LINES,    OPTION_WHO,     OPTION_ALLOW,   OPTION_ROOT_DIR,
+        OPTION_VARIABLE, OPTION_EXPAND,  OPTION_MACHINE, OPTION_BY_MACHINE};
     static const char *const usable[] = {"top", "json", "paths", NULL};
     showing->wants_undeclared = arguments_get(arguments, OPTION_UNDECLARED) != NULL;
     if (!showing->wants_undeclared)
@@ -23,8 +24,8 @@ gboolean undeclared_read_options(struct showing *showing, const struct arguments
     if (!g_strv_contains(usable, showing->format->name))
         return fail(error, ERROR_USAGE, "--undeclared writes a list, json or paths, but not %s",
                     showing->format->name);
-    return !showing->budget.text ||
-           unit_parse(UNIT_COUNT, showing->budget.text, &showing->budget.amount, error);
+    return !showing->budget.text || option_parse_amount(OPTION_FAIL_ABOVE, showing->budget.text,
+                                                        UNIT_COUNT, &showing->budget.amount, error);
 }
 
 static void write_findings(const struct showing *showing, const struct undeclared *undeclared,

@@ -44,6 +44,7 @@ static inline bool recording_is_series(const struct recording *recording)
 /* The label of a merge's one snapshot. */
 #define MERGE_LABEL "several recordings, added together"
 
+/* It has profiles and notes, and no timelines, threads or goroutines. */
 static inline bool recording_is_merge(const struct recording *recording)
 {
     return recording->snapshots->len == 1 &&

@@ -1,6 +1,7 @@
 /* What the overview of a heap recording tells. */
 #pragma once
 
+#include "view/catalogue.h"
 #include "view/sites.h"
 
 /* The metrics of the heap's sites, and of mmap's. */
@@ -32,6 +33,13 @@ static inline bool heap_summary_is_open(const struct heap_summary *summary)
 {
     const struct recording *first = summary->query.shown.recordings->pdata[0];
     return first->wait_status < 0;
+}
+
+/* The peak is then the sum of each process's own, which they need not have had at one time. */
+static inline bool heap_summary_adds_peaks(const struct heap_summary *summary)
+{
+    return summary->heap->parts->len > 1 ||
+           recording_is_merge(summary->query.shown.recordings->pdata[0]);
 }
 
 /* With no process tracked, figures of 0 would pass for measurements. */

@@ -21,10 +21,8 @@ static void print_figures(struct output *output, const struct heap_summary *summ
         "allocation%s, %s temporary", sites->metrics[SUMMARY_CALLS].total[0] == 1 ? "" : "s",
         style_amount(UNIT_COUNT, summary->temporary, false).text);
     style_figure(output, style_total(sites, SUMMARY_PEAK).text,
-                 summary->heap->parts->len > 1 ||
-                         recording_is_merge(summary->query.shown.recordings->pdata[0])
-                     ? "peak, as the sum of each process's own peak"
-                     : "peak");
+                 heap_summary_adds_peaks(summary) ? "peak, as the sum of each process's own peak"
+                                                  : "peak");
     style_figure(output, style_total(sites, SUMMARY_LIVE).text, never_freed);
     style_figure(output, style_total(sites, SUMMARY_CALLS).text, calls);
 }

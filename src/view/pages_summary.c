@@ -1,5 +1,6 @@
 #include "view/pages_summary.h"
 
+#include "view/catalogue.h"
 #include "view/style.h"
 
 const char *const pages_overview_metrics[PAGES_MOST_COLUMNS + 1] = {
@@ -148,7 +149,7 @@ struct pages_summary *pages_summary_new(const struct query *query, size_t most_c
     choose_columns(summary, most_columns);
     add_lines(summary, most_rows);
     const struct recording *first = query->shown.recordings->pdata[0];
-    if (query->shown.recordings->len == 1)
+    if (query->shown.recordings->len == 1 && !recording_is_merge(first))
         summary->reclaimable = describe_reclaimable(summary->view, first->images->len);
     return g_steal_pointer(&summary);
 }

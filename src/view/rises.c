@@ -23,6 +23,9 @@ static char *describe(const struct view *sites, uint32_t site, const struct view
 GPtrArray *rises_describe(const struct view *compared, size_t limit)
 {
     struct query query = *compared->query;
+    /* The defaults follow the rules, and would change without them. */
+    query.profile = compared->profile;
+    query.metric = compared->metrics[0].name;
     query.rules = NULL;
     query.by_machine = query.all_metrics = query.lean_metrics = false;
     query.series_length = 0;

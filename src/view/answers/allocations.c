@@ -120,6 +120,7 @@ gboolean sizes_answer(const struct question *question, struct output *output, GE
                                 .profile = "sizes",
                                 .metric = "allocations",
                                 .process = parameters_get(question->parameters, "process"),
+                                .machine = parameters_get(question->parameters, "machine"),
                                 .all_metrics = true};
     OWNED(view) view = query_run(&query, error);
     if (!view)

@@ -78,7 +78,8 @@ gboolean heap_digest(struct digest *digest, const struct query *query, GError **
     bool is_open = heap_summary_is_open(summary);
     if (heap_summary_is_known(summary)) {
         digest_add_figure(digest, UNIT_BYTES, sites->metrics[SUMMARY_PEAK].total[0],
-                          summary->heap->parts->len > 1 ? "sum of the processes' peaks" : "peak");
+                          heap_summary_adds_peaks(summary) ? "sum of the processes' peaks"
+                                                           : "peak");
         digest_add_figure(digest, UNIT_BYTES, sites->metrics[SUMMARY_LIVE].total[0],
                           is_open ? "still live" : "never freed");
         digest_add_figure(digest, UNIT_COUNT, summary->blocks,

@@ -1,5 +1,6 @@
 /* The overviews of `waits`, and of a Go trace. */
 #include "view/answers/overview/digest.h"
+#include "view/catalogue.h"
 #include "view/waits/findings.h"
 #include "view/waits/goroutine_table.h"
 #include "view/waits/hang_text.h"
@@ -137,9 +138,11 @@ gboolean waits_digest(struct digest *digest, const struct query *query, GError *
     threads = findings ? thread_list_new(query->shown.recordings, NULL, error) : NULL;
     if (!threads)
         return FALSE;
-    digest_add_figure(digest, UNIT_COUNT, findings->threads,
-                      findings->threads == 1 ? "thread" : "threads");
-    digest_add_figure(digest, UNIT_NANOSECONDS, findings->running, "on a CPU");
+    if (!recording_is_merge(query->shown.recordings->pdata[0])) {
+        digest_add_figure(digest, UNIT_COUNT, findings->threads,
+                          findings->threads == 1 ? "thread" : "threads");
+        digest_add_figure(digest, UNIT_NANOSECONDS, findings->running, "on a CPU");
+    }
     add_hang(digest, threads, findings->is_busy);
     g_autoptr(GString) small = g_string_new(NULL);
     for (size_t i = 0; i < TOPIC_COUNT; i++) {
@@ -171,7 +174,9 @@ gboolean go_digest(struct digest *digest, const struct query *query, GError **er
     if (!summary)
         return FALSE;
     int64_t duration, idle, runtime;
-    digest_add_figure(digest, UNIT_COUNT, goroutines_count(recordings, &duration), "goroutines");
+    if (!recording_is_merge(recordings->pdata[0]))
+        digest_add_figure(digest, UNIT_COUNT, goroutines_count(recordings, &duration),
+                          "goroutines");
     for (size_t i = 0; i < summary->sections->len; i++) {
         const struct wait_section *section =
             &g_array_index(summary->sections, struct wait_section, i);
