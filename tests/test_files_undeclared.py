@@ -192,7 +192,7 @@ def test_ninja_rules(case):
 @pytest.mark.parametrize("generator, tool", [("Ninja", "ninja"), ("Unix Makefiles", "make")])
 @pytest.mark.once
 def test_proclens_own_build(generator, tool):
-    for name in ["cmake", "include", "src", "web"]:
+    for name in ["cmake", "include", "src", "tests/fuzz", "web"]:
         shutil.copytree(ROOT / name, Path("source", name))
     shutil.copy(ROOT / "CMakeLists.txt", "source")
     edit("source/CMakeLists.txt", "-O2 -g", "-O0")
