@@ -139,6 +139,16 @@ def test_two_files_compare_and_add_up():
     assert "several processes" in proclens("report", "saved").stdout
 
 
+@pytest.mark.parametrize(
+    "content",
+    [SMAPS, SMAPS.replace("KernelPageSize", "Other"), SMAPS.splitlines()[0], SMAPS * 2],
+    ids=["smaps", "no-page-size", "maps", "two-processes"],
+)
+def test_it_can_be_kept_as_a_recording(content):
+    proclens("report", saved(content), "-o", "kept.lens")
+    assert rows(PROCLENS, "maps", "kept.lens") == rows(PROCLENS, "maps", "saved") != []
+
+
 def test_a_file_that_is_cut_short_says_so():
     view = rows(PROCLENS, "report", saved(SMAPS[: SMAPS.index("Rss:                  96")]))
     assert (view["total"], view["incomplete"]) == (64 * 1024, True)

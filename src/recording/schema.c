@@ -248,9 +248,12 @@ static void mapping_table_init(void *entry)
     ((struct mapping_table *)entry)->mappings = mappings_new();
 }
 
+/* Resident pages need a page size, and mappings that lie apart. Saved text may have neither. */
 static bool mapping_table_is_consistent(const void *entry)
 {
     const struct mapping_table *table = entry;
+    if (!table->resident.count)
+        return true;
     uint64_t previous_end = 0;
     for (size_t i = 0; i < table->mappings->len; i++) {
         const struct mapping *mapping = &g_array_index(table->mappings, struct mapping, i);
