@@ -2,7 +2,7 @@
 #pragma once
 
 #include "import/heaps/addresses.h"
-#include "import/heaps/rows.h"
+#include "import/heaps/blocks.h"
 #include "import/json_reader.h"
 
 enum {

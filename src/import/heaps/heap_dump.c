@@ -6,9 +6,9 @@
 
 #include "base/hash.h"
 #include "import/heaps/addresses.h"
+#include "import/heaps/blocks.h"
 #include "import/heaps/heaps.h"
 #include "import/heaps/json_stacks.h"
-#include "import/heaps/rows.h"
 #include "import/scan.h"
 #include "profile/imported.h"
 
