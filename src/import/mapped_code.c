@@ -5,11 +5,11 @@
 #include "base/text.h"
 #include "symbols/binary.h"
 #include "symbols/debug_file.h"
+#include "unwind/x86.h"
 
 enum {
     SMALLEST_PAGE = 4 << 10,
     LARGEST_PAGE = 64 << 10,
-    LONGEST_CALL = 7, /* without its prefixes */
     /* Of this many return addresses, one may follow no call: a signal came, or a coroutine began.
      */
     ADDRESSES_A_MISS = 10,
@@ -35,32 +35,18 @@ uint64_t mapped_code_bias(const struct mapped_code *file)
     return file->bias;
 }
 
-/* The length of x86's `call r/m`, from its ModRM byte and the one after that. */
-static size_t indirect_call_length(uint8_t modrm, uint8_t sib)
-{
-    unsigned mode = modrm >> 6, base = modrm & 7;
-    if (mode == 3)
-        return 2;
-    bool has_sib = base == 4, is_absolute = mode == 0 && (has_sib ? sib & 7 : base) == 5;
-    return 2 + has_sib + (mode == 2 || is_absolute ? 4 : mode);
-}
-
 static bool follows_call(const struct mapped_code *file, uint64_t address)
 {
     static const uint8_t signal_return[] = {0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0};
     uint64_t offset;
     if (!elf_file_offset_of(file->elf, address - file->bias - 1, &offset))
         return false;
-    g_autofree uint8_t *before = elf_file_read(file->elf, offset + 1 - LONGEST_CALL, LONGEST_CALL);
+    g_autofree uint64_t *before =
+        elf_file_read(file->elf, offset + 1 - sizeof *before, sizeof *before);
     if (!before)
         return false;
-    const uint8_t *end = before + LONGEST_CALL;
-    if (end[-5] == 0xe8)
+    if (x86_call_form(*before) != NOT_A_CALL)
         return true;
-    for (const uint8_t *at = before; at + 2 <= end; at++)
-        if (at[0] == 0xff && (at[1] >> 3 & 7) == 2 &&
-            indirect_call_length(at[1], at + 2 < end ? at[2] : 0) == (size_t)(end - at))
-            return true;
     g_autofree uint8_t *after = elf_file_read(file->elf, offset + 1, sizeof signal_return);
     return after && memcmp(after, signal_return, sizeof signal_return) == 0;
 }

@@ -1,6 +1,7 @@
 /* Walks a stack by the rules of code.h, and finds a frame pointer that the caller could not give.
  */
 #include "symbols/bus_guard.h"
+#include "unwind/x86.h"
 #include "waits/code_state.h"
 #include "waits/instructions.h"
 
@@ -65,7 +66,7 @@ static enum fit judge_call(const struct search *search, struct code_place caller
     } else if (!code_read_generated(search->walk, pc - sizeof bytes, &bytes)) {
         return FIT_NONE;
     }
-    enum call_form form = instruction_call_form(bytes);
+    enum call_form form = x86_call_form(bytes);
     if (form == NOT_A_CALL)
         return FIT_NONE;
     if (!caller.file || !search->has_function)

@@ -6,15 +6,6 @@
 /* Whether the address is inside a `syscall`. */
 bool instruction_is_system_call(struct code_file *file, uint64_t address);
 
-enum call_form {
-    NOT_A_CALL,
-    INDIRECT_CALL,
-    DIRECT_CALL, /* its last four bytes are the distance */
-};
-
-/* Of the instruction that ends with these eight bytes. */
-enum call_form instruction_call_form(uint64_t last_bytes);
-
 /* Whether this is an entry of the PLT. */
 bool instruction_is_stub(struct code_file *file, uint64_t address);
 
