@@ -1,6 +1,7 @@
 #include "import/mapped_code.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 
 #include "base/text.h"
 #include "symbols/binary.h"
@@ -14,6 +15,7 @@ enum {
      */
     ADDRESSES_A_MISS = 10,
     LONGEST_PATH = 4096,
+    LONGEST_FILE_NAME = 255,
 };
 
 struct mapped_code {
@@ -189,4 +191,10 @@ uint32_t *mapped_code_resolve(struct mapped_code *file, const GArray *addresses,
         if (!follows_call(file, loaded[i]))
             result[i] = 0;
     return result;
+}
+
+char *name_for_address(const char *path, uint64_t offset)
+{
+    const char *name = text_base_name(path);
+    return g_strdup_printf("%.*s%s0x%" PRIx64, LONGEST_FILE_NAME, name, *name ? "+" : "", offset);
 }

@@ -29,3 +29,6 @@ uint64_t mapped_code_bias(const struct mapped_code *file);
  */
 uint32_t *mapped_code_resolve(struct mapped_code *file, const GArray *addresses,
                               struct frames *frames);
+
+/* For code without a name: "libc.so.6+0x1a2b", or with an empty path the number alone. */
+char *name_for_address(const char *path, uint64_t offset);

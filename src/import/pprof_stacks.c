@@ -1,21 +1,17 @@
 #include "import/pprof_stacks.h"
 
-#include <inttypes.h>
-
 #include "base/hash.h"
-#include "base/text.h"
 #include "import/mapped_code.h"
 #include "symbols/demangle.h"
 
 enum {
     FREE_CALLS = 1 << 20,
     CALLS_FOR_EACH_BYTE = 4,
-    LONGEST_FILE_NAME = 255,
 };
 
 struct place {
     const Pprof__Mapping *mapping;
-    const char *name;
+    const char *path;
     uint32_t module;
     GArray *addresses, *ids; /* of its locations without a name; NULL until there is one */
 };
@@ -66,7 +62,7 @@ static void add_place(struct pprof_stacks *stacks, const Pprof__Mapping *mapping
 {
     struct module module = {intern(stacks, mapping->filename), intern(stacks, mapping->build_id),
                             mapping->has_line_numbers ? MODULE_LINES : MODULE_NAMES, 0};
-    struct place place = {mapping, text_base_name(frames_string(stacks->frames, module.path)),
+    struct place place = {mapping, frames_string(stacks->frames, module.path),
                           .module = frames_add_module(stacks->frames, module)};
     g_hash_table_insert(stacks->places, GSIZE_TO_POINTER(mapping->id),
                         g_memdup2(&place, sizeof place));
@@ -75,9 +71,7 @@ static void add_place(struct pprof_stacks *stacks, const Pprof__Mapping *mapping
 static struct frame describe_address(struct pprof_stacks *stacks, struct frame frame,
                                      const struct place *place)
 {
-    const char *module = place ? place->name : "";
-    g_autofree char *name = g_strdup_printf("%.*s%s0x%" PRIx64, LONGEST_FILE_NAME, module,
-                                            *module ? "+" : "", frame.address);
+    g_autofree char *name = name_for_address(place ? place->path : "", frame.address);
     frame.kind = FRAME_ADDRESS;
     frame.name = frames_intern(stacks->frames, name);
     return frame;

@@ -49,6 +49,12 @@ static inline bool scan_take_through(struct span *text, const char *part)
     return found;
 }
 
+static inline void scan_trim_start(struct span *text)
+{
+    while (text->at < text->end && g_ascii_isspace(*text->at))
+        text->at++;
+}
+
 static inline void scan_trim_end(struct span *text)
 {
     while (text->end > text->at && g_ascii_isspace(text->end[-1]))

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "profile/roles.h"
 
 enum {
     FIRST_SLOTS = 1024,
@@ -74,9 +75,10 @@ gboolean stack_tree_check(const struct stack_tree *stacks, GError **error)
 
 static bool is_allocator(const struct frames *frames, const struct frame *frame)
 {
-    static const char *const libraries[] = {"libjemalloc.", "libtcmalloc", "libheap_profiler."};
-    static const char *const prefixes[] = {"tcmalloc::", "MallocHook::", "je_prof_",
-                                           "prof_backtrace", "tc_new"};
+    static const char *const libraries[] = {"libjemalloc.", "libtcmalloc", "libheap_profiler.",
+                                            NULL};
+    static const char *const prefixes[] = {"tcmalloc::",     "MallocHook::", "je_prof_",
+                                           "prof_backtrace", "tc_new",       NULL};
     static const char *const variants[] = {"tc_", "je_", "__libc_", "_rjem_"};
     static const char *const entries[] = {
         "malloc",   "calloc",         "realloc",       "reallocarray", "valloc",  "pvalloc",
@@ -84,12 +86,8 @@ static bool is_allocator(const struct frames *frames, const struct frame *frame)
         NULL};
     const char *path = frames_string(frames, frames_module(frames, frame->module)->path);
     const char *name = frames_string(frames, frame->name);
-    for (size_t i = 0; i < G_N_ELEMENTS(libraries); i++)
-        if (g_str_has_prefix(text_base_name(path), libraries[i]))
-            return true;
-    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
-        if (g_str_has_prefix(name, prefixes[i]))
-            return true;
+    if (has_any_prefix(text_base_name(path), libraries) || has_any_prefix(name, prefixes))
+        return true;
     for (size_t i = 0; i < G_N_ELEMENTS(variants); i++)
         if (g_str_has_prefix(name, variants[i]) &&
             g_strv_contains(entries, name + strlen(variants[i])))

@@ -14,8 +14,7 @@ enum {
 
 bool import_trace_index_recognise(struct span head)
 {
-    while (head.at < head.end && g_ascii_isspace(*head.at))
-        head.at++;
+    scan_trim_start(&head);
     return scan_starts(head, "{") && scan_find(head, "\"traces\"");
 }
 

@@ -77,11 +77,7 @@ static void take_word(struct span *command, GString *word)
 char **windows_split_command(struct span command)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    while (command.at < command.end) {
-        if (g_ascii_isspace(*command.at)) {
-            command.at++;
-            continue;
-        }
+    for (scan_trim_start(&command); span_length(command); scan_trim_start(&command)) {
         g_autoptr(GString) word = g_string_new(NULL);
         take_word(&command, word);
         g_strv_builder_add(words, word->str);

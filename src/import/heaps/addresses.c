@@ -3,12 +3,7 @@
 #include <inttypes.h>
 
 #include "base/hash.h"
-#include "base/text.h"
 #include "import/mapped_code.h"
-
-enum {
-    LONGEST_FILE_NAME = 255
-};
 
 /* The code of one file at one address. */
 struct region {
@@ -91,10 +86,7 @@ uint32_t address_book_add_frame(struct address_book *book, const struct given_na
     const char *path = name->path ?: "";
     uint64_t offset = *path ? name->offset : name->address;
     bool is_named = name->function && *name->function;
-    g_autofree char *place = is_named
-                                 ? NULL
-                                 : g_strdup_printf("%.*s%s0x%" PRIx64, LONGEST_FILE_NAME,
-                                                   text_base_name(path), *path ? "+" : "", offset);
+    g_autofree char *place = is_named ? NULL : name_for_address(path, offset);
     enum module_detail detail = !is_named    ? MODULE_MISSING
                                 : name->line ? MODULE_LINES
                                              : MODULE_NAMES;

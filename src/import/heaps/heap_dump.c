@@ -24,8 +24,7 @@ struct reading {
 
 bool import_heap_dump_recognise(struct span head)
 {
-    while (head.at < head.end && g_ascii_isspace(*head.at))
-        head.at++;
+    scan_trim_start(&head);
     return scan_starts(head, "{") &&
            (scan_find(head, "\"total_allocated\"") ||
             ((scan_find(head, "\"allocs\"") || scan_find(head, "\"stacks\"")) &&

@@ -19,7 +19,6 @@ struct interpreter {
 
 struct interpreter *interpreter_new(const struct import_options *options);
 void interpreter_free(struct interpreter *interpreter);
-DEFINE_OWNED(interpreter)
 
 /* Calls come in order, each with its task's real id. */
 void interpreter_apply(struct interpreter *interpreter, const struct strace_call *call);

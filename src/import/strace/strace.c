@@ -30,8 +30,7 @@ bool import_strace_recognise(struct span head)
 struct recording *import_strace(struct input *input, const struct import_options *options,
                                 GError **error)
 {
-    __attribute__((cleanup(sequence_clear))) struct sequence sequence =
-        sequence_make(options, strace_pid_in_name(input_name(input)));
+    CLEARED(sequence) sequence = sequence_make(options, strace_pid_in_name(input_name(input)));
     OWNED(stream) stream = stream_new(input, &sequence.interpreter->flaws, 0);
     for (struct strace_call call; stream_take(stream, &call);)
         sequence_add(&sequence, stream, &call);
