@@ -12,7 +12,6 @@ struct store;
 /* `path` is from place_check(). The first save makes the file. */
 struct store *store_new(const char *path);
 void store_free(struct store *store);
-DEFINE_OWNED(store)
 
 /* Whether the file that was made has since been removed or replaced. */
 bool store_is_lost(const struct store *store);

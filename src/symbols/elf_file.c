@@ -70,11 +70,6 @@ struct elf_file *elf_file_borrow(int fd)
     return elf_file_new(fcntl(fd, F_DUPFD_CLOEXEC, 0));
 }
 
-static char *link_to(int fd)
-{
-    return g_strdup_printf("/proc/self/fd/%d", fd);
-}
-
 /* O_PATH finds a file without opening it, which for a device can block or have effects. */
 static int locate(int root_fd, const char *path)
 {
@@ -114,7 +109,7 @@ bool elf_file_changed_since(const struct elf_file *file, const struct stat *stat
 
 char *elf_file_folder(const struct elf_file *file)
 {
-    g_autofree char *link = link_to(file->fd);
+    g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", file->fd);
     g_autofree char *path = g_file_read_link(link, NULL);
     return g_path_get_dirname(path ?: "/");
 }

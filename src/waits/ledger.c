@@ -112,7 +112,7 @@ uint32_t wait_ledger_file(struct wait_ledger *ledger, const char *type, const ch
     uint32_t text = frames_find(&ledger->texts, label);
     if (!text && name && ledger->file_count++ >= LEDGER_MOST_FILES)
         return wait_ledger_file(ledger, type, NULL);
-    return numbering_add_pair(&ledger->objects, OBJECT_FILE,
+    return numbering_add_pair(&ledger->objects, LEDGER_FILE,
                               text ?: frames_intern(&ledger->texts, label));
 }
 

@@ -129,7 +129,7 @@ static uint32_t leaf_frame(struct ledger_paths *paths, uint32_t stack)
 
 static bool is_futex(const struct ledger_paths *paths, uint32_t object)
 {
-    return object && numbering_high(&paths->ledger->objects, object) != OBJECT_FILE;
+    return object && numbering_high(&paths->ledger->objects, object) != LEDGER_FILE;
 }
 
 static enum futex_kind kind_at(struct ledger_paths *paths, struct wait_site site)

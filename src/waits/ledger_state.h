@@ -57,7 +57,7 @@ struct ledger_row {
 /* In place of a location's number, a stack's step has this plus that of a label. */
 #define STEP_LABEL ((uint32_t)1 << 31)
 /* In place of a subject, an object has this, and then a label. */
-#define OBJECT_FILE UINT32_MAX
+#define LEDGER_FILE UINT32_MAX
 
 /* Later ones have only their type, so that the recording does not grow with the run. */
 #define LEDGER_MOST_FILES 10000

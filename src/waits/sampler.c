@@ -1,10 +1,10 @@
 /* The source that needs no privileges. docs/waits-sampling.md has its method and its limits. */
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/limit.h"
 #include "machine/process_choice.h"
 #include "waits/sampler_events.h"
 #include "waits/sampler_family.h"
@@ -114,11 +114,9 @@ static void *sample(void *data)
 /* Once a process has two threads, each growth of its table of descriptors takes milliseconds. */
 static void make_room_for_descriptors(int fd)
 {
-    struct rlimit limit;
-    getrlimit(RLIMIT_NOFILE, &limit);
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
-    int high_fd = fcntl(fd, F_DUPFD_CLOEXEC, (int)MIN(limit.rlim_cur - 1, EXPECTED_DESCRIPTORS));
+    limit_raise(RLIMIT_NOFILE);
+    long highest = sysconf(_SC_OPEN_MAX) - 1;
+    int high_fd = fcntl(fd, F_DUPFD_CLOEXEC, (int)MIN(highest, EXPECTED_DESCRIPTORS));
     if (high_fd >= 0)
         close(high_fd);
 }

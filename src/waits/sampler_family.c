@@ -113,7 +113,8 @@ static void search(struct family *family, int64_t born)
         if (!was_known && find(family, pid))
             list_children(find(family, pid)->fd, children);
     }
-    family->next_search = clock_now() + MAX(SEARCH_INTERVAL, 500 * (allowance_clock() - began));
+    int64_t cost = allowance_clock() - began;
+    family->next_search = clock_now() + MAX(SEARCH_INTERVAL, 500 * cost);
 }
 
 void family_discover(struct family *family, int last_id)
