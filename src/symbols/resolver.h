@@ -19,10 +19,12 @@ char *resolver_name_variable(struct resolver *resolver, uint64_t address, uint64
 
 /* These two need a bus guard. */
 enum module_detail resolver_detail(struct resolver *resolver);
-bool resolver_has_fetched_lines(const struct resolver *resolver);
 
 /* `struct call`s, at least one, which last until the next use. Only the first may lack a name. */
 const GArray *resolver_describe(struct resolver *resolver, uint64_t address);
 
 /* Where the function that holds `address` starts, if that is known; else `address`. */
 uint64_t resolver_function_start(struct resolver *resolver, uint64_t address);
+
+/* Whether its DWARF came from another machine. */
+bool resolver_has_fetched_lines(const struct resolver *resolver);
