@@ -89,16 +89,18 @@ static void append_process(GString *out, bool is_root)
     begin_reply(out, AGENT_READ, 0, 0, READ_THREAD_MARKS);
     g_string_append_len(out, (const char *)&(struct thread_marks){0x2f000, .tid = SAMPLE_PID},
                         sizeof(struct thread_marks));
+    begin_reply(out, AGENT_FIND_LARGE_BLOCKS, 0, 0, "");
+    g_string_append(out, "\x80\x80\x08\x80\x40");
     begin_reply(out, AGENT_MATCH_SPACES, 0, 0, "");
     g_string_append_len(out, "\0\1", 2);
     begin_reply(out, AGENT_COUNT_MAPPERS, 0, 0, "");
     g_string_append(out, "\2\2\2\2\3\3\3\3");
 }
 
-static void append_look(GString *out)
+static void append_look(GString *out, uint64_t sample_bytes)
 {
     begin_reply(out, AGENT_LOOK_AT_HEAP, 0, LOOK_STATE, "");
-    sample_heap_append_runs(out);
+    sample_heap_append_runs(out, sample_bytes);
     begin_reply(out, AGENT_LOOK_AT_HEAP, 0, 0, "blocks");
     g_string_append(out, "\x80\xa0\x01\x20\x01\x40\x20\x01");
 }
@@ -122,7 +124,7 @@ static void append_events(GString *out)
     g_string_append_len(out, file, sizeof file);
     append_event(out, HEAP_EVENT_FILE, 2, 0);
     begin_reply(out, AGENT_HEAP_EVENTS, 1, HEAP_PART_STATE, "");
-    sample_heap_append_runs(out);
+    sample_heap_append_runs(out, 0);
     append_event(out, HEAP_EVENT_SAMPLED, 5, 0);
     append_event(out, HEAP_EVENT_ENDED, 9, 0);
     append_event(out, HEAP_EVENT_STOPPED, 9, 0);
@@ -134,7 +136,7 @@ GString *sample_script(bool is_root, bool is_tracked)
     append_files(out);
     append_process(out, is_root);
     if (is_tracked)
-        append_look(out);
+        append_look(out, is_root ? 64 : 0);
     return out;
 }
 

@@ -45,5 +45,5 @@ void fuzz_show(GPtrArray *recordings, const struct rules *rules);
 void fuzz_show_one(struct recording *recording);
 
 /* The runs of wire/heap_copy.h for a small heap. */
-void sample_heap_append_runs(GString *out);
+void sample_heap_append_runs(GString *out, uint64_t sample_bytes);
 void fuzz_append_number(GString *out, uint64_t number);

@@ -136,10 +136,12 @@ static void append_run(GString *out, unsigned table, size_t count, const void *w
         fuzz_append_number(out, cursor_unsigned(&bytes, sizeof(uint64_t)));
 }
 
-void sample_heap_append_runs(GString *out)
+void sample_heap_append_runs(GString *out, uint64_t sample_bytes)
 {
     for (unsigned table = 0; table < HEAP_TABLE_COUNT; table++)
         append_run(out, table, sample[table].size / heap_entry_sizes[table], sample[table].entries,
                    sample[table].size);
-    append_run(out, HEAP_COPY_HEAD, 1, (char[HEAP_COPY_HEAD_SIZE]){0}, HEAP_COPY_HEAD_SIZE);
+    static struct heap_state head;
+    head.sample_bytes = sample_bytes;
+    append_run(out, HEAP_COPY_HEAD, 1, &head, HEAP_COPY_HEAD_SIZE);
 }

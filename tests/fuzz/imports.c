@@ -16,8 +16,15 @@
 /* Of an upload, no path in the input is opened. */
 static void open_and_show(char *const *paths, bool is_upload)
 {
-    struct import_options options = {.is_upload = is_upload,
-                                     .directory = fuzz_choose(2) ? "/start" : NULL};
+    static const struct import_options narrowings[] = {
+        {.directory = "/start"}, {.root_pid = 100}, {.goroutine = "1"},
+        {.region = "region0"},   {.task = "1"},     {.from = 1000, .to = 1000000},
+    };
+    size_t choice = fuzz_choose(3 * G_N_ELEMENTS(narrowings));
+    struct import_options options = {0};
+    if (choice < G_N_ELEMENTS(narrowings))
+        options = narrowings[choice];
+    options.is_upload = is_upload;
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) recordings = open_files(paths, &options, NULL, &error);
     g_assert_true(!recordings != !error);

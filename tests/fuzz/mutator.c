@@ -12,13 +12,33 @@ static uint64_t choose_number(GRand *random)
     return g_rand_int(random) % 8 ? edge - g_rand_int(random) % 2 : -edge;
 }
 
-static void replace_digits(GString *input, size_t at, uint64_t number, bool is_hexadecimal)
+/* Sums overflow only with several large parts, so numbers that follow the same text change alike.
+ */
+static void replace_digits(GString *input, size_t at, uint64_t number, GRand *random)
 {
-    at += strcspn(input->str + at, G_CSET_DIGITS);
-    size_t length =
-        strspn(input->str + at, is_hexadecimal ? G_CSET_DIGITS "abcdef" : G_CSET_DIGITS);
+    bool is_hexadecimal = g_rand_int(random) % 4 == 0;
+    const char *digits = is_hexadecimal ? G_CSET_DIGITS "abcdef" : G_CSET_DIGITS;
     g_autofree char *text = g_strdup_printf(is_hexadecimal ? "%" PRIx64 : "%" PRIu64, number);
-    g_string_insert(g_string_erase(input, (gssize)at, (gssize)length), (gssize)at, text);
+    at += strcspn(input->str + at, G_CSET_DIGITS);
+    size_t lead_length = g_rand_int(random) % 6 + 1;
+    lead_length = MIN(at, lead_length);
+    g_autofree char *lead = g_strndup(input->str + at - lead_length, lead_length);
+    for (unsigned left = 1 << g_rand_int(random) % 4; left; left--) {
+        size_t length = strspn(input->str + at, digits);
+        if (length)
+            g_string_insert(g_string_erase(input, (gssize)at, (gssize)length), (gssize)at, text);
+        const char *next = strstr(input->str + at, lead);
+        if (!next)
+            break;
+        at = (size_t)(next - input->str) + strlen(lead);
+    }
+}
+
+static void replace_words(GString *input, size_t at, uint64_t number, GRand *random)
+{
+    size_t stride = 8 << g_rand_int(random) % 4;
+    for (unsigned left = 1 << g_rand_int(random) % 4; left && at < input->len; left--, at += stride)
+        g_string_overwrite_len(input, at, (const char *)&number, sizeof number);
 }
 
 static void replace_varint(GString *input, size_t at, uint64_t number)
@@ -33,18 +53,19 @@ static void replace_varint(GString *input, size_t at, uint64_t number)
 
 size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t room, unsigned seed)
 {
-    if (seed % 3 || !size)
+    if (seed % 2 || !size)
         return LLVMFuzzerMutate(bytes, size, room);
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_autoptr(GString) input = g_string_new_len((const char *)bytes, (gssize)size);
     size_t at = g_rand_int(random) % size;
     uint64_t number = choose_number(random);
     if (strlen(input->str + at) > MIN(64, size - at - 1))
-        replace_digits(input, at, number, g_rand_int(random) % 4 == 0);
+        replace_digits(input, at, number, random);
     else if (g_rand_boolean(random))
-        replace_varint(input, at, number);
+        for (unsigned left = 1 << g_rand_int(random) % 3; left; left--)
+            replace_varint(input, (at + g_rand_int(random) % 32) % input->len, number);
     else
-        g_string_overwrite_len(input, at & ~(size_t)3, (const char *)&number, sizeof number);
+        replace_words(input, at & ~(size_t)3, number, random);
     size = MIN(input->len, room);
     memcpy(bytes, input->str, size);
     return size;
