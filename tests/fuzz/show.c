@@ -48,7 +48,9 @@ static void write_format(const GPtrArray *recordings, const struct parameters *o
     const struct format *format = &formats[fuzz_choose(count)];
     CLEARED(query) query = {0};
     if (reaches_outside(format->name) || !view_options_read(options, &query, NULL) ||
-        (format->dumps_heap && (rules || options->names->len > 1)))
+        (format->dumps_heap &&
+         (rules || query.shown.at_time || query.base.snapshot || parameters_get(options, "hide") ||
+          parameters_get(options, "lines"))))
         return;
     query.shown.recordings = recordings;
     query.base.recordings = query.base.snapshot ? recordings : NULL;
