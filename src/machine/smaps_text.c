@@ -4,6 +4,9 @@
 #include "probe/maps_line.h"
 #include "profile/metric.h"
 
+/* Of all counters together. It is more than any address space, and so no later sum overflows. */
+#define MOST_BYTES (INT64_C(1) << 60)
+
 #define COUNTER(text, member) {text, sizeof(text) - 1, offsetof(struct mapping, member)},
 
 static const struct counter {
@@ -79,8 +82,12 @@ static gboolean parse_counter(struct smaps_parser *parser, struct mapping *mappi
     if (parser->counters_seen & 1U << row)
         return fail(error, ERROR_FAILED, "line %zu: a second %s for one mapping",
                     parser->line_number, counter_table[row].name);
+    if (bytes > MOST_BYTES - parser->total)
+        return fail(error, ERROR_FAILED, "line %zu: %s brings the sizes to more than 1 EiB",
+                    parser->line_number, counter_table[row].name);
+    parser->total += bytes;
     parser->counters_seen |= 1U << row;
-    *counter = *counter == METRIC_UNKNOWN ? bytes : metric_add(*counter, bytes);
+    *counter = *counter == METRIC_UNKNOWN ? bytes : *counter + bytes;
     return TRUE;
 }
 

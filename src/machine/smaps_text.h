@@ -17,6 +17,7 @@ bool smaps_begins(const char *text, size_t size);
 struct smaps_parser {
     GArray *mappings; /* in the order of the text */
     size_t line_number;
+    int64_t total;
     unsigned counters_seen; /* of the last mapping: a bit for each */
 };
 

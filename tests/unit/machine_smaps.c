@@ -162,11 +162,21 @@ static void test_damaged_tables_are_refused(void)
     }
 }
 
+static void test_sizes_that_would_overflow_a_sum_are_refused(void)
+{
+    static const char text[] = "1000-2000 rw-p 00000000 00:00 0\n"
+                               "Rss: 8 kB\nSwap: 9007199254740991 kB\n";
+    g_autoptr(GError) error = NULL;
+    g_assert_null(smaps_parse(text, strlen(text), &error));
+    g_assert_nonnull(strstr(error->message, "line 3: Swap brings"));
+}
+
 int main(int count, char **words)
 {
     g_test_init(&count, &words, NULL);
     g_test_add_func("/smaps/fields", test_fields);
     g_test_add_func("/smaps/prefixes", test_every_prefix_parses_or_names_a_line);
+    g_test_add_func("/smaps/huge", test_sizes_that_would_overflow_a_sum_are_refused);
     g_test_add_func("/smaps/own-process", test_own_process);
     g_test_add_func("/maps-profile/series", test_a_series_shares_its_frames);
     g_test_add_func("/tables/stored", test_tables_are_stored);

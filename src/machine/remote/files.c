@@ -136,14 +136,14 @@ static int complete(int process_fd, const struct mapping *mapping, int head_fd,
 
 int remote_file_open_head(int process_fd, const struct mapping *mapping)
 {
-    struct agent_file file;
+    struct agent_file file = {0};
     int fd = open_head(process_fd, mapping, &file);
     return lacks_program_headers(fd) ? complete(process_fd, mapping, fd, &file) : fd;
 }
 
 int remote_file_open(int process_fd, const struct mapping *mapping)
 {
-    struct agent_file file;
+    struct agent_file file = {0};
     int fd = open_head(process_fd, mapping, &file);
     return is_elf(fd) ? complete(process_fd, mapping, fd, &file) : fd;
 }
