@@ -30,7 +30,7 @@ static const char *const texts[][2] = {
     {READ_FILE("/etc/passwd"), "user:x:5:5::/:/bin/sh\n"},
     {READ_LINK("exe"), "/absent.so"},
     {READ_OPEN("maps"), ""},
-    {READ_NUMBERS("task"), "\x2a"},
+    {"ntask", "\x2a"},
     {READ_UPTIME, "\x80\x80\x80\x80\x70"},
     {READ_LITERAL_NAMES, ""},
     {READ_MAPS, SMAPS},
