@@ -87,6 +87,12 @@ def test_the_command_keeps_its_previous_folder(setting, seen):
     assert heap(*script, options=["--host", f"exec:env {setting}"]).stdout.strip() == seen
 
 
+@pytest.mark.once
+def test_the_command_keeps_its_variables():
+    host = ["--host", "exec:env user=ann size=9"]
+    assert heap("sh", "-c", "echo $user $size", options=host).stdout == "ann 9\n"
+
+
 @pytest.mark.parametrize("flags", [[], ["-Wl,--build-id=none"]])
 def test_a_program_that_is_deleted_at_once_keeps_its_names(flags):
     shutil.copy(build("heap/leak.c", *flags), "brief")

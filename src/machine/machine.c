@@ -190,8 +190,9 @@ GArray *machine_list_processes(struct machine *machine)
     return process_list_numbers(proc_fd, ".");
 }
 
-struct machine *machine_read_proc_ahead(struct machine *machine, const char *const *readings)
+struct machine *machine_read_one_ahead(struct machine *machine, int pid,
+                                       const char *const *readings)
 {
-    g_autoptr(GArray) proc = g_array_new(FALSE, TRUE, sizeof(int));
-    return machine_read_ahead(machine, g_array_set_size(proc, 1), readings);
+    g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(int));
+    return machine_read_ahead(machine, g_array_append_val(pids, pid), readings);
 }

@@ -56,8 +56,9 @@ gboolean machine_check(const struct machine *machine, GError **error);
 struct machine *machine_read_ahead(struct machine *machine, const GArray *pids,
                                    const char *const *readings);
 
-/* The same for /proc itself. */
-struct machine *machine_read_proc_ahead(struct machine *machine, const char *const *readings);
+/* The same for one process, or with pid 0 for /proc itself. */
+struct machine *machine_read_one_ahead(struct machine *machine, int pid,
+                                       const char *const *readings);
 /* The machine without what was read ahead. It is borrowed. */
 struct machine *machine_now(struct machine *machine);
 

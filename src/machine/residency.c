@@ -145,10 +145,9 @@ const char *residency_reading(const struct machine *machine)
 static gboolean read_maps_once(struct machine *machine, int pid, GArray **mappings,
                                struct residency *residency, bool *is_torn, GError **error)
 {
-    g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(int));
     const char *readings[] = {READ_TO_OPEN_MEMORY, READ_SMAPS, READ_LITERAL_NAMES,
                               residency_reading(machine), NULL};
-    OWNED(machine) read = machine_read_ahead(machine, g_array_append_val(pids, pid), readings);
+    OWNED(machine) read = machine_read_one_ahead(machine, pid, readings);
     PROCESS_FD fd = process_open_memory(read, pid, error);
     *mappings = fd < 0 ? NULL : smaps_read(fd, true, error);
     if (*mappings && residency_read(fd, *mappings, residency, error)) {

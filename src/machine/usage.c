@@ -56,7 +56,7 @@ struct usage *usage_parse(const char *stat, const char *meminfo)
 struct usage *usage_read(struct machine *machine, GError **error)
 {
     OWNED(machine)
-    read = machine_read_proc_ahead(machine, (const char *[]){READ_FILE("meminfo"), NULL});
+    read = machine_read_one_ahead(machine, 0, (const char *[]){READ_FILE("meminfo"), NULL});
     PROCESS_FD proc_fd = machine_open_proc(read);
     g_autofree char *stat = process_read(proc_fd, "stat", NULL);
     g_autofree char *meminfo = process_read(proc_fd, "meminfo", NULL);

@@ -79,8 +79,7 @@ struct machine *watch_machine(const struct watch *watch)
 int sighting_open(struct machine *machine, int pid)
 {
     const char *readings[] = {READ_UPTIME, READ_TO_OPEN_MEMORY, READ_TO_DESCRIBE, NULL};
-    g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(int));
-    OWNED(machine) read = machine_read_ahead(machine, g_array_append_val(pids, pid), readings);
+    OWNED(machine) read = machine_read_one_ahead(machine, pid, readings);
     return machine_open_process(read, pid);
 }
 

@@ -7,11 +7,10 @@
 
 GArray *copies_read_own_pages(struct machine *machine, int pid)
 {
-    g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(int));
     const char *readings[] = {READ_TO_OPEN_MEMORY,        READ_SMAPS,
                               READ_LITERAL_NAMES,         READ_WORDS,
                               residency_reading(machine), NULL};
-    OWNED(machine) read = machine_read_ahead(machine, g_array_append_val(pids, pid), readings);
+    OWNED(machine) read = machine_read_one_ahead(machine, pid, readings);
     PROCESS_FD fd = process_open_memory(read, pid, NULL);
     g_autoptr(GArray) mappings = fd < 0 ? NULL : smaps_read(fd, true, NULL);
     for (guint i = mappings ? mappings->len : 0; i-- > 0;)

@@ -1,10 +1,11 @@
 # shellcheck shell=sh disable=SC2015,SC2154,SC3067
 # Finds or receives the agent, and becomes it. transport.c sends this to the stdin of a bare sh, after
-# $mark and choose(), which sets $hash and $size for an architecture. A shell may read ahead, so all
-# is one command in braces, and nothing more is sent until it has spoken.
+# $_mark and choose(), which sets $_hash and $_size for an architecture. A shell may read ahead, so all
+# is one command in braces, and nothing more is sent until it has spoken. Variables start with _, so
+# that they replace none of the environment's, which a tracked command gets.
 
 say() {
-    printf '\n%s %s\n' "$mark" "$*"
+    printf '\n%s %s\n' "$_mark" "$*"
 }
 
 give_up() {
@@ -15,65 +16,65 @@ give_up() {
 # Others may be able to rename the folder, so it is judged and used from inside.
 enter() {
     mkdir -m 700 "$1" 2>/dev/null
-    why="cannot be written"
+    _why="cannot be written"
     [ -e "$1" ] || [ -L "$1" ] || return
-    why="is not a folder of this user alone"
+    _why="is not a folder of this user alone"
     [ ! -L "$1" ] && cd -P "$1" 2>/dev/null && [ "${PWD##*/}" = "${1##*/}" ] && [ -O . ] || return
     case $(ls -ld .) in
     drwx--[-S]---*) ;;
     *) return 1 ;;
     esac
-    why="cannot be written"
-    true 2>/dev/null >"$part" && chmod 700 "$part" || return
-    why="allows no programs"
-    "./$part" 2>/dev/null
-    runs=$?
-    rm -f "$part"
-    return "$runs"
+    _why="cannot be written"
+    true 2>/dev/null >"$_part" && chmod 700 "$_part" || return
+    _why="allows no programs"
+    "./$_part" 2>/dev/null
+    _runs=$?
+    rm -f "$_part"
+    return "$_runs"
 }
 
 has_hash() {
-    [ -f "$1" ] && [ "$(sha256sum 2>/dev/null <"$1")" = "$hash  -" ]
+    [ -f "$1" ] && [ "$(sha256sum 2>/dev/null <"$1")" = "$_hash  -" ]
 }
 
 # Without sha256sum, the agent is sent every time.
 has_arrived() {
     if command -v sha256sum >/dev/null; then
-        has_hash "$part"
+        has_hash "$_part"
     else
-        [ $(($(wc -c <"$part"))) = "$size" ]
+        [ $(($(wc -c <"$_part"))) = "$_size" ]
     fi
 }
 
 take_bytes() {
     if head -c 1 </dev/null 2>/dev/null; then
-        head -c "$size"
+        head -c "$_size"
     else
-        dd bs=1 count="$size" 2>/dev/null
+        dd bs=1 count="$_size" 2>/dev/null
     fi
 }
 
 # The two newest others stay, since another version of proclens may be about to run one.
 tidy() {
     # shellcheck disable=SC2012
-    ls -t | while read -r name; do
-        case $name in
-        "$agent") ;;
-        proclens-agent-*) [ $((others += 1)) -le 2 ] || rm -f "$name" ;;
-        part-*) find "$name" -mmin +60 -exec rm -f {} \; ;;
+    ls -t | while read -r _name; do
+        case $_name in
+        "$_agent") ;;
+        proclens-agent-*) [ $((_others += 1)) -le 2 ] || rm -f "$_name" ;;
+        part-*) find "$_name" -mmin +60 -exec rm -f {} \; ;;
         esac
     done
 }
 
 receive() {
-    say send "$architecture"
-    why="is full, or the agent arrived damaged"
-    take_bytes | { cat >"$part" || cat >/dev/null; } 2>/dev/null
-    if has_arrived && chmod 700 "$part" && mv -f "$part" "$agent"; then
+    say send "$_architecture"
+    _why="is full, or the agent arrived damaged"
+    take_bytes | { cat >"$_part" || cat >/dev/null; } 2>/dev/null
+    if has_arrived && chmod 700 "$_part" && mv -f "$_part" "$_agent"; then
         tidy 2>/dev/null
         return 0
     fi
-    rm -f "$part"
+    rm -f "$_part"
     return 1
 }
 
@@ -81,32 +82,32 @@ receive() {
 trap '' HUP
 [ -t 0 ] && give_up terminal
 [ -r /proc/self/status ] || give_up tool /proc
-for tool in uname mkdir ls chmod cat mv rm; do
-    command -v "$tool" >/dev/null || give_up tool "$tool"
+for _tool in uname mkdir ls chmod cat mv rm; do
+    command -v "$_tool" >/dev/null || give_up tool "$_tool"
 done
-architecture=$(uname -m)
+_architecture=$(uname -m)
 [ "$(uname -s)" = Linux ] || give_up architecture "$(uname -s)"
-choose "$architecture" || give_up architecture "$architecture"
-agent=proclens-agent-${hash%"${hash#????????????????}"}
-part=part-$mark
+choose "$_architecture" || give_up architecture "$_architecture"
+_agent=proclens-agent-${_hash%"${_hash#????????????????}"}
+_part=part-$_mark
 # toybox's id fails for a user who has no name.
-while read -r key _ user _ && [ "$key" != Uid: ]; do :; done </proc/self/status
-folder=proclens-agent-$user
-start=$PWD
-before_start=$OLDPWD
-others=0
-reasons=
-for parent in "$TMPDIR" /data/local/tmp /tmp /var/tmp /dev/shm "$XDG_RUNTIME_DIR" "$HOME/.cache" "$HOME"; do
-    [ "${parent#/}" != "$parent" ] && [ -d "$parent" ] || continue
-    if enter "$parent/$folder" && { { [ -x "$agent" ] && has_hash "$agent"; } || receive; }; then
+while read -r _key _ _user _ && [ "$_key" != Uid: ]; do :; done </proc/self/status
+_folder=proclens-agent-$_user
+_start=$PWD
+_before_start=$OLDPWD
+_others=0
+_reasons=
+for _parent in "$TMPDIR" /data/local/tmp /tmp /var/tmp /dev/shm "$XDG_RUNTIME_DIR" "$HOME/.cache" "$HOME"; do
+    [ "${_parent#/}" != "$_parent" ] && [ -d "$_parent" ] || continue
+    if enter "$_parent/$_folder" && { { [ -x "$_agent" ] && has_hash "$_agent"; } || receive; }; then
         exec 9<.
-        cd "$start" 2>/dev/null || cd / || exit
-        OLDPWD=$before_start
+        cd "$_start" 2>/dev/null || cd / || exit
+        OLDPWD=$_before_start
         [ "$OLDPWD" ] || unset OLDPWD
         trap - HUP
         say ready
-        exec "/proc/self/fd/9/$agent"
+        exec "/proc/self/fd/9/$_agent"
     fi
-    reasons="$reasons${reasons:+; }$parent/$folder $why"
+    _reasons="$_reasons${_reasons:+; }$_parent/$_folder $_why"
 done
-give_up place "$reasons"
+give_up place "$_reasons"

@@ -62,9 +62,7 @@ int remote_process_pid(int process_fd)
 /* Sets `machine` to a new reference. False if the process is gone. */
 static bool read_ahead(struct remote_process *process, const char *const *readings)
 {
-    g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(int));
-    process->machine =
-        machine_read_ahead(process->machine, g_array_append_val(pids, process->pid), readings);
+    process->machine = machine_read_one_ahead(process->machine, process->pid, readings);
     struct cursor bytes;
     if (!process->pid)
         return true;

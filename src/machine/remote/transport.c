@@ -47,13 +47,13 @@ static GString *write_script(const char *mark)
 {
     static const char *const architectures[] = {"x86_64", "aarch64"};
     GString *script = g_string_new(NULL);
-    g_string_printf(script, "{\nmark=%s\nchoose() {\ncase $1 in\n", mark);
+    g_string_printf(script, "{\n_mark=%s\nchoose() {\ncase $1 in\n", mark);
     for (size_t i = 0; i < G_N_ELEMENTS(architectures); i++) {
         g_autoptr(GBytes) agent = carried_agent(architectures[i]);
         if (!agent)
             continue;
         g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, agent);
-        g_string_append_printf(script, "%s) hash=%s size=%zu ;;\n", architectures[i], hash,
+        g_string_append_printf(script, "%s) _hash=%s _size=%zu ;;\n", architectures[i], hash,
                                g_bytes_get_size(agent));
     }
     g_string_append_printf(script, "*) return 1 ;;\nesac\n}\n%s}\n", bootstrap_script);

@@ -45,7 +45,7 @@ def play(page):
 
 
 script = b""
-while not script.endswith(b'"$reasons"\n}\n'):
+while not script.endswith(b'"$_reasons"\n}\n'):
     script += os.read(0, 1 << 16)
 os.write(1, script.split(b"mark=")[1].split()[0] + b" ready\n")
 if sys.argv[1] == "run":
