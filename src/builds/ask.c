@@ -40,6 +40,10 @@ static scmp_filter_ctx filter_of_attribute_changes(void)
     seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ALLOW);
     for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
         seccomp_rule_add(filter, SCMP_ACT_ERRNO(EROFS), seccomp_syscall_resolve_name(calls[i]), 0);
+    /* fchmodat2, setxattrat and removexattrat, which libseccomp may not know by name. */
+    static const int newer[] = {452, 463, 466};
+    for (size_t i = 0; i < G_N_ELEMENTS(newer); i++)
+        seccomp_rule_add(filter, SCMP_ACT_ERRNO(EROFS), newer[i], 0);
     return filter;
 }
 

@@ -121,7 +121,8 @@ static struct mapped_code *consider(struct search *search, struct elf_file *elf)
 
 static struct mapped_code *search_symbol_paths(struct search *search)
 {
-    const char *path = search->mapping->path;
+    /* No ".." leads out of a folder. */
+    g_autofree char *path = g_canonicalize_filename(search->mapping->path, "/");
     const char *const tails[] = {path, text_base_name(path)};
     g_auto(GStrv) folders = debug_file_folders();
     struct mapped_code *file = NULL;

@@ -77,7 +77,8 @@ static inline struct recording *sample_new(size_t image_count, size_t rows)
     recording->start_time = 1700000000123456789;
     struct frames *frames = &recording->frames;
     uint32_t path = frames_intern(frames, "/usr/lib/gcc/cc1");
-    frames_add_module(frames, (struct module){path, frames_intern(frames, "ab12"), MODULE_LINES, 1});
+    frames_add_module(frames,
+                      (struct module){path, frames_intern(frames, "ab12"), MODULE_LINES, 1});
     recording_add_snapshot(recording, (struct snapshot){5, NULL});
     recording_add_snapshot(recording, (struct snapshot){7, g_strdup("exit")});
     for (size_t i = 0; i < image_count; i++)
