@@ -172,6 +172,17 @@ def test_inlined_calls(binary, command):
     assert program.detail == LINES
 
 
+def test_a_section_that_claims_an_impossible_size_is_passed_over(binary):
+    address = build("-gz")
+    sections = run("readelf", "-SW", "program").stdout.split()
+    offset = int(sections[sections.index(".debug_info") + 3], 16)
+    with open("program", "r+b") as file:
+        file.seek(offset + 8)
+        file.write((2**63 - 1).to_bytes(8, "little"))
+    program = binary("program")
+    assert [frame.name for frame in program.resolve([address])[0]] == [CHAIN[-1][0]]
+
+
 def test_a_split_function_is_one_frame_and_recursion_is_not(binary):
     build(source=SOURCES / "split.c")
     chains = binary("program").resolve(calls("program", "malloc") + calls("program", "free"))

@@ -6,6 +6,7 @@
 #include "symbols/section_cache.h"
 
 #define COMPRESSED_WITH_ZSTD 2 /* ELFCOMPRESS_ZSTD, which older headers lack */
+#define MOST_EXPANSION 32768   /* 4 bytes of zstd can stand for 128 KiB; zlib reaches less */
 
 static const char *const section_names[DWARF_SECTION_COUNT] = {
     [DWARF_ABBREVIATIONS] = "debug_abbrev",
@@ -70,7 +71,7 @@ static GBytes *inflate_section(Elf *elf, Elf_Scn *section, const char *build_id)
 {
     GElf_Chdr header;
     Elf_Data *data = elf_getdata(section, NULL);
-    if (!data || !gelf_getchdr(section, &header))
+    if (!data || !gelf_getchdr(section, &header) || header.ch_size / MOST_EXPANSION > data->d_size)
         return NULL;
     struct cursor packed = cursor_over(data->d_buf, data->d_size);
     cursor_take(&packed, gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT));
