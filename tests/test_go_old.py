@@ -65,7 +65,7 @@ OPENING = [(0, CREATE, 1, MAIN, 0), (0, START, 1, 1), (10, CREATE, 2, WORKER, MA
 
 
 @needs_public
-@pytest.mark.parametrize("row", old_rows(), ids=lambda row: row["file"])
+@pytest.mark.parametrize("row", old_rows(), ids=[row["file"] for row in old_rows()])
 def test_public_traces_agree_with_go(row):
     path = PUBLIC / row["file"]
     assert not Recording(path).incomplete
