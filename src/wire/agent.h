@@ -100,7 +100,7 @@ enum agent_way {
 #define READ_FILE(name) "f" name
 #define READ_LINK(name) "l" name
 #define READ_OPEN(name) "o" name
-#define READ_STAT READ_FILE("stat")
+#define READ_STAT "fstat"
 #define READ_UPTIME "u"
 #define READ_THREAD_MARKS "t"
 #define READ_MAPS "mmaps"

@@ -1,6 +1,9 @@
 /* Its peak is 8 MiB of text and an index of INDEX_KIB. */
 #include <stdlib.h>
 
+#ifndef INDEX_KIB
+#define INDEX_KIB 2048
+#endif
 #define OPAQUE __attribute__((noipa)) static
 
 void *text, *entries;

@@ -101,9 +101,11 @@ int remote_process_with(int process_fd, const char *const *readings)
 bool remote_process_find(int process_fd, const char *reading, struct cursor *bytes)
 {
     const struct remote_process *process = process_fd < 0 ? NULL : look_up(process_fd);
-    errno = process ? readout_find(machine_readout(process->machine), process->pid, reading, bytes)
+    int cause = process
+                    ? readout_find(machine_readout(process->machine), process->pid, reading, bytes)
                     : ESRCH;
-    return !errno;
+    errno = cause;
+    return !cause;
 }
 
 GBytes *remote_process_read(int process_fd, enum agent_way way, const char *name)

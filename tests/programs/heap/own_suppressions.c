@@ -1,6 +1,10 @@
 /* Loses three blocks, and has a suppression for the first. */
 #include <stdlib.h>
 
+#ifndef RESULT
+#define RESULT suppressions
+#endif
+
 const char *suppressions = "# known\nleak:lost_first\n";
 void *volatile block;
 

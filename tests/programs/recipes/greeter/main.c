@@ -3,7 +3,11 @@
 #include <stdio.h>
 #include <string.h>
 
+#ifdef __clang_analyzer__ /* the linter runs no build first */
+#define VERSION ""
+#else
 #include "version.h"
+#endif
 
 int main(void)
 {
