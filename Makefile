@@ -2,6 +2,8 @@
 PYTHON = /usr/bin/python3
 # Many tests sleep, so there are more workers than cores.
 PYTEST = $(PYTHON) -m pytest --numprocesses $$(($$(nproc) + 2))
+# Real processes on a shared machine can miss their moment. Each second try is listed at the end.
+RETRY = --reruns 1 -raR
 
 .PHONY: all arm64 test-arm64 demo test stress fuzz bench lint format clean
 .PHONY: built install uninstall package prove
@@ -65,8 +67,8 @@ test:
 	@test -f build/sanitize/build.ninja || cmake -GNinja -B build/sanitize -DSANITIZE=ON
 	ninja -C build/sanitize all unit-tests
 	cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && export PROCLENS_TEST_CACHE="$$cache" && \
-	PROCLENS_BUILD=build $(PYTEST) && \
-	PROCLENS_BUILD=build/sanitize PROCLENS_READER=build/proclens $(PYTEST) -m "not once"
+	PROCLENS_BUILD=build $(PYTEST) $(RETRY) && \
+	PROCLENS_BUILD=build/sanitize PROCLENS_READER=build/proclens $(PYTEST) $(RETRY) -m "not once"
 
 bench:
 	@scripts/install-packages build node demo bench

@@ -34,7 +34,9 @@ def record_series():
     """It starts after the jump, so that the site's largest caller is not the one that leaks."""
     with growing() as program:
         program.tell("g", wait=False)
-        eventually(lambda: "jump" in proclens("snapshot", program.pid).stdout)
+        resident = ["--profile", "heap", "--metric", "resident", "--format", "folded"]
+        whole = f"jump;fill {64 << 20}\n"
+        eventually(lambda: whole in proclens("snapshot", program.pid, *resident).stdout)
         options = ["--every", "50ms", "--count", "6", "-o", "series.lens"]
         return proclens("snapshot", program.pid, *options).stdout
 
