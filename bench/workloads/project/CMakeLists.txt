@@ -11,6 +11,7 @@ include_directories(${SOURCE})
 
 foreach(layer base profile machine)
     file(GLOB sources ${SOURCE}/${layer}/*.c)
+    list(FILTER sources EXCLUDE REGEX carried.c) # it embeds files that only the real build makes
     add_library(${layer} SHARED ${sources})
     target_link_libraries(${layer} PUBLIC PkgConfig::LIBRARIES ${below})
     set(below ${layer})
