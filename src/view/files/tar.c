@@ -17,7 +17,16 @@ struct packing {
     struct output *output;
     struct tar_stream *stream;
     int64_t recorded; /* when the last recording ended, in nanoseconds since 1970; or 0 */
+    /* The folder of the last member, which is mostly that of the next. */
+    uint32_t folder;
+    int folder_fd;
 };
+
+static void packing_clear(const struct packing *packing)
+{
+    if (packing->folder_fd >= 0)
+        close(packing->folder_fd);
+}
 
 static bool was_there(const struct file_entry *entry)
 {
@@ -77,31 +86,35 @@ static bool has_changed(const struct packing *packing, const struct path_facts *
 }
 
 /* Fills in all but the name. Returns false, with errno set, if the path cannot be packed. */
-static bool open_member(const char *path, struct tar_member *member, char target[PATH_MAX])
+static bool open_member(struct packing *packing, uint32_t folder, const char *path,
+                        struct tar_member *member, char target[PATH_MAX])
 {
-    int folder_fd = folder_open_above(path);
-    if (folder_fd < 0)
+    if (packing->folder_fd >= 0 && packing->folder != folder)
+        close(g_steal_fd(&packing->folder_fd));
+    if (packing->folder_fd < 0 && (packing->folder_fd = folder_open_above(path)) < 0)
         return false;
-    int location = openat(folder_fd, text_base_name(path), O_PATH | O_NOFOLLOW | O_CLOEXEC);
-    close(folder_fd);
+    packing->folder = folder;
+    int location =
+        openat(packing->folder_fd, text_base_name(path), O_PATH | O_NOFOLLOW | O_CLOEXEC);
     if (location < 0)
         return false;
     fstat(location, &member->status);
     if (S_ISREG(member->status.st_mode) && member->status.st_size)
         return (member->content = file_open_located(location, &member->status)) >= 0;
-    target[MAX(readlinkat(location, "", target, PATH_MAX - 1), 0)] = '\0';
+    ssize_t length = readlinkat(location, "", target, PATH_MAX - 1);
+    target[MAX(length, 0)] = '\0';
     close(location);
     return true;
 }
 
 /* `*is_directory` tells whether one was packed, so that nothing is unpacked through a link. */
-static gboolean pack(const struct packing *packing, uint32_t index, const char *path,
-                     bool *is_directory, GError **error)
+static gboolean pack(struct packing *packing, uint32_t index, const char *path, bool *is_directory,
+                     GError **error)
 {
     const struct file_entry *entry = &packing->set->entries[index];
     char target[PATH_MAX] = "";
     struct tar_member member = {.name = path + 1, .target = target, .content = -1};
-    if (!open_member(path, &member, target)) {
+    if (!open_member(packing, entry->parent, path, &member, target)) {
         output_warn(packing->output, "%s is not in the archive: %s", path, g_strerror(errno));
         return TRUE;
     }
@@ -182,7 +195,7 @@ static gboolean write_archive(const struct view *view, bool compresses, struct o
     OWNED(tar_stream) stream = tar_stream_new(output, compresses, error);
     if (!stream)
         return FALSE;
-    struct packing packing = {set, output, stream, find_end(set)};
+    CLEARED(packing) packing = {set, output, stream, find_end(set), .folder_fd = -1};
     g_autoptr(GStringChunk) paths = g_string_chunk_new(1 << 16);
     g_autoptr(GArray) members = list_members(set, paths);
     g_autofree bool *is_directory = g_new0(bool, set->count);
