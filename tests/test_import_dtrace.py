@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from files import Files
+from support import proclens
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -55,3 +56,9 @@ def test_one_tree_whatever_the_order_of_lines(order):
 )
 def test_what_makes_it_incomplete(text, cause):
     assert cause in saved(text).doubts
+
+
+def test_arguments_that_end_in_half_an_escape():
+    saved(LOG.replace(r"hi\"\0]", r"hi\\0]"))
+    result = proclens("report", "log")
+    assert "line 4" in result.stdout and "GLib" not in result.stderr

@@ -93,7 +93,11 @@ static bool apply_exec(struct log *log, int pid, struct span arguments)
     g_autofree char *path = take_path(&arguments, "\", [");
     if (!path || !scan_take_through(&arguments, ", ") || !scan_take_end(&arguments, "\\0]"))
         return false;
-    g_autofree char *escaped = scan_copy(arguments), *joined = g_strcompress(escaped);
+    g_autofree char *escaped = scan_copy(arguments);
+    for (const char *at = escaped; (at = strchr(at, '\\')); at += 2)
+        if (!at[1])
+            return false;
+    g_autofree char *joined = g_strcompress(escaped);
     g_auto(GStrv) words = g_strsplit(joined, "\1", -1);
     log_exec(log, pid, &(struct log_name){LOG_DIRECTORY, NULL, path}, words);
     return true;
