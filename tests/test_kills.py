@@ -205,6 +205,8 @@ def test_the_disk_fills_under_a_command(words):
     check_what_was_saved()
 
 
+# From a user namespace, no process outside it may be read.
+@needs_root
 @each(*list(ATTACHING)[1:3])
 def test_an_attach_finds_the_disk_full(words):
     with lasting() as (process, pid):
@@ -213,6 +215,7 @@ def test_an_attach_finds_the_disk_full(words):
         check_health(process, pid)
 
 
+@needs_root
 def test_the_disk_fills_during_a_series():
     with lasting(PROCLENS, "heap", "-o", "/dev/null", "--") as (process, pid):
         script = f"""
